@@ -1,0 +1,40 @@
+"""What it takes to build a network: its sizes and the names of its inputs."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from kaartspel.agents.factories import is_factory
+from kaartspel.agents.games import KITS
+from kaartspel.envs.errors import KaartspelError, unknown
+from kaartspel.envs.spec import Whole
+
+Layers = Annotated[list[Annotated[Whole, Field(ge=1, le=2048)]], Field(min_length=1, max_length=8)]
+
+
+class Blueprint(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    position_layers: Layers = Field([96], description="Hidden layers that sum up the position.")
+    move_layers: Layers = Field([48, 16], description="Hidden layers that score each legal move.")
+    position_features: list[str] = Field([], description="Inputs by name; empty means all.")
+    move_features: list[str] = Field([], description="Inputs by name; empty means all.")
+    factory: str = Field("", description="Your own network in place of these, as module:factory.")
+
+    @field_validator("factory")
+    @classmethod
+    def _names_a_factory(cls, name: str) -> str:
+        if name and not is_factory(name):
+            raise ValueError("write it as module:factory")
+        return name
+
+    def spelled_out(self, game: str) -> "Blueprint":
+        """The same, with every feature checked and listed by name."""
+        features, lists = KITS[game].features, {}
+        for key, kind in ("position_features", features.position), ("move_features", features.move):
+            known = list(kind.names or ())
+            lists[key] = list(dict.fromkeys(getattr(self, key))) or known
+            for name in lists[key]:
+                if name not in known:
+                    raise KaartspelError(unknown(f"{game} feature in {key}", name, known))
+        return self.model_copy(update=lists)

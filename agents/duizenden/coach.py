@@ -1,0 +1,131 @@
+"""What only training sees of Duizenden: the hidden cards, and the score's worth."""
+
+import numpy as np
+
+from kaartspel.agents.duizenden import hands, knowledge
+from kaartspel.agents.duizenden.features import LOG
+from kaartspel.agents.duizenden.hands import BIT, HIGH_ACES, LOW_ACES, QUEEN, Ends, Hand, copies
+from kaartspel.agents.features import Coach, named_floats
+from kaartspel.envs.bits import lowest
+from kaartspel.envs.duizenden.actions import HIGH, LOW, SET
+from kaartspel.envs.duizenden.state import DRAWING
+from kaartspel.envs.jit import Record, entry, kernel
+
+HIDDEN = named_floats("""
+    next_points next_jokers next_queens next_plan next_rest next_rest_points next_rest_queens
+    next_goes_out next_take_outs next_pile_gain next_draw_gain next_draw_goes_out next_draws_gain
+    safe_discards my_chances own_draw_gain own_draw_goes_out own_draws_gain
+    others_points others_plan others_fewest_rest coming_jokers coming_queens
+""")
+
+
+@entry
+def reveal(states: np.ndarray, rows: np.ndarray, hidden: np.ndarray) -> None:
+    for i in range(len(rows)):
+        s = states[rows[i]]
+        _next_player(s, hidden[i])
+        _others(s, hidden[i])
+
+
+@kernel
+def _widen(cards: int) -> int:
+    wide = 0
+    while cards:
+        wide |= BIT[lowest(cards)]
+        cards &= cards - 1
+    return wide
+
+
+@kernel
+def _ends(s: Record, seat: int) -> Ends:
+    low, high = _widen(s.ends[seat, LOW]) & ~HIGH_ACES, _widen(s.ends[seat, HIGH]) & ~LOW_ACES
+    return Ends(low, high, _widen(s.ends[seat, SET]))
+
+
+@kernel
+def _draws(s: Record, first: int, turns: int) -> Hand:
+    """The cards that a player would get if nobody took the pile."""
+    cards = Hand(0, 0, 0)
+    for turn in range(turns):
+        depth = s.deck_top + first + turn * s.players
+        if depth < s.deck_end:
+            cards = hands.plus(cards, hands.single(s.deck[depth] + 0))
+    return cards
+
+
+@kernel
+def _luck(s: Record, hand: Hand, ends: Ends, first: int) -> tuple[float, bool, float]:
+    """The gain from the next draw, whether it ends the round, and the gain from three draws."""
+    now = hands.plan(hand, ends).points
+    soon = hands.plan(hands.plus(hand, _draws(s, first, 1)), ends)
+    later = hands.plan(hands.plus(hand, _draws(s, first, 3)), ends)
+    return (soon.points - now) / 40, hands.goes_out(soon.rest), (later.points - now) / 60
+
+
+@kernel
+def _next_player(s: Record, h: Record) -> None:
+    seat = (s.to_move + 1) % s.players
+    hand, ends = hands.read_hand(s.hand[seat]), _ends(s, seat)
+    own, own_ends = hands.read_hand(s.hand[s.to_move]), _ends(s, s.to_move)
+    plan, pile = hands.plan(hand, ends), Hand(0, 0, 0)
+    for i in range(s.pile_size):
+        pile = hands.plus(pile, hands.single(s.pile[i] + 0))
+    h.next_points, h.next_jokers = hands.points(hand) / 150, hand.jokers
+    h.next_queens, h.next_plan = copies(hand, QUEEN + 0), plan.points / 100
+    h.next_rest, h.next_rest_points = LOG[hands.size(plan.rest)], hands.points(plan.rest) / 100
+    h.next_rest_queens, h.next_goes_out = copies(plan.rest, QUEEN + 0), hands.goes_out(plan.rest)
+    takes = hands.takeable(hand, ends, hands.size(hand))
+    h.next_take_outs = copies(Hand(takes, 0, 0), takes) / 20
+    h.next_pile_gain = (hands.plan(hands.plus(hand, pile), ends).points - plan.points) / 60
+    loose = hands.lay_naturals(own, own_ends)
+    h.safe_discards = (copies(loose, ~takes) + 0.5) / (hands.size(loose) + 1)
+    my_takes = hands.takeable(own, own_ends, hands.size(own))
+    h.my_chances = copies(plan.rest, my_takes) / (hands.size(plan.rest) + 1)
+    before_drawing = (s.phase == DRAWING) + 0
+    h.next_draw_gain, h.next_draw_goes_out, h.next_draws_gain = _luck(s, hand, ends, before_drawing)
+    mine = 0 if before_drawing else s.players - 1
+    h.own_draw_gain, h.own_draw_goes_out, h.own_draws_gain = _luck(s, own, own_ends, mine)
+    own_draws, their_draws = _draws(s, mine, 3), _draws(s, before_drawing, 3)
+    h.coming_jokers = own_draws.jokers - their_draws.jokers
+    h.coming_queens = copies(own_draws, QUEEN + 0) - copies(their_draws, QUEEN + 0)
+
+
+@kernel
+def _others(s: Record, h: Record) -> None:
+    """The opponents after the next one."""
+    h.others_points = h.others_plan = h.others_fewest_rest = 0
+    for place in range(2, s.players):
+        seat = (s.to_move + place) % s.players
+        hand = hands.read_hand(s.hand[seat])
+        plan = hands.plan(hand, _ends(s, seat))
+        h.others_points += hands.points(hand) / 150 / (s.players - 1)
+        h.others_plan += plan.points / 100 / (s.players - 1)
+        h.others_fewest_rest = max(h.others_fewest_rest, 2 / (1 + hands.size(plan.rest)))
+
+
+@entry
+def chances(states: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
+    for i in range(len(rows)):
+        s = states[rows[i]]
+        totals = s.totals[: s.players]
+        scale = knowledge.spread(totals.max(), s.target, s.max_rounds - s.rounds_played)
+        for seat in range(s.players):
+            out[i, seat] = np.exp((totals[seat] - totals.max()) / scale)
+        out[i] /= out[i].sum()
+
+
+def habits(
+    positions: np.ndarray, moves: np.ndarray, rounds: np.ndarray, share: float
+) -> dict[str, float]:
+    takes, hands_played = moves["take"], share * rounds["players"].sum()
+    return {
+        "piles_taken_a_hand": takes.sum() / hands_played,
+        "cards_in_a_taken_pile": 12 * positions["pile_size"] @ takes / takes.sum(),
+        "share_of_piles_taken": takes.sum() / positions["drawing"].sum(),
+        "jokers_discarded_a_hand": moves["discard"] @ moves["jokers"] / hands_played,
+        "queens_caught_a_hand": rounds["queens_caught"].sum() / rounds["players"].sum(),
+        "points_a_hand": rounds["round_points"].sum() / rounds["players"].sum(),
+    }
+
+
+COACH = Coach(HIDDEN, reveal, chances, habits)

@@ -1,0 +1,97 @@
+"""What only training sees of Eenendertigen: the hidden cards, and the worth of lives."""
+
+import numpy as np
+
+from kaartspel.agents.eenendertigen.features import life_weight
+from kaartspel.agents.eenendertigen.hands import Trio, after, best_from, worth
+from kaartspel.agents.features import Coach, named_floats
+from kaartspel.envs.eenendertigen.state import ACTIONS, BLIND, FIRST_SWAP, LAST_LAP, THIRTY_ONE
+from kaartspel.envs.jit import Record, entry, kernel
+
+HIDDEN = named_floats("""
+    next_worth next_best next_wants_mine next_calls next_offers own_best own_calls
+    lowest lowest_best highest highest_best lead_now lead_best lead_pass lead_swap top_best
+""")
+
+
+@entry
+def reveal(states: np.ndarray, rows: np.ndarray, hidden: np.ndarray) -> None:
+    hidden.view(np.float32)[:] = 0
+    for i in range(len(rows)):
+        if states[rows[i]].phase != BLIND:
+            _reveal(states[rows[i]], hidden[i])
+
+
+@kernel
+def _trio(cards: np.ndarray) -> Trio:
+    return cards[0] + 0, cards[1] + 0, cards[2] + 0
+
+
+@kernel
+def _lead(halves: int) -> float:
+    """Steep near zero, because only who is ahead counts."""
+    return halves / (abs(halves) + 1.0)
+
+
+@kernel
+def _reveal(s: Record, h: Record) -> None:
+    hand, pot = _trio(s.hand[s.to_move]), _trio(s.pot)
+    own, own_best = worth(hand), best_from(hand, pot)
+    low = low_best = 99
+    high = high_best = 0
+    is_done = False
+    for place in range(1, s.players):
+        seat = (s.to_move + place) % s.players
+        is_done = is_done or (s.phase == LAST_LAP and seat == s.passer)
+        if not s.is_out[seat]:
+            theirs = _trio(s.hand[seat])
+            best = worth(theirs) if is_done else best_from(theirs, pot)
+            if not high:
+                _next_player(hand, pot, theirs, is_done, h)
+            low, low_best = min(low, worth(theirs)), min(low_best, best)
+            high, high_best = max(high, worth(theirs)), max(high_best, best)
+    h.own_best, h.own_calls = own_best / 14 - 3, own_best >= THIRTY_ONE
+    h.lowest, h.lowest_best = low / 14 - 3, low_best / 14 - 3
+    h.highest, h.highest_best = high / 14 - 3, high_best / 14 - 3
+    h.lead_now, h.lead_best = _lead(own_best - low), _lead(own_best - low_best)
+    h.lead_pass, h.top_best = _lead(own - low_best), _lead(own_best - high_best)
+
+
+@kernel
+def _next_player(hand: Trio, pot: Trio, theirs: Trio, is_done: bool, h: Record) -> None:
+    h.next_worth = worth(theirs) / 14 - 3
+    if is_done:
+        return
+    h.next_best = best_from(theirs, pot) / 14 - 3
+    h.next_wants_mine = best_from(theirs, hand) / 14 - 3
+    h.next_offers = best_from(hand, theirs) / 14 - 3
+    greediest, reply = 0, 0
+    for action in range(FIRST_SWAP, ACTIONS):
+        mine, left = after(hand, pot, action)
+        if worth(mine) > greediest:
+            greediest, reply = worth(mine), best_from(theirs, left)
+    h.lead_swap, h.next_calls = _lead(greediest - reply), reply >= THIRTY_ONE
+
+
+@entry
+def chances(states: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
+    for i in range(len(rows)):
+        s = states[rows[i]]
+        for seat in range(s.players):
+            out[i, seat] = life_weight(s.lives[seat] + 0)
+        out[i] /= out[i].sum()
+
+
+def habits(
+    positions: np.ndarray, moves: np.ndarray, rounds: np.ndarray, share: float
+) -> dict[str, float]:
+    before_last_lap, rounds_played = 1 - positions["last_lap"], np.float64(share * len(rounds))
+    first_passes = moves["passes"] * before_last_lap
+    return {
+        "hand_at_first_pass": 22 + 7 * moves["worth"] @ first_passes / first_passes.sum(),
+        "swaps_to_31_a_round": moves["makes_31"] @ before_last_lap / rounds_played,
+        "decisions_a_round": len(moves) / rounds_played,
+    }
+
+
+COACH = Coach(HIDDEN, reveal, chances, habits)

@@ -1,0 +1,293 @@
+"""Eenendertigen positions and moves as numbers near the range -1 to 1.
+
+`next_` is the next player who is still in. Chances come from likely hands for the opponents: `now`
+as they lie, `reply` after each has made their best swap, and `later` after one more of our own.
+"""
+
+import numpy as np
+
+from kaartspel.agents.eenendertigen import belief
+from kaartspel.agents.eenendertigen.belief import GUESSES, SCRATCH
+from kaartspel.agents.eenendertigen.hands import (
+    Trio,
+    after,
+    best_from,
+    best_with,
+    read_set,
+    read_slots,
+    replaced,
+    worth,
+)
+from kaartspel.agents.features import Features, named_floats
+from kaartspel.envs.bits import count, has, lowest
+from kaartspel.envs.eenendertigen.spec import EENENDERTIGEN
+from kaartspel.envs.eenendertigen.state import (
+    ACE,
+    BLIND,
+    FIRST_SWAP,
+    LAST_LAP,
+    PASS,
+    POINTS,
+    RANKS,
+    SWAP_ALL,
+    THIRTY_ONE,
+)
+from kaartspel.envs.jit import Record, entry, kernel
+
+POSITION = named_floats("""
+    blind last_lap heads_up players still_to_move highest_wins always_wash swap_all
+    laps first_lap laps_left is_dealer worth pot_worth
+    next_known next_worth
+    next_spread next_suited next_pair next_gave next_took next_same_suit others_lowest others_highest
+    lives next_lives fewest_lives last_life odds
+""")
+MOVE = named_floats("""
+    passes swap_all worth gain makes_31 suited_two suited_three pair given taken
+    ahead_now ahead_reply next_makes_31 next_gain safe_reply best_reply outs_31 average_draw
+    strong ace_pair ace_held spare pot_best pot_second pot_31s known_31s pot_worth
+    tied_reply ahead_later next_drop_gain next_drop_31 next_blocks others_make_31 safe_now
+    given_suit_known given_rank_known given_refused taken_suit_known undoes reveals dirties
+""")
+
+
+@entry
+def describe(
+    observations: np.ndarray,
+    actions: np.ndarray,
+    starts: np.ndarray,
+    positions: np.ndarray,
+    moves: np.ndarray,
+) -> None:
+    scratch = np.empty(1, SCRATCH)  # Indexed in the loop: a record does not keep its array alive.
+    replies = np.empty((GUESSES, 7), np.int64)
+    positions.view(np.float32)[:] = 0
+    moves.view(np.float32)[:] = 0
+    for i in range(len(observations)):
+        o, p = observations[i], positions[i]
+        _table(o, p)
+        if o.phase != BLIND:
+            legal = slice(starts[i], starts[i + 1])
+            _cards(o, actions[legal], p, moves[legal], scratch[0], replies)
+
+
+@kernel
+def life_weight(lives: int) -> float:
+    """Chances of winning are roughly in proportion to this."""
+    return lives**1.8
+
+
+@kernel
+def _next_seat(o: Record) -> int:
+    seat = 1
+    while o.lives[seat] == 0:
+        seat += 1
+    return seat
+
+
+@kernel
+def _scaled(halves: float) -> float:
+    return (halves - 44) / 14
+
+
+@kernel
+def _table(o: Record, p: Record) -> None:
+    rivals, waiting, fewest, weight = 0, 0, 99, 0.0
+    for seat in range(1, o.players):
+        if o.lives[seat]:
+            rivals, waiting = rivals + 1, waiting + (not belief.is_done(o, seat))
+            fewest, weight = min(fewest, o.lives[seat]), weight + life_weight(o.lives[seat] + 0)
+    p.blind, p.last_lap, p.is_dealer = o.phase == BLIND, o.phase == LAST_LAP, o.dealer == 0
+    p.heads_up, p.players, p.still_to_move = rivals == 1, (rivals - 1) / 3, waiting / 3
+    p.highest_wins, p.always_wash, p.swap_all = o.highest_wins, o.always_wash, o.swap_all
+    p.laps, p.first_lap = np.log1p(o.laps + 0) / 1.5, o.laps == 0
+    p.laps_left = 1 / max(o.max_laps - o.laps, 1)
+    p.odds = np.log(life_weight(o.lives[0] + 0) / weight) / 2
+    if not o.highest_wins:
+        p.lives, p.last_life = min(o.lives[0], 4) / 3, o.lives[0] == 1
+        p.next_lives, p.fewest_lives = min(o.lives[_next_seat(o)], 4) / 3, min(fewest, 4) / 3
+
+
+@kernel
+def _cards(
+    o: Record, actions: np.ndarray, p: Record, moves: np.ndarray, w: Record, replies: np.ndarray
+) -> None:
+    hand, pot, unseen = read_slots(o.hand_slots), read_slots(o.pot_slots), belief.unseen_cards(o)
+    rival, known = _next_seat(o), 0
+    for seat in range(1, o.players):
+        known |= read_set(o.known[seat])
+    p.worth, p.pot_worth = _scaled(o.worth + 0.0), _scaled(worth(pot) + 0.0)
+    p.others_lowest, p.others_highest = 9, -9
+    _last_swap(o, rival, p)
+    for move in range(len(actions)):
+        _own_hand(o, hand, pot, actions[move], unseen, known, moves[move])
+        _signals(o, hand, pot, actions[move], rival, moves[move])
+        moves[move].safe_reply = moves[move].safe_now = moves[move].best_reply = 1
+    for seat in range(1, o.players):
+        if o.lives[seat]:
+            belief.guess(o, seat, unseen, w)
+            _weigh(hand, pot, belief.is_done(o, seat), w.guesses, replies)
+            _guessed_worth(replies, seat == rival, w.guesses, p)
+            for move in range(len(actions)):
+                _compare(hand, pot, actions[move], replies, seat == rival, moves[move])
+            if seat == rival and o.phase != LAST_LAP:
+                _look_ahead(hand, pot, actions, w.guesses, replies, moves)
+    for m in moves:  # So far these were the chances of beating nobody.
+        m.safe_reply, m.safe_now = 1 - m.safe_reply, 1 - m.safe_now
+
+
+@kernel
+def _last_swap(o: Record, rival: int, p: Record) -> None:
+    p.next_known = count(read_set(o.known[rival])) / 2
+    given, taken = o.last_swaps[rival, 0] - 1, o.last_swaps[rival, 1] - 1
+    if taken >= 0:
+        p.next_gave, p.next_took = (POINTS[given] - 6) / 4, (POINTS[taken] - 6) / 4
+        p.next_same_suit = given // RANKS == taken // RANKS
+
+
+@kernel
+def _shape(hand: Trio) -> tuple[int, int]:
+    """How many of the hand's three pairs of cards share a suit, and how many a rank."""
+    a, b, c = hand
+    suited = (a // RANKS == b // RANKS) + (a // RANKS == c // RANKS) + (b // RANKS == c // RANKS)
+    return suited, (a % RANKS == b % RANKS) + (a % RANKS == c % RANKS) + (b % RANKS == c % RANKS)
+
+
+@kernel
+def _own_hand(o: Record, hand: Trio, pot: Trio, action: int, unseen: int, known: int, m: Record) -> None:
+    hand, pot = after(hand, pot, action)
+    value, (suited, pairs) = worth(hand), _shape(hand)
+    m.passes, m.swap_all = action in (PASS, SWAP_ALL), action == SWAP_ALL
+    m.worth, m.gain, m.makes_31 = _scaled(value + 0.0), (value - o.worth) / 14, value >= THIRTY_ONE
+    m.suited_two, m.suited_three, m.pair = suited == 1, suited == 3, pairs > 0
+    m.strong, m.pot_worth = max(value - 52, 0) / 6, _scaled(worth(pot) + 0.0)
+    aces = (hand[0] % RANKS == ACE) + (hand[1] % RANKS == ACE) + (hand[2] % RANKS == ACE)
+    m.ace_pair, m.ace_held = aces >= 2, aces > 0
+    m.spare = (POINTS[hand[0]] + POINTS[hand[1]] + POINTS[hand[2]] - value / 2) / 10
+    a, b, c = best_with(hand, pot[0]), best_with(hand, pot[1]), best_with(hand, pot[2])
+    m.pot_best = _scaled(max(a, b, c) + 0.0)
+    m.pot_second = _scaled(a + b + c - max(a, b, c) - min(a, b, c) + 0.0)
+    m.pot_31s = (a >= THIRTY_ONE) + (b >= THIRTY_ONE) + (c >= THIRTY_ONE)
+    m.dirties = o.always_wash and 1 << pot[0] % RANKS | 1 << pot[1] % RANKS | 1 << pot[2] % RANKS == 7
+    cards, gain, outs, known_outs = unseen | known, 0, 0, 0
+    while cards and o.phase != LAST_LAP:
+        best, is_unseen = best_with(hand, lowest(cards)), has(unseen, lowest(cards))
+        gain += max(best - value, 0) * is_unseen
+        outs += best >= THIRTY_ONE - 1 and is_unseen
+        known_outs += best >= THIRTY_ONE - 1 and not is_unseen
+        cards &= cards - 1
+    m.average_draw, m.outs_31, m.known_31s = gain / max(count(unseen), 1) / 4, outs / 3, known_outs
+
+
+@kernel
+def _signals(o: Record, hand: Trio, pot: Trio, action: int, rival: int, m: Record) -> None:
+    """How a swap's cards relate to what has been shown."""
+    if action < FIRST_SWAP:
+        return
+    given, taken = hand[(action - FIRST_SWAP) // 3], pot[(action - FIRST_SWAP) % 3]
+    m.given, m.taken = (POINTS[given] - 9) / 2, (POINTS[taken] - 9) / 2
+    suit, other_suit = given - given % RANKS, taken - taken % RANKS
+    for rank in range(RANKS):
+        m.given_suit_known += o.known[rival, suit + rank]
+        m.taken_suit_known += o.known[rival, other_suit + rank]
+        m.given_refused += o.passed_on[rival, suit + rank] / 3
+    for card in range(given % RANKS, 4 * RANKS, RANKS):
+        m.given_rank_known += o.known[rival, card]
+    m.undoes = given == o.last_swaps[0, 1] - 1
+    m.reveals = not o.known[0, given]
+
+
+@kernel
+def _guessed(guesses: np.ndarray, i: int) -> Trio:
+    return guesses[i, 0], guesses[i, 1], guesses[i, 2]
+
+
+@kernel
+def _weigh(hand: Trio, pot: Trio, is_done: bool, guesses: np.ndarray, replies: np.ndarray) -> None:
+    """For each guess: its worth with each card of the pot, with each of our hand, and as it is."""
+    for i in range(GUESSES):
+        theirs = _guessed(guesses, i)
+        value = replies[i, 6] = worth(theirs)
+        for slot in range(3):
+            replies[i, slot] = value if is_done else best_with(theirs, pot[slot])
+            replies[i, 3 + slot] = value if is_done else best_with(theirs, hand[slot])
+
+
+@kernel
+def _guessed_worth(replies: np.ndarray, is_next: bool, guesses: np.ndarray, p: Record) -> None:
+    total = squares = suited = pairs = 0
+    for i in range(GUESSES):
+        total, squares = total + replies[i, 6], squares + replies[i, 6] ** 2
+        shape = _shape(_guessed(guesses, i))
+        suited, pairs = suited + (shape[0] == 3), pairs + (shape[1] > 0)
+    mean = total / GUESSES
+    p.others_lowest = min(p.others_lowest, _scaled(mean))
+    p.others_highest = max(p.others_highest, _scaled(mean))
+    if is_next:
+        p.next_worth, p.next_spread = _scaled(mean), np.sqrt(max(squares / GUESSES - mean**2, 0)) / 8
+        p.next_suited, p.next_pair = suited / GUESSES, pairs / GUESSES
+
+
+@kernel
+def _compare(hand: Trio, pot: Trio, action: int, replies: np.ndarray, is_next: bool, m: Record) -> None:
+    value = worth(after(hand, pot, action)[0])
+    _, (a, b, c) = after((3, 4, 5), (0, 1, 2), action)  # The columns of the cards left in the pot.
+    now = ahead = tied = calls = gain = 0
+    for i in range(GUESSES):
+        reply = max(replies[i, 6], replies[i, a], replies[i, b], replies[i, c])
+        now += (value > replies[i, 6]) + (value >= replies[i, 6])
+        ahead, tied = ahead + (value > reply), tied + (value == reply)
+        calls, gain = calls + (reply >= THIRTY_ONE), gain + reply - replies[i, 6]
+    m.safe_now *= 1 - now / 2 / GUESSES
+    m.safe_reply *= 1 - ahead / GUESSES
+    m.best_reply *= (ahead + tied / 2) / GUESSES
+    if is_next:
+        m.ahead_now, m.ahead_reply = now / GUESSES - 1, (2 * ahead + tied) / GUESSES - 1
+        m.tied_reply, m.next_makes_31 = 2 * tied / GUESSES, 2 * calls / GUESSES
+        m.next_gain = gain / GUESSES / 8
+    else:
+        m.others_make_31 += calls / GUESSES
+
+
+@kernel
+def _look_ahead(
+    hand: Trio,
+    pot: Trio,
+    actions: np.ndarray,
+    guesses: np.ndarray,
+    replies: np.ndarray,
+    moves: np.ndarray,
+) -> None:
+    """Let the next player make their best swap, and see what the pot then offers us."""
+    for move in range(len(actions)):
+        if actions[move] < FIRST_SWAP:
+            continue
+        mine, left = after(hand, pot, actions[move])
+        _, columns = after((3, 4, 5), (0, 1, 2), actions[move])
+        value, offered = worth(mine), best_from(mine, left)
+        ahead = gain = calls = blocks = 0
+        for i in range(0, GUESSES, 2):
+            slot = 0
+            for other in (1, 2):
+                slot = other if replies[i, columns[other]] > replies[i, columns[slot]] else slot
+            reply, best = max(replies[i, columns[slot]], replies[i, 6]), offered
+            if reply >= THIRTY_ONE:
+                best = value
+            elif reply > replies[i, 6]:
+                dropped = _dropped(_guessed(guesses, i), left[slot], reply)
+                best = best_from(mine, replaced(left, slot, dropped))
+            ahead += (best > reply) + (best >= reply)
+            gain, calls = gain + best - value, calls + (best >= THIRTY_ONE)
+            blocks += best < offered
+        m, tried = moves[move], GUESSES // 2
+        m.ahead_later, m.next_drop_gain = ahead / tried - 1, gain / tried / 10
+        m.next_drop_31, m.next_blocks = calls / tried, blocks / tried
+
+
+@kernel
+def _dropped(hand: Trio, taken: int, value: int) -> int:
+    """The card that goes when `taken` brings `hand` to `value`."""
+    a, b, c = hand
+    return a if worth((b, c, taken)) == value else b if worth((a, c, taken)) == value else c
+
+
+FEATURES = Features(EENENDERTIGEN, POSITION, MOVE, describe)

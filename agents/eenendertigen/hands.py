@@ -1,0 +1,55 @@
+"""Three cards as a tuple, and what a swap can make of them."""
+
+import numpy as np
+
+from kaartspel.envs.eenendertigen.state import CARDS, FIRST_SWAP, HALVES, SWAP_ALL
+from kaartspel.envs.jit import kernel
+
+Trio = tuple[int, int, int]
+
+
+@kernel
+def read_slots(slots: np.ndarray) -> Trio:
+    return slots[0] - 1, slots[1] - 1, slots[2] - 1
+
+
+@kernel
+def read_set(plane: np.ndarray) -> int:
+    cards = 0
+    for card in range(CARDS):
+        cards |= (1 << card) * (plane[card] > 0)
+    return cards
+
+
+@kernel
+def worth(hand: Trio) -> int:
+    """In half points, as everywhere in these agents."""
+    return HALVES[np.uint8(hand[0]), np.uint8(hand[1]), np.uint8(hand[2])] + 0
+
+
+@kernel
+def replaced(hand: Trio, slot: int, card: int) -> Trio:
+    a, b, c = hand
+    return (card if slot == 0 else a), (card if slot == 1 else b), (card if slot == 2 else c)
+
+
+@kernel
+def best_with(hand: Trio, card: int) -> int:
+    """The most that taking `card` can make of `hand`."""
+    a, b, c = hand
+    return max(worth((b, c, card)), worth((a, c, card)), worth((a, b, card)))
+
+
+@kernel
+def best_from(hand: Trio, pot: Trio) -> int:
+    """The most that one turn can make of `hand`, standing pat included."""
+    return max(worth(hand), best_with(hand, pot[0]), best_with(hand, pot[1]), best_with(hand, pot[2]))
+
+
+@kernel
+def after(hand: Trio, pot: Trio, action: int) -> tuple[Trio, Trio]:
+    """The hand and the pot after `action`."""
+    if action < FIRST_SWAP:
+        return (pot, hand) if action == SWAP_ALL else (hand, pot)
+    mine, theirs = divmod(action - FIRST_SWAP, 3)
+    return replaced(hand, mine, pot[theirs]), replaced(pot, theirs, hand[mine])

@@ -1,0 +1,67 @@
+"""What networks see: named numbers for a position, and for each of its legal moves."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from kaartspel.agents.picking import checked_actions
+from kaartspel.envs.spec import GameSpec
+
+
+def named_floats(names: str) -> np.dtype:
+    """A record of float32 fields, so that kernels write features by name."""
+    return np.dtype([(name, np.float32) for name in names.split()])
+
+
+def as_records(table: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    return table.view(dtype)[:, 0]
+
+
+class Choices(NamedTuple):
+    """A ragged batch: position `i` has the moves from `starts[i]` to `starts[i + 1]`."""
+
+    positions: np.ndarray
+    moves: np.ndarray
+    actions: np.ndarray
+    starts: np.ndarray
+
+
+@dataclass(frozen=True)
+class Features:
+    """One game's features. Checkpoints name them, so a name keeps its meaning for good."""
+
+    spec: GameSpec
+    position: np.dtype
+    move: np.dtype
+    describe: Callable[..., None]  # (observations, actions, starts, positions, moves)
+
+    def encode(self, observations: np.ndarray, masks: np.ndarray) -> Choices:
+        actions, starts = checked_actions(self.spec, observations, masks)
+        positions = np.empty((len(masks), len(self.position)), np.float32)
+        moves = np.empty((len(actions), len(self.move)), np.float32)
+        choices = Choices(positions, moves, actions, starts)
+        self.fill(observations, choices)
+        return choices
+
+    def fill(self, observations: np.ndarray, choices: Choices) -> None:
+        self.describe(
+            self.spec.layout.named(observations),
+            choices.actions,
+            choices.starts,
+            as_records(choices.positions, self.position),
+            as_records(choices.moves, self.move),
+        )
+
+
+@dataclass(frozen=True)
+class Coach:
+    """What training may see of a game and agents may not: it reads whole states."""
+
+    hidden: np.dtype
+    reveal: Callable[..., None]  # (states, rows, hidden): the critic's extra features.
+    chances: Callable[..., None]  # (states, rows, out): each seat's rough chance, by the score.
+    # Figures for card players, from positions, the moves made in them, the state after each round,
+    # and the share of the seats that made those moves.
+    habits: Callable[[np.ndarray, np.ndarray, np.ndarray, float], dict[str, float]]

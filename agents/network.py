@@ -1,0 +1,113 @@
+"""The network that scores each legal move, and estimates the chance of winning the match."""
+
+import contextlib
+import itertools
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from kaartspel.agents.blueprint import Blueprint
+from kaartspel.agents.factories import import_factory
+from kaartspel.agents.games import KITS
+from kaartspel.envs.errors import KaartspelError
+
+
+class Dense(nn.Module):
+    """A linear layer with its weights stored input-major.
+
+    On Arm CPUs, torch sends `nn.Linear` to oneDNN, whose set-up costs more than products this small.
+    """
+
+    def __init__(self, inputs: int, outputs: int, gain: float = 2**0.5, bias: bool = True) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.randn(inputs, outputs) * gain / inputs**0.5)
+        self.bias = nn.Parameter(torch.zeros(outputs)) if bias else None
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x @ self.weight if self.bias is None else torch.addmm(self.bias, x, self.weight)
+
+
+def perceptron(sizes: Sequence[int], gain: float) -> nn.Sequential:
+    """ReLU layers, and a last linear one that starts at the scale `gain`."""
+    layers: list[nn.Module] = []
+    for inputs, outputs in itertools.pairwise(sizes[:-1]):
+        layers += [Dense(inputs, outputs), nn.ReLU(inplace=True)]
+    return nn.Sequential(*layers, Dense(sizes[-2], sizes[-1], gain))
+
+
+class MoveScorer(nn.Module):
+    """Adds a summary of the position to each move's first layer, so it is computed only once."""
+
+    def __init__(self, blueprint: Blueprint) -> None:
+        super().__init__()
+        width = blueprint.move_layers[0]
+        position_sizes = [len(blueprint.position_features), *blueprint.position_layers, width]
+        self.summary = perceptron(position_sizes, gain=0.7)
+        self.move = Dense(len(blueprint.move_features), width, bias=False)
+        self.score = perceptron([*blueprint.move_layers, 1], gain=0.05)
+
+    def forward(self, positions: Tensor, moves: Tensor, rows: Tensor) -> Tensor:
+        hidden = self.move(moves).add_(self.summary(positions).index_select(0, rows))
+        return self.score(hidden.relu_()).squeeze(1)
+
+
+class Actor(nn.Module):
+    """All that an agent needs to play. It is given every feature, and uses those it was built on."""
+
+    def __init__(self, game: str, blueprint: Blueprint) -> None:
+        super().__init__()
+        self.game, self.blueprint = game, blueprint.spelled_out(game)
+        features = KITS[game].features
+        self._position_columns = _columns(features.position, self.blueprint.position_features)
+        self._move_columns = _columns(features.move, self.blueprint.move_features)
+        self.scorer = _scorer(self.blueprint)
+        self.chance = perceptron([len(self.blueprint.position_features), 32, 1], gain=0.1)
+
+    def forward(self, positions: Tensor, moves: Tensor, rows: Tensor) -> Tensor:
+        """A logit for each move; `rows` says which position each move belongs to."""
+        positions, moves = positions[:, self._position_columns], moves[:, self._move_columns]
+        return self.scorer(positions, moves, rows).float()
+
+    def win_logits(self, positions: Tensor) -> Tensor:
+        return self.chance(positions[:, self._position_columns]).squeeze(1).float()
+
+
+def _scorer(blueprint: Blueprint) -> nn.Module:
+    if not blueprint.factory:
+        return MoveScorer(blueprint)
+    sizes = len(blueprint.position_features), len(blueprint.move_features)
+    factory = import_factory(blueprint.factory)
+    try:
+        scorer = factory(*sizes).eval()
+        logits = scorer(torch.zeros(2, sizes[0]), torch.zeros(3, sizes[1]), torch.tensor([0, 0, 1]))
+    except Exception as error:
+        problem = f"{type(error).__name__}: {error}"
+        raise KaartspelError(f"the network {blueprint.factory} failed: {problem}") from error
+    if getattr(logits, "shape", None) != (3,):
+        raise KaartspelError(f"the network {blueprint.factory} must return one logit for each move")
+    return scorer
+
+
+def _columns(features: np.dtype, names: list[str]) -> slice | list[int]:
+    """Where the named features stand; a slice if possible, because that needs no copy."""
+    columns = [(features.names or ()).index(name) for name in names]
+    return slice(len(columns)) if columns == list(range(len(columns))) else columns
+
+
+def move_rows(starts: np.ndarray) -> np.ndarray:
+    return np.repeat(np.arange(len(starts) - 1), starts[1:] - starts[:-1])
+
+
+@contextlib.contextmanager
+def one_thread() -> Iterator[None]:
+    """Small products are faster on one thread, and then round the same on any number of cores."""
+    threads = torch.get_num_threads()
+    if threads > 1:
+        torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        if threads > 1:
+            torch.set_num_threads(threads)

@@ -1,0 +1,99 @@
+"""Playing one group of agents on a block of deals, in every rotation of the seats."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from kaartspel.envs.agent import Agent
+from kaartspel.envs.batch import Batch
+from kaartspel.envs.errors import KaartspelError
+from kaartspel.envs.learner import round_margins
+
+
+class AgentFailure(KaartspelError):
+    """An agent raised an error or played an illegal move."""
+
+
+class Scores(NamedTuple):
+    """By match and seat, or for `rounds` by match."""
+
+    payoffs: np.ndarray
+    margins: np.ndarray  # Summed over the rounds, in points or lives.
+    rounds: np.ndarray
+    decisions: int
+    actions: list[np.ndarray]  # Each match's action numbers, if they were asked for.
+
+
+@dataclass
+class Matches:
+    """One match for each of `seeds`; `seating[match, seat]` is an index into `agents`."""
+
+    game: str
+    rules: dict[str, Any]
+    seeds: np.ndarray
+    seating: np.ndarray
+    agents: Sequence[Agent]
+    names: Sequence[str]
+
+    def play(self, keep_actions: bool = False) -> Scores:
+        batch = self._batch = Batch(self.game, self.seeds, **self.rules)
+        margins, counted = np.zeros(self.seating.shape), np.zeros(len(batch), np.int64)
+        rows, decisions, log = np.arange(len(batch)), 0, []
+        while len(rows):
+            movers = self.seating[rows, batch.to_move[rows]]
+            for agent in np.flatnonzero(np.bincount(movers)):
+                turns = rows[movers == agent]
+                actions = self._move(int(agent), turns)
+                if keep_actions:
+                    log.append(np.array([turns, actions], np.int32))
+            decisions += len(rows)
+            ended = rows[batch.rounds_played[rows] != counted[rows]]
+            if len(ended):
+                counted[ended] += 1
+                margins[ended] += round_margins(batch, ended) * batch.spec.round_scale
+                rows = rows[~batch.is_over[rows]]
+        return Scores(batch.payoffs.copy(), margins, counted, decisions, _by_match(log))
+
+    def _move(self, agent: int, rows: np.ndarray) -> np.ndarray:
+        try:
+            actions = np.asarray(self.agents[agent].act(*self._batch.observe(rows)))
+            legal = self._batch.step(actions, rows)
+        except Exception as error:
+            problem = f"raised {type(error).__name__}: {error}"
+            raise self._failure(agent, self._culprit(agent, rows), problem) from error
+        if not legal.all():
+            wrong = legal.argmin()
+            raise self._failure(agent, rows[wrong], f"played the illegal action {actions[wrong]}")
+        return actions
+
+    def _culprit(self, agent: int, rows: np.ndarray) -> int:
+        """A match whose position makes the agent raise on its own, or else the first one."""
+        for row in rows:
+            try:
+                self.agents[agent].act(*self._batch.observe([row]))
+            except Exception:
+                return int(row)
+        return int(rows[0])
+
+    def _failure(self, agent: int, row: int, problem: str) -> AgentFailure:
+        seats = ", ".join(self.names[index] for index in self.seating[row])
+        return AgentFailure(
+            f"{self.names[agent]} {problem}\nIt was in seat {self._batch.to_move[row]}, in round "
+            f"{self._batch.states['round'][row]} of the deal with seed {self.seeds[row]} "
+            f"(seats: {seats})."
+        )
+
+
+def _by_match(log: list[np.ndarray]) -> list[np.ndarray]:
+    if not log:
+        return []
+    matches, actions = np.concatenate(log, axis=1)
+    return np.split(actions[np.argsort(matches, kind="stable")], np.cumsum(np.bincount(matches))[:-1])
+
+
+def rotated(lineup: Sequence[int], seeds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Seeds and seating that play each deal once for every rotation of `lineup`."""
+    rotations = np.array([np.roll(lineup, turn) for turn in range(len(lineup))])
+    return np.repeat(seeds, len(lineup)), np.tile(rotations, (len(seeds), 1))

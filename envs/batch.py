@@ -1,0 +1,188 @@
+"""Many games of one kind, stepped in place by the compiled kernels."""
+
+import functools
+import itertools
+import os
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kaartspel.envs import loops
+from kaartspel.envs.errors import KaartspelError, validated
+from kaartspel.envs.registry import game_spec
+from kaartspel.envs.spec import GameSpec, Settings
+
+MAX_GAMES = 1_000_000
+MAX_THREADS = 256
+MIN_ROWS_PER_THREAD = 256  # Below this, waking a thread costs more than it saves.
+
+
+def blank_state(spec: GameSpec, settings: Settings) -> np.ndarray:
+    """An array of one state that has its settings and no cards yet."""
+    state = np.zeros(1, spec.state)
+    for name, value in settings.state_fields().items():
+        state[name] = value
+    return state
+
+
+class Batch:
+    """One game for each seed; game `i` equals `new_game(game, seed=seeds[i], **settings)`.
+
+    Methods take `rows`, the distinct games to act on; None means all of them. The properties are
+    live views of the states: copy what you keep.
+    """
+
+    def __init__(self, game: str, seeds: ArrayLike, threads: int = 1, **settings: Any) -> None:
+        self._game = game_spec(game).name
+        self.settings = validated(self.spec.settings, settings)
+        size = np.size(seeds)
+        if not 1 <= size <= MAX_GAMES:
+            raise KaartspelError(f"a batch holds 1 to {MAX_GAMES:,} games, not {size:,}")
+        if not 1 <= threads <= MAX_THREADS:
+            raise KaartspelError(f"threads must be from 1 to {MAX_THREADS}, not {threads}")
+        self.threads = threads
+        self._blanks = blank_state(self.spec, self.settings).view(np.uint8)[None]
+        self._all = np.arange(size)
+        self.states = np.zeros(size, self.spec.state)
+        self.reset(seeds)
+
+    @classmethod
+    def mixed(cls, game: str, seeds: ArrayLike, variants: Sequence[Mapping[str, Any]]) -> "Batch":
+        """A batch whose games take turns at the settings in `variants`.
+
+        Its `settings` are those of the largest table, and empty seats score nothing.
+        """
+        spec = game_spec(game)
+        settings = [validated(spec.settings, variant) for variant in variants]
+        batch = cls(game, seeds, **max(settings, key=lambda rules: rules.players).model_dump())
+        batch._blanks = np.stack([blank_state(spec, rules).view(np.uint8) for rules in settings])
+        batch.reset(seeds)
+        return batch
+
+    def __len__(self) -> int:
+        return len(self.states)
+
+    @property
+    def spec(self) -> GameSpec:
+        return game_spec(self._game)
+
+    @property
+    def raw(self) -> np.ndarray:
+        """The states as rows of bytes, which numpy copies many times faster than records."""
+        return self.states.view(np.uint8).reshape(len(self), -1)
+
+    @property
+    def to_move(self) -> np.ndarray:
+        """The seat to move in each game, or -1 where it is over."""
+        return self.states["to_move"]
+
+    @property
+    def is_over(self) -> np.ndarray:
+        return self.states["is_over"]
+
+    @property
+    def rounds_played(self) -> np.ndarray:
+        return self.states["rounds_played"]
+
+    @property
+    def is_out(self) -> np.ndarray:
+        """By game and seat: whether the player has dropped out."""
+        return self.states["is_out"][:, : self.settings.players].view(np.bool_)
+
+    @property
+    def payoffs(self) -> np.ndarray:
+        """By game and seat: the share of the win, zero until the game is over."""
+        return self.states["payoffs"][:, : self.settings.players]
+
+    @property
+    def round_points(self) -> np.ndarray:
+        """By game and seat: what the last finished round gave, in points or lives."""
+        return self.states["round_points"][:, : self.settings.players]
+
+    def reset(self, seeds: ArrayLike, rows: ArrayLike | None = None) -> None:
+        """Start new matches."""
+        rows = self._rows(rows)
+        seeds = _integers("seeds", seeds, len(rows))
+        if len(seeds) and seeds.min() < 0:
+            raise KaartspelError("seeds are whole numbers from 0 to 2**63 - 1")
+        self.raw[rows] = self._blanks[rows % len(self._blanks)]
+        self._run(self.spec.loops.start, (rows, seeds))
+
+    def step(
+        self, actions: ArrayLike, rows: ArrayLike | None = None, skip_forced: bool = False
+    ) -> np.ndarray:
+        """Play one action a game and return which were legal; the others change nothing.
+
+        With `skip_forced`, each game then plays on for as long as there is only one legal move.
+        """
+        rows = self._rows(rows)
+        refusals = np.empty(len(rows), np.int64)
+        arrays = rows, _integers("actions", actions, len(rows)), refusals
+        self._run(self.spec.loops.step, arrays, loops.SKIP_FORCED if skip_forced else loops.DEAL_ON)
+        return refusals == loops.ALLOWED
+
+    def observe(
+        self,
+        rows: ArrayLike | None = None,
+        seats: ArrayLike | None = None,
+        out: tuple[np.ndarray, np.ndarray] | None = None,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Observations and action masks of `seats`, by default of the players to move.
+
+        A seat that is not to move has an empty mask. The arrays are new, unless `out` hands back
+        those of an earlier call.
+        """
+        rows = self._rows(rows)
+        if seats is None:
+            seats = np.full(len(rows), loops.NOBODY)
+        else:
+            seats = _integers("seats", seats, len(rows), below=self.settings.players)
+        forms = (
+            ((len(rows), self.spec.layout.size), np.dtype(np.int8)),
+            ((len(rows), self.spec.actions), np.dtype(np.bool_)),
+        )
+        if out is None:
+            out = np.empty(*forms[0]), np.empty(*forms[1])
+        elif tuple((a.shape, a.dtype) for a in out if a.flags.c_contiguous) != forms:
+            raise KaartspelError("out must be the result of an earlier call for as many games")
+        self._run(self.spec.loops.observe, (rows, seats, *out))
+        return out
+
+    def _rows(self, rows: ArrayLike | None) -> np.ndarray:
+        return self._all if rows is None else _integers("rows", rows, np.size(rows), len(self))
+
+    def _run(self, loop: Callable[..., None], arrays: tuple[np.ndarray, ...], *rest: int) -> None:
+        """Run `loop`, giving each thread its own stretch of `arrays`."""
+        size = len(arrays[0])
+        parts = min(self.threads, size // MIN_ROWS_PER_THREAD)
+        if parts <= 1:
+            loop(self.states, *arrays, *rest)
+            return
+        bounds = itertools.pairwise(size * part // parts for part in range(parts + 1))
+        mine, *others = ([array[low:high] for array in arrays] for low, high in bounds)
+        jobs = [_pool(os.getpid()).submit(loop, self.states, *part, *rest) for part in others]
+        loop(self.states, *mine, *rest)
+        for job in jobs:
+            job.result()
+
+
+@functools.cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One pool per process, because threads do not survive a fork."""
+    return ThreadPoolExecutor(MAX_THREADS)
+
+
+def _integers(name: str, values: ArrayLike, size: int, below: int | None = None) -> np.ndarray:
+    """Check what a kernel will trust."""
+    array = np.asarray(values)
+    if array.shape != (size,) or (size and array.dtype.kind not in "iu"):
+        raise KaartspelError(
+            f"{name} must be {size} whole numbers, not {array.dtype} of shape {array.shape}"
+        )
+    array = np.ascontiguousarray(array, np.int64)
+    if below is not None and size and array.view(np.uint64).max() >= below:
+        raise KaartspelError(f"{name} must be from 0 to {below - 1}")
+    return array

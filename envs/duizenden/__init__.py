@@ -1,0 +1,1 @@
+"""Duizenden, a rummy played to 1000 points."""

@@ -1,0 +1,10 @@
+"""The kernels that `compile_loops` runs for Duizenden."""
+
+from kaartspel.envs.duizenden.actions import ACTIONS
+from kaartspel.envs.duizenden.legality import next_action, refusal
+from kaartspel.envs.duizenden.observation import LAYOUT, observe
+from kaartspel.envs.duizenden.rules import deal, next_round, play, start
+
+OBSERVATION = LAYOUT.dtype
+
+__all__ = ["ACTIONS", "deal", "next_action", "next_round", "observe", "play", "refusal", "start"]

@@ -1,0 +1,180 @@
+"""Which Duizenden moves are legal, and the rule against each one that is not."""
+
+from kaartspel.envs.bits import count, has, lowest
+from kaartspel.envs.duizenden.actions import (
+    ADD,
+    CARD,
+    DISCARD,
+    DRAW,
+    END,
+    FIRST_ADD,
+    FIRST_DISCARD,
+    FIRST_MELD,
+    FIRST_SWAP,
+    JOKERS,
+    KIND,
+    MELD,
+    REAL,
+    SWAP,
+    TAKE,
+    TRIO_CARDS,
+)
+from kaartspel.envs.duizenden.state import CLAIMING, DRAWING, JOKER, QUEEN_OF_SPADES
+from kaartspel.envs.jit import Record, kernel
+from kaartspel.envs.loops import ALLOWED, NO_ACTION
+
+REFUSALS: dict[int, tuple[str, str]] = {}
+
+
+def _rule(key: str, reason: str) -> int:
+    REFUSALS[len(REFUSALS) + 1] = key, reason
+    return len(REFUSALS)
+
+
+DRAW_FIRST = _rule("draw_first", "a turn starts with draw or take")
+DRAW_ONCE = _rule("draw_once", "you draw or take only once a turn")
+TWO_CARDS = _rule("two_cards", "with exactly two cards in hand you cannot take the pile")
+TOP_UNUSABLE = _rule("top_unusable", "you can take the pile only if you can lay its top card now")
+MELD_TOP = _rule("meld_top", "after take, meld the pile's top card with two cards from your hand")
+ADD_TOP = _rule("add_top", "after take with one card in hand, add the pile's top card to a meld")
+FIRST_TURN = _rule("first_turn", "your first turn allows one meld at most, and no add or swap")
+FIRST_TURN_JOKER = _rule("first_turn_joker", "you cannot lay a joker in your first turn")
+NOT_HELD = _rule("not_held", "you can play only cards that you hold")
+NO_FIT = _rule("no_fit", "the card does not fit there in a meld of your own")
+NO_STAND_IN = _rule("no_stand_in", "no joker in another player's meld stands for that card")
+KEEP_ONE = _rule("keep_one", "you must keep a card to discard")
+LONE_QUEEN = _rule("lone_queen", "that leaves only a queen of spades, which you could not discard")
+QUEEN_STAYS = _rule(
+    "queen_stays",
+    "the queen of spades can be discarded only if you just drew her and that ends the round",
+)
+
+
+@kernel
+def is_first_turn(s: Record) -> bool:
+    return s.turns < s.players
+
+
+@kernel
+def deck_is_spent(s: Record) -> bool:
+    return s.deck_top == s.deck_end and s.reshuffled == s.reshuffles
+
+
+@kernel
+def refusal(s: Record, action: int) -> int:
+    """`ALLOWED`, or the rule that forbids `action`."""
+    kind = KIND[action]
+    if s.phase == DRAWING:
+        return ALLOWED if kind == DRAW else _take_refusal(s) if kind == TAKE else DRAW_FIRST
+    if kind in (DRAW, TAKE):
+        return DRAW_ONCE
+    if s.phase == CLAIMING or kind in (MELD, ADD):
+        return _lay_refusal(s, action, s.phase == CLAIMING)
+    if kind == SWAP and is_first_turn(s):
+        return FIRST_TURN
+    if not has(s.holds[s.to_move], CARD[action]):
+        return NOT_HELD
+    if kind == DISCARD:
+        return ALLOWED if has(_discards(s), CARD[action]) else QUEEN_STAYS
+    return ALLOWED if has(_swaps(s), CARD[action]) else NO_STAND_IN
+
+
+@kernel
+def next_action(s: Record, start: int) -> int:
+    """The lowest legal action from `start` on, or `NO_ACTION`."""
+    if s.phase == DRAWING:
+        if start == DRAW or (start == TAKE and _take_refusal(s) == ALLOWED):
+            return start
+        return NO_ACTION
+    action = NO_ACTION
+    if start < FIRST_SWAP:
+        action = _next_lay(s, start, s.phase == CLAIMING)
+    if action != NO_ACTION or s.phase == CLAIMING:
+        return action
+    if start < FIRST_DISCARD:
+        swaps = _from(_swaps(s), start - FIRST_SWAP)
+        if swaps:
+            return FIRST_SWAP + lowest(swaps)
+    discards = _from(_discards(s), start - FIRST_DISCARD)
+    return FIRST_DISCARD + lowest(discards) if discards else NO_ACTION
+
+
+@kernel
+def _from(cards: int, first: int) -> int:
+    return cards & (-1 << min(max(first, 0), 63))
+
+
+@kernel
+def _take_refusal(s: Record) -> int:
+    if s.hand_size[s.to_move] == 2:
+        return TWO_CARDS
+    return TOP_UNUSABLE if _next_lay(s, FIRST_MELD, True) == NO_ACTION else ALLOWED
+
+
+@kernel
+def _lay_refusal(s: Record, action: int, claiming: bool) -> int:
+    """Judge a meld or add; when `claiming`, as the move that follows `take`."""
+    seat, kind = s.to_move, KIND[action]
+    real, jokers, left = REAL[action], JOKERS[action], s.hand_size[seat] + 0
+    if claiming:
+        top = s.pile[s.pile_size - 1] + 0
+        uses_top = jokers > 0 if top == JOKER else has(real, top)
+        if kind != (ADD if left == 1 else MELD) or not uses_top:
+            return ADD_TOP if left == 1 else MELD_TOP
+        real, jokers = real & ~(1 << top), jokers - (top == JOKER)
+        left += s.pile_size - 1
+    if is_first_turn(s) and (kind == ADD or s.has_melded):
+        return FIRST_TURN
+    if is_first_turn(s) and JOKERS[action]:
+        return FIRST_TURN_JOKER
+    if real & ~s.holds[seat] or jokers > s.hand[seat, JOKER]:
+        return NOT_HELD
+    if kind == ADD and not has(s.ends[seat, END[action]], CARD[action]):
+        return NO_FIT
+    left -= count(real) + jokers
+    if left == 0:
+        return KEEP_ONE
+    keeps_queen = s.hand[seat, QUEEN_OF_SPADES] > (real >> QUEEN_OF_SPADES) & 1
+    return LONE_QUEEN if left == 1 and keeps_queen and s.drawn != QUEEN_OF_SPADES else ALLOWED
+
+
+@kernel
+def _next_lay(s: Record, start: int, claiming: bool) -> int:
+    """The next legal meld or add. This only skips hopeless ones; `_lay_refusal` decides."""
+    seat = s.to_move
+    top = 1 << s.pile[s.pile_size - 1] if claiming else 0
+    cards, jokers = s.holds[seat] | top, s.hand[seat, JOKER] + (top >> JOKER)
+    needed = top & ~(1 << JOKER)
+    for trio in range(max(start - FIRST_MELD, 0) >> 3, len(TRIO_CARDS)):
+        if TRIO_CARDS[trio] & needed == needed and count(TRIO_CARDS[trio] & ~cards) <= jokers:
+            first = FIRST_MELD + 8 * trio
+            for action in range(max(first, start), first + (8 if jokers else 1)):
+                if _lay_refusal(s, action, claiming) == ALLOWED:
+                    return action
+    for group in range(6 if jokers else 3):
+        first = FIRST_ADD + JOKER * group
+        fitting = _from(s.ends[seat, group % 3] & (cards if group < 3 else -1), start - first)
+        while fitting:
+            if _lay_refusal(s, first + lowest(fitting), claiming) == ALLOWED:
+                return first + lowest(fitting)
+            fitting &= fitting - 1
+    return NO_ACTION
+
+
+@kernel
+def _swaps(s: Record) -> int:
+    """The cards in hand that can win a joker."""
+    cards = 0
+    for seat in range(s.players):
+        if seat != s.to_move:
+            cards |= s.stand_ins[seat]
+    return 0 if is_first_turn(s) else cards & s.holds[s.to_move]
+
+
+@kernel
+def _discards(s: Record) -> int:
+    """The cards in hand that may go on the pile."""
+    ends_round = s.hand_size[s.to_move] == 1 or deck_is_spent(s)
+    if s.drawn == QUEEN_OF_SPADES and ends_round:
+        return s.holds[s.to_move]
+    return s.holds[s.to_move] & ~(1 << QUEEN_OF_SPADES)

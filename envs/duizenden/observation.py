@@ -1,0 +1,72 @@
+"""What one Duizenden seat knows, as an array."""
+
+from kaartspel.envs.bits import mark
+from kaartspel.envs.duizenden.state import CARDS, JOKER, MOST_CARDS, SEATS
+from kaartspel.envs.jit import Record, kernel
+from kaartspel.envs.layout import Layout, Part, copy_plane, write_wide
+from kaartspel.envs.loops import NOBODY
+
+LAYOUT = Layout(
+    Part("players", (), SEATS, "The table size."),
+    Part("packs", (), 2, "The number of packs."),
+    Part("target", (2,), 100, "The total that ends the match, as hundreds and the rest."),
+    Part("max_rounds", (2,), 99, "The round limit, as hundreds and the rest."),
+    Part("reshuffles", (), 10, "The reshuffles allowed a round."),
+    Part("round", (2,), 99, "The round, from 1, as hundreds and the rest."),
+    Part("reshuffles_left", (), 10, "The reshuffles left in this round."),
+    Part("starter", (), SEATS - 1, "The seat that started this round."),
+    Part("to_move", (), SEATS - 1, "The seat to move, or -1 once the game is over.", low=-1),
+    Part("phase", (), 3, "0 draw or take, 1 use the taken top card, 2 lay or discard, 3 over."),
+    Part("laps", (), 127, "Times that play has gone round; 0 in everyone's first turn."),
+    Part("has_melded", (), 1, "Whether the mover has laid a meld in this turn."),
+    Part("drawn", (), CARDS, "1 + the card that you drew in this turn, or 0."),
+    Part("deck_size", (), MOST_CARDS, "Cards in the deck."),
+    Part("pile_size", (), MOST_CARDS, "Cards in the pile."),
+    Part("hand_sizes", (SEATS,), MOST_CARDS, "Cards in each hand."),
+    Part("totals", (SEATS, 2), 127, "Totals, as hundreds (at least -128) and the rest.", low=-128),
+    Part("table_points", (SEATS, 2), 99, "Points in each seat's melds, as hundreds and the rest."),
+    Part("hand", (CARDS,), 4, "Copies of each card in your hand."),
+    Part("pile", (MOST_CARDS,), CARDS, "1 + each card of the pile, top first; then 0."),
+    Part("melded", (CARDS,), 4, "Copies of each card in all melds."),
+    Part("recycled", (CARDS,), 4, "Copies of each card that the last reshuffle put in the deck."),
+    Part("known", (SEATS, CARDS), 4, "Copies of each card that everyone knows a seat to hold."),
+    Part("ends", (SEATS, JOKER), 7, "Where a card fits a seat's melds: 1 low + 2 high + 4 set."),
+    Part("stand_ins", (SEATS, JOKER), 1, "Whether a joker in a seat's melds stands for the card."),
+    Part("passed_on", (SEATS, CARDS), 3, "In this round: 1 left it on the pile + 2 discarded it."),
+)
+
+
+@kernel
+def observe(s: Record, seat: int, o: Record) -> None:
+    """Fill the zeroed observation `o`, with seats counted clockwise from `seat`."""
+    o.players, o.packs, o.reshuffles = s.players, s.packs, s.reshuffles
+    write_wide(o.target, s.target)
+    write_wide(o.max_rounds, s.max_rounds)
+    write_wide(o.round, s.round)
+    o.reshuffles_left = s.reshuffles - s.reshuffled
+    o.starter = (s.round - 1 - seat) % s.players
+    o.to_move = NOBODY if s.to_move == NOBODY else (s.to_move - seat) % s.players
+    o.phase, o.laps, o.has_melded = s.phase, min(s.turns // s.players, 127), s.has_melded
+    o.drawn = s.drawn + 1 if seat == s.to_move else 0
+    o.deck_size, o.pile_size = s.deck_end - s.deck_top, s.pile_size
+    for i in range(s.pile_size):
+        o.pile[i] = s.pile[s.pile_size - 1 - i] + 1
+    copy_plane(o.hand, s.hand[seat])
+    copy_plane(o.melded, s.melded)
+    if s.reshuffled:
+        copy_plane(o.recycled, s.recycled)
+    for place in range(s.players):
+        _observe_seat(s, (seat + place) % s.players, place, o)
+
+
+@kernel
+def _observe_seat(s: Record, seat: int, place: int, o: Record) -> None:
+    o.hand_sizes[place] = s.hand_size[seat]
+    write_wide(o.totals[place], s.totals[seat] + 0)
+    write_wide(o.table_points[place], s.table_points[seat] + 0)
+    copy_plane(o.known[place], s.known[seat])
+    for end in range(3):
+        mark(o.ends[place], s.ends[seat, end], 1 << end)
+    mark(o.stand_ins[place], s.stand_ins[seat], 1)
+    mark(o.passed_on[place], s.declined[seat], 1)
+    mark(o.passed_on[place], s.discarded[seat], 2)

@@ -1,0 +1,232 @@
+"""How a Duizenden match goes: dealing, playing a legal move, and scoring."""
+
+from kaartspel.envs.bits import lowest
+from kaartspel.envs.cards import NO_CARD
+from kaartspel.envs.chance import mix, shuffle
+from kaartspel.envs.duizenden import melds
+from kaartspel.envs.duizenden.actions import (
+    ADD,
+    CARD,
+    DISCARD,
+    DRAW,
+    JOKERS,
+    KIND,
+    MELD,
+    REAL,
+    SWAP,
+    TAKE,
+)
+from kaartspel.envs.duizenden.legality import deck_is_spent
+from kaartspel.envs.duizenden.state import (
+    CARDS,
+    CLAIMING,
+    DECK_SPENT,
+    DRAWING,
+    HAND,
+    JOKER,
+    LAST_PAIR,
+    LAYING,
+    POINTS,
+    QUEEN_OF_SPADES,
+    RANK,
+    SHOWN,
+    WENT_OUT,
+)
+from kaartspel.envs.jit import Record, kernel
+from kaartspel.envs.loops import NOBODY
+
+
+@kernel
+def start(s: Record) -> None:
+    """A blank state is a match at zero points."""
+
+
+@kernel
+def next_round(s: Record) -> None:
+    s.round += 1
+    s.deck_end = 54 * s.packs
+    for i in range(s.deck_end):
+        s.deck[i] = min(i % 54, JOKER)
+    shuffle(s.deck, s.deck_end, mix(s.seed, s.round))
+    deal(s)
+
+
+@kernel
+def deal(s: Record) -> None:
+    """Start the round from the cards in `deck`."""
+    s.deck_top = s.reshuffled = s.turns = s.melds = 0
+    for card in range(CARDS):
+        s.melded[card] = s.recycled[card] = 0
+    starter = (s.round - 1) % s.players
+    for place in range(s.players):
+        seat = (starter + place) % s.players
+        _clear_seat(s, seat)
+        for _ in range(HAND):
+            _draw(s, seat)
+    s.pile[0], s.pile_size = s.deck[s.deck_top], 1
+    s.deck_top += 1
+    _start_turn(s, starter)
+
+
+@kernel
+def play(s: Record, action: int) -> None:
+    seat, kind = s.to_move, KIND[action]
+    if kind == TAKE:
+        s.phase = CLAIMING
+        return
+    if kind == DRAW:
+        s.declined[seat] |= 1 << s.pile[s.pile_size - 1]
+        s.drawn = _draw(s, seat)
+    else:
+        _play_cards(s, action)
+    s.phase = LAYING
+    if s.hand_size[seat] == 0:
+        _end_round(s, WENT_OUT + 0)
+    elif holds_last_pair(s, seat):
+        _end_round(s, LAST_PAIR + 0)
+    elif kind == DISCARD:
+        _end_turn(s)
+
+
+@kernel
+def holds_last_pair(s: Record, seat: int) -> bool:
+    if s.hand_size[seat] != 2:
+        return False
+    cards = s.holds[seat]
+    others = cards & (cards - 1)
+    return others == 0 or RANK[lowest(cards)] == RANK[lowest(others)]
+
+
+@kernel
+def _clear_seat(s: Record, seat: int) -> None:
+    s.hand_size[seat] = s.holds[seat] = s.table_points[seat] = 0
+    s.stand_ins[seat] = s.discarded[seat] = s.declined[seat] = 0
+    for end in range(3):
+        s.ends[seat, end] = 0
+    for card in range(CARDS):
+        s.hand[seat, card] = s.known[seat, card] = s.origins[seat, card] = 0
+
+
+@kernel
+def _start_turn(s: Record, seat: int) -> None:
+    s.to_move, s.phase, s.drawn, s.has_melded = seat, DRAWING, NO_CARD, False
+
+
+@kernel
+def _draw(s: Record, seat: int) -> int:
+    card = s.deck[s.deck_top] + 0
+    s.deck_top += 1
+    _receive(s, seat, card)
+    s.origins[seat, card] = s.origins[seat, card] * 16 + s.reshuffled
+    s.unpaired[seat] = NO_CARD
+    return card
+
+
+@kernel
+def _receive(s: Record, seat: int, card: int) -> None:
+    s.hand[seat, card] += 1
+    s.hand_size[seat] += 1
+    s.holds[seat] |= 1 << card
+
+
+@kernel
+def _receive_openly(s: Record, card: int) -> None:
+    _receive(s, s.to_move, card)
+    s.known[s.to_move, card] += 1
+
+
+@kernel
+def _shed(s: Record, card: int) -> None:
+    seat = s.to_move
+    # To the others it is the copy they knew of, whether or not there is a hidden twin.
+    if s.known[seat, card]:
+        s.known[seat, card] -= 1
+    else:
+        s.origins[seat, card] //= 16
+    s.hand[seat, card] -= 1
+    s.hand_size[seat] -= 1
+    if s.hand[seat, card] == 0:
+        s.holds[seat] &= ~(1 << card)
+
+
+@kernel
+def _play_cards(s: Record, action: int) -> None:
+    """Move the cards of a meld, add, swap or discard."""
+    seat, kind, card = s.to_move, KIND[action], CARD[action]
+    if s.phase == CLAIMING:
+        for i in range(s.pile_size):
+            _receive_openly(s, s.pile[i] + 0)
+        s.pile_size = 0
+    elif s.hand_size[seat] == 2:
+        s.unpaired[seat] = RANK[JOKER if JOKERS[action] else card]
+    real = REAL[action]
+    while real:
+        _shed(s, lowest(real))
+        real &= real - 1
+    for _ in range(JOKERS[action]):
+        _shed(s, JOKER + 0)
+    if kind == MELD:
+        melds.lay(s, action)
+        s.has_melded = True
+    elif kind == ADD:
+        melds.extend(s, action)
+    elif kind == SWAP:
+        melds.free_joker(s, card)
+        _receive_openly(s, JOKER + 0)
+    else:
+        s.pile[s.pile_size] = card
+        s.pile_size += 1
+        s.discarded[seat] |= 1 << card
+
+
+@kernel
+def _end_turn(s: Record) -> None:
+    if deck_is_spent(s):
+        _end_round(s, DECK_SPENT + 0)
+        return
+    if s.deck_top == s.deck_end:
+        _reshuffle(s)
+    s.turns += 1
+    _start_turn(s, (s.to_move + 1) % s.players)
+
+
+@kernel
+def _reshuffle(s: Record) -> None:
+    """All of the pile but its top card becomes the deck."""
+    s.reshuffled += 1
+    s.deck_top, s.deck_end = 0, s.pile_size - 1
+    for card in range(CARDS):
+        s.recycled[card] = 0
+    for i in range(s.deck_end):
+        s.deck[i] = s.pile[i]
+        s.recycled[s.pile[i]] += 1
+    s.pile[0], s.pile_size = s.pile[s.pile_size - 1], 1
+    shuffle(s.deck, s.deck_end, mix(mix(s.seed, -s.round), s.reshuffled))
+
+
+@kernel
+def _end_round(s: Record, ending: int) -> None:
+    s.ending, s.ended_by = ending, s.to_move
+    s.to_move, s.phase, s.drawn = NOBODY, SHOWN, NO_CARD
+    s.rounds_played += 1
+    best, s.queens_caught = -(2**31), 0
+    for seat in range(s.players):
+        s.queens_caught += s.hand[seat, QUEEN_OF_SPADES]
+        points = s.table_points[seat] + 0
+        for card in range(CARDS):
+            points -= POINTS[card] * s.hand[seat, card]
+        s.round_points[seat] = points
+        s.totals[seat] += points
+        best = max(best, s.totals[seat])
+    if best >= s.target or s.round == s.max_rounds:
+        _end_match(s, best)
+
+
+@kernel
+def _end_match(s: Record, best: int) -> None:
+    s.is_over = True
+    winners = 0
+    for seat in range(s.players):
+        winners += s.totals[seat] == best
+    for seat in range(s.players):
+        s.payoffs[seat] = (s.totals[seat] == best) / winners

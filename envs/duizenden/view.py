@@ -1,0 +1,63 @@
+"""What one Duizenden seat knows, as plain data."""
+
+from typing import Any
+
+from kaartspel.envs.duizenden.state import ENDINGS, PACK, PHASES, POINTS, RANKS
+
+
+def scores(s: Any) -> list[int]:
+    return s["totals"][: s["players"]].tolist()
+
+
+def view(s: Any, seat: int) -> dict[str, Any]:
+    players = s["players"]
+    has_drawn = seat == s["to_move"] and s["drawn"] >= 0
+    return {
+        "phase": PHASES[s["phase"]],
+        "first_turn": bool(s["turns"] < players),
+        "hand": PACK.counted(s["hand"][seat]),
+        "drawn": PACK.names[s["drawn"]] if has_drawn else None,
+        "pile": PACK.listed(s["pile"][: s["pile_size"]]),
+        "deck_size": int(s["deck_end"] - s["deck_top"]),
+        "reshuffles_left": int(s["reshuffles"] - s["reshuffled"]),
+        "hand_sizes": s["hand_size"][:players].tolist(),
+        "known": [PACK.counted(cards) for cards in s["known"][:players]],
+        "melds": _melds(s),
+        "table_points": s["table_points"][:players].tolist(),
+    }
+
+
+def shown(s: Any) -> dict[str, Any]:
+    hands = s["hand"][: s["players"]]
+    return {
+        "ending": ENDINGS[s["ending"]],
+        "ended_by": int(s["ended_by"]),
+        "hands": [PACK.counted(hand) for hand in hands],
+        "melds": _melds(s),
+        "pile": PACK.listed(s["pile"][: s["pile_size"]]),
+        "table_points": s["table_points"][: len(hands)].tolist(),
+        "hand_points": (hands @ POINTS).tolist(),
+        "points": s["round_points"][: len(hands)].astype(int).tolist(),
+        "scores": scores(s),
+    }
+
+
+def _melds(s: Any) -> list[list[list[str]]]:
+    """Each seat's melds, oldest first."""
+    melds: list[list[list[str]]] = [[] for _ in range(s["players"])]
+    for meld in range(s["melds"]):
+        melds[s["meld_owner"][meld]].append(_meld(s, meld))
+    return melds
+
+
+def _meld(s: Any, meld: int) -> list[str]:
+    line, slots, jokers = (int(s[f"meld_{part}"][meld]) for part in ("line", "slots", "jokers"))
+    if s["meld_is_set"][meld]:
+        cards = [suit * RANKS + line for suit in range(4)]
+    else:
+        cards = [line * RANKS + rank for rank in (*range(RANKS), 0)]
+    return [
+        "*" * (jokers >> slot & 1) + PACK.names[card]
+        for slot, card in enumerate(cards)
+        if slots >> slot & 1
+    ]

@@ -1,0 +1,1 @@
+"""Eenendertigen, or 31: collect the best three cards."""

@@ -1,0 +1,10 @@
+"""The kernels that `compile_loops` runs for Eenendertigen."""
+
+from kaartspel.envs.eenendertigen.legality import next_action, refusal
+from kaartspel.envs.eenendertigen.observation import LAYOUT, observe
+from kaartspel.envs.eenendertigen.rules import deal, next_round, play, start
+from kaartspel.envs.eenendertigen.state import ACTIONS
+
+OBSERVATION = LAYOUT.dtype
+
+__all__ = ["ACTIONS", "deal", "next_action", "next_round", "observe", "play", "refusal", "start"]

@@ -1,0 +1,54 @@
+"""Which Eenendertigen moves are legal, and the rule against each one that is not."""
+
+from kaartspel.envs.eenendertigen.state import (
+    ACTIONS,
+    BLIND,
+    KEEP,
+    LAST_LAP,
+    SWAP_ALL,
+    SWAPPING,
+    SWITCH,
+    THIRTY_ONE,
+    VERBIED,
+    halves,
+)
+from kaartspel.envs.jit import Record, kernel
+from kaartspel.envs.loops import ALLOWED, NO_ACTION
+
+CHOOSE_FIRST, DEALER_ONLY, MUST_CALL, NO_CALL_NOW, NEEDS_31, NO_SWAP_ALL = range(1, 7)
+REFUSALS = {
+    CHOOSE_FIRST: ("choose_first", "the dealer first plays keep or switch"),
+    DEALER_ONLY: ("dealer_only", "keep and switch are the dealer's, before the pot is turned up"),
+    MUST_CALL: ("must_call", "with 31 or 32 the only move is verbied"),
+    NO_CALL_NOW: ("no_call_now", "there is no verbied in the last lap"),
+    NEEDS_31: ("needs_31", "verbied needs a hand of 31 or 32"),
+    NO_SWAP_ALL: ("no_swap_all", "swapping all three cards needs the house rule swap_all"),
+}
+
+
+@kernel
+def must_call(s: Record) -> bool:
+    return s.phase == SWAPPING and halves(s.hand[s.to_move]) >= THIRTY_ONE
+
+
+@kernel
+def refusal(s: Record, action: int) -> int:
+    """`ALLOWED`, or the rule that forbids `action`."""
+    if action in (KEEP, SWITCH):
+        return ALLOWED if s.phase == BLIND else DEALER_ONLY
+    if s.phase == BLIND:
+        return CHOOSE_FIRST
+    if must_call(s):
+        return ALLOWED if action == VERBIED else MUST_CALL
+    if action == VERBIED:
+        return NO_CALL_NOW if s.phase == LAST_LAP else NEEDS_31
+    return NO_SWAP_ALL if action == SWAP_ALL and not s.swap_all else ALLOWED
+
+
+@kernel
+def next_action(s: Record, start: int) -> int:
+    """The lowest legal action from `start` on, or `NO_ACTION`."""
+    for action in range(start, ACTIONS):
+        if refusal(s, action) == ALLOWED:
+            return action
+    return NO_ACTION

@@ -1,0 +1,71 @@
+"""What one Eenendertigen seat knows, as an array."""
+
+from kaartspel.envs.bits import mark
+from kaartspel.envs.cards import NO_CARD
+from kaartspel.envs.eenendertigen.state import BLIND, CARDS, SEATS, halves
+from kaartspel.envs.jit import Record, kernel
+from kaartspel.envs.layout import Layout, Part
+from kaartspel.envs.loops import NOBODY
+
+LAYOUT = Layout(
+    Part("players", (), SEATS, "The table size, with those who are out."),
+    Part("highest_wins", (), 1, 'Whether `scoring` is `"highest"`.'),
+    Part("starting_lives", (), 20, "The setting `lives`."),
+    Part("max_laps", (), 100, "The lap limit."),
+    Part("always_wash", (), 1, 'Whether `vuile_was` is `"always"`.'),
+    Part("swap_all", (), 1, "Whether `swap all` is allowed."),
+    Part("phase", (), 3, "0 the dealer chooses, 1 swapping, 2 the last lap, 3 over."),
+    Part("laps", (), 100, "Laps finished before anyone passed."),
+    Part("dealer", (), SEATS - 1, "The dealer's seat."),
+    Part("to_move", (), SEATS - 1, "The seat to move, or -1 once the game is over.", low=-1),
+    Part("passer", (), SEATS - 1, "The seat that passed first or called verbied, or -1.", low=-1),
+    Part("deck_size", (), CARDS, "Cards not dealt."),
+    Part("worth", (), 64, "Twice the worth of your hand; 0 while you cannot see one."),
+    Part("lives", (SEATS,), 20, "Each seat's lives."),
+    Part("hand_slots", (3,), CARDS, "1 + each of your cards, in the order that swaps use; or 0."),
+    Part("pot_slots", (3,), CARDS, "1 + each card of the pot, in that order; 0 while face down."),
+    Part("last_swaps", (SEATS, 2), CARDS, "1 + the cards a seat last gave and took; or 0."),
+    Part("hand", (CARDS,), 1, "Your cards."),
+    Part("pot", (CARDS,), 1, "The pot."),
+    Part("aside", (CARDS,), 1, "Cards put aside as vuile was."),
+    Part("known", (SEATS, CARDS), 1, "Cards that everyone knows a seat to hold."),
+    Part("passed_on", (SEATS, CARDS), 3, "In this round: 1 left it in the pot + 2 gave it away."),
+)
+
+
+@kernel
+def sees_hand(s: Record, seat: int) -> bool:
+    return s.hand[seat, 0] != NO_CARD and not (s.phase == BLIND and seat == s.dealer)
+
+
+@kernel
+def observe(s: Record, seat: int, o: Record) -> None:
+    """Fill the zeroed observation `o`, with seats counted clockwise from `seat`."""
+    o.players, o.highest_wins, o.starting_lives = s.players, s.highest_wins, s.starting_lives
+    o.max_laps, o.always_wash, o.swap_all = s.max_laps, s.always_wash, s.swap_all
+    o.phase, o.laps, o.deck_size = s.phase, s.laps, CARDS - s.deck_top
+    o.dealer, o.to_move = _place(s, seat, s.dealer), _place(s, seat, s.to_move)
+    o.passer = _place(s, seat, s.passer)
+    if sees_hand(s, seat):
+        o.worth = halves(s.hand[seat])
+        for i in range(3):
+            o.hand_slots[i], o.hand[s.hand[seat, i]] = s.hand[seat, i] + 1, 1
+    if s.phase != BLIND:
+        for i in range(3):
+            o.pot_slots[i], o.pot[s.pot[i]] = s.pot[i] + 1, 1
+    mark(o.aside, s.aside, 1)
+    for other in range(s.players):
+        place = _place(s, seat, other)
+        o.lives[place] = s.lives[other]
+        for i in range(2):
+            o.last_swaps[place, i] = s.last_swap[other, i] + 1
+        mark(o.known[place], s.known[other], 1)
+        mark(o.passed_on[place], s.declined[other], 1)
+        mark(o.passed_on[place], s.given[other], 2)
+
+
+@kernel
+def _place(s: Record, observer: int, seat: int) -> int:
+    if seat == NOBODY:
+        return NOBODY
+    return seat - observer if seat >= observer else seat - observer + s.players

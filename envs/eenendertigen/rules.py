@@ -1,0 +1,214 @@
+"""How an Eenendertigen match goes: dealing, playing a legal move, and the result."""
+
+import numpy as np
+
+from kaartspel.envs.bits import count
+from kaartspel.envs.cards import NO_CARD
+from kaartspel.envs.chance import mix, shuffle
+from kaartspel.envs.eenendertigen.legality import must_call
+from kaartspel.envs.eenendertigen.state import (
+    BLIND,
+    CARDS,
+    FIRST_SWAP,
+    FORBIDDEN,
+    KEEP,
+    LAP_LIMIT,
+    LAST_LAP,
+    PASS,
+    PASSED,
+    RANKS,
+    SHOWN,
+    SWAP_ALL,
+    SWAPPING,
+    SWITCH,
+    VERBIED,
+    halves,
+)
+from kaartspel.envs.jit import Record, kernel
+from kaartspel.envs.loops import NOBODY
+
+
+@kernel
+def start(s: Record) -> None:
+    s.dealer = s.players - 2  # The deal moves on before each round, the first one too.
+    for seat in range(s.players):
+        s.lives[seat] = s.starting_lives
+
+
+@kernel
+def next_round(s: Record) -> None:
+    s.round += 1
+    s.dealer = _left_of(s, s.dealer)
+    s.deck_end = CARDS
+    for card in range(CARDS):
+        s.deck[card] = card
+    shuffle(s.deck, len(s.deck), mix(s.seed, s.round))
+    deal(s)
+
+
+@kernel
+def deal(s: Record) -> None:
+    """Start the round from the cards in `deck`."""
+    s.deck_top = s.laps = s.aside = 0
+    s.to_move, s.phase, s.passer = s.dealer, BLIND, NOBODY
+    for place in range(1, s.players + 1):
+        seat = (s.dealer + place) % s.players
+        s.known[seat] = s.given[seat] = s.declined[seat] = 0
+        s.last_swap[seat, 0] = s.last_swap[seat, 1] = NO_CARD
+        if s.is_out[seat]:
+            s.hand[seat, 0] = s.hand[seat, 1] = s.hand[seat, 2] = NO_CARD
+        else:
+            _deal_three(s, s.hand[seat])
+    _deal_three(s, s.pot)
+
+
+@kernel
+def play(s: Record, action: int) -> None:
+    if action in (KEEP, SWITCH):
+        _turn_up(s, action == SWITCH)
+    elif action == VERBIED:
+        s.passer = s.to_move
+        _show(s, FORBIDDEN + 0)
+    else:
+        _exchange(s, action)
+        if not must_call(s):
+            _end_turn(s, action in (PASS, SWAP_ALL))
+
+
+@kernel
+def _left_of(s: Record, seat: int) -> int:
+    """The next player clockwise who is still in."""
+    while True:
+        seat = seat + 1 if seat + 1 < s.players else 0
+        if not s.is_out[seat]:
+            return seat
+
+
+@kernel
+def _as_set(cards: np.ndarray) -> int:
+    return 1 << cards[0] | 1 << cards[1] | 1 << cards[2]
+
+
+@kernel
+def _sort(cards: np.ndarray) -> None:
+    a, b, c = cards[0], cards[1], cards[2]
+    cards[0], cards[2] = min(a, b, c), max(a, b, c)
+    cards[1] = a + b + c - cards[0] - cards[2]
+
+
+@kernel
+def _deal_three(s: Record, cards: np.ndarray) -> None:
+    for i in range(3):
+        cards[i] = s.deck[s.deck_top + i]
+    s.deck_top += 3
+    _sort(cards)
+
+
+@kernel
+def _trade_hand(s: Record) -> None:
+    for i in range(3):
+        s.hand[s.to_move, i], s.pot[i] = s.pot[i], s.hand[s.to_move, i]
+
+
+@kernel
+def _turn_up(s: Record, switch: bool) -> None:
+    if switch:
+        _trade_hand(s)
+    _wash(s)
+    s.phase, s.to_move = SWAPPING, _left_of(s, s.dealer)
+
+
+@kernel
+def _wash(s: Record) -> None:
+    """Vuile was: replace a pot of a seven, an eight and a nine."""
+    while s.deck_top + 3 <= CARDS:
+        if 1 << s.pot[0] % RANKS | 1 << s.pot[1] % RANKS | 1 << s.pot[2] % RANKS != 0b111:
+            return
+        s.aside |= _as_set(s.pot)
+        _deal_three(s, s.pot)
+
+
+@kernel
+def _exchange(s: Record, action: int) -> None:
+    """Move the cards of a pass, a swap or `swap all`, and note what everyone saw."""
+    seat, hand = s.to_move, s.hand[s.to_move]
+    held, offered = _as_set(hand), _as_set(s.pot)
+    if action == SWAP_ALL:
+        _trade_hand(s)
+    elif action != PASS:
+        mine, theirs = divmod(action - FIRST_SWAP, 3)
+        s.last_swap[seat, 0], s.last_swap[seat, 1] = hand[mine], s.pot[theirs]
+        hand[mine], s.pot[theirs] = s.pot[theirs], hand[mine]
+        _sort(hand)
+        _sort(s.pot)
+    holds = _as_set(hand)
+    s.known[seat] = (s.known[seat] | offered) & holds
+    s.given[seat] |= held & ~holds
+    s.declined[seat] |= offered & ~holds
+    if s.always_wash and action != PASS:
+        _wash(s)
+
+
+@kernel
+def _end_turn(s: Record, passes: bool) -> None:
+    seat = s.to_move
+    if passes and s.phase == SWAPPING:
+        s.phase, s.passer = LAST_LAP, seat
+    s.to_move = _left_of(s, seat)
+    if s.phase == LAST_LAP:
+        if s.to_move == s.passer:
+            _show(s, PASSED + 0)
+    elif seat == s.dealer:
+        s.laps += 1
+        if s.laps == s.max_laps:
+            _show(s, LAP_LIMIT + 0)
+
+
+@kernel
+def _show(s: Record, ending: int) -> None:
+    s.to_move, s.phase, s.ending = NOBODY, SHOWN, ending
+    s.rounds_played += 1
+    seats = _extreme_hands(s, 1 if s.highest_wins else -1)
+    if s.highest_wins:
+        _end_match(s, seats)
+        for seat in range(s.players):
+            s.round_points[seat] = s.payoffs[seat]
+    else:
+        _lose_lives(s, seats)
+
+
+@kernel
+def _extreme_hands(s: Record, sign: int) -> int:
+    """The set of seats with the highest hand, or with sign -1 the lowest."""
+    seats, extreme = 0, -100
+    for seat in range(s.players):
+        if not s.is_out[seat]:
+            worth = sign * halves(s.hand[seat])
+            if worth > extreme:
+                seats, extreme = 0, worth
+            if worth == extreme:
+                seats |= 1 << seat
+    return seats
+
+
+@kernel
+def _lose_lives(s: Record, losers: int) -> None:
+    survivors = 0
+    for seat in range(s.players):
+        if s.lives[seat] > (losers >> seat) & 1:
+            survivors |= 1 << seat
+    for seat in range(s.players):
+        # A round that would put everyone out costs nobody a life.
+        lost = (losers >> seat) & 1 if survivors else 0
+        s.lives[seat] -= lost
+        s.round_points[seat] = -lost
+        s.is_out[seat] = s.lives[seat] == 0
+    if count(survivors) == 1:
+        _end_match(s, survivors)
+
+
+@kernel
+def _end_match(s: Record, winners: int) -> None:
+    s.is_over = True
+    for seat in range(s.players):
+        s.payoffs[seat] = ((winners >> seat) & 1) / count(winners)

@@ -1,0 +1,30 @@
+"""Eenendertigen's parts, put together."""
+
+from kaartspel.envs.eenendertigen import kernels, notation, view
+from kaartspel.envs.eenendertigen.legality import REFUSALS
+from kaartspel.envs.eenendertigen.observation import LAYOUT
+from kaartspel.envs.eenendertigen.redeal import LOOPS, redeal
+from kaartspel.envs.eenendertigen.settings import EenendertigenSettings
+from kaartspel.envs.eenendertigen.state import PACK, SEATS, STATE
+from kaartspel.envs.spec import GameSpec
+
+EENENDERTIGEN = GameSpec(
+    name="eenendertigen",
+    version=0,
+    settings=EenendertigenSettings,
+    max_players=SEATS,
+    pack=PACK,
+    state=STATE,
+    layout=LAYOUT,
+    actions=kernels.ACTIONS,
+    loops=LOOPS,
+    round_scale=1,
+    worst_margin=1,
+    refusals=REFUSALS,
+    action=notation.action,
+    move=notation.move,
+    scores=view.scores,
+    view=view.view,
+    shown=view.shown,
+    redeal=redeal,
+)

@@ -1,0 +1,71 @@
+"""Eenendertigen's cards, their worth, its action numbers, and the fields of one game's state."""
+
+import numpy as np
+
+from kaartspel.envs.cards import Pack
+from kaartspel.envs.jit import kernel
+from kaartspel.envs.loops import shared_fields
+
+PACK = Pack("789TJQKA")
+RANKS = 8
+ACE = 7
+CARDS = 32
+SEATS = 8
+POINTS = np.array([7, 8, 9, 10, 10, 10, 10, 11] * 4)
+
+# A swap is `FIRST_SWAP + 3 * hand slot + pot slot`; hand and pot are kept sorted by card number.
+KEEP, SWITCH, PASS, VERBIED, SWAP_ALL, FIRST_SWAP = range(6)
+ACTIONS = FIRST_SWAP + 9
+
+BLIND, SWAPPING, LAST_LAP, SHOWN = range(4)
+PHASES = ("blind", "swap", "last_lap", "shown")
+PASSED, FORBIDDEN, LAP_LIMIT = range(3)
+ENDINGS = ("pass", "verbied", "lap_limit")
+
+STATE = np.dtype(
+    [
+        *shared_fields(SEATS),
+        ("highest_wins", np.bool_),
+        ("always_wash", np.bool_),
+        ("swap_all", np.bool_),
+        ("starting_lives", np.int8),
+        ("max_laps", np.int8),
+        ("phase", np.int8),
+        ("ending", np.int8),
+        ("dealer", np.int64),
+        ("passer", np.int64),  # Who started the last lap, or called verbied.
+        ("laps", np.int8),
+        ("deck_top", np.int8),
+        ("deck_end", np.int8),
+        ("pot", np.int8, (3,)),
+        ("deck", np.int8, (CARDS,)),  # As shuffled; the cards before `deck_top` are dealt.
+        ("lives", np.int8, (SEATS,)),
+        ("hand", np.int8, (SEATS, 3)),
+        ("last_swap", np.int8, (SEATS, 2)),  # The cards given and taken.
+        # Sets of cards.
+        ("aside", np.uint32),
+        ("known", np.uint32, (SEATS,)),
+        ("given", np.uint32, (SEATS,)),
+        ("declined", np.uint32, (SEATS,)),
+    ],
+    align=True,
+)
+
+
+def _worths() -> np.ndarray:
+    cards = np.indices((CARDS,) * 3)
+    by_suit = [(POINTS[cards] * (cards // RANKS == suit)).sum(axis=0) for suit in range(4)]
+    ranks = cards % RANKS
+    three_alike = np.where(ranks[0] == ACE, 32, 30.5)
+    return np.where((ranks == ranks[0]).all(axis=0), three_alike, np.max(by_suit, axis=0))
+
+
+# Twice the worth of every three cards, which makes 30.5 a whole number.
+HALVES = (2 * _worths()).astype(np.int8)
+THIRTY_ONE = 62
+
+
+@kernel
+def halves(cards: np.ndarray) -> int:
+    """Twice the worth of a hand."""
+    return HALVES[cards[0], cards[1], cards[2]] + 0

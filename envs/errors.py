@@ -1,0 +1,63 @@
+"""The errors that bad input raises, with messages meant for the person who gave it."""
+
+import difflib
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class KaartspelError(ValueError):
+    """Input was refused; the message names the cause."""
+
+
+class IllegalMove(KaartspelError):
+    """A move was refused. `rule` is a short key for the rule, such as `"lone_queen"`."""
+
+    def __init__(self, message: str, rule: str = "notation") -> None:
+        super().__init__(message)
+        self.rule = rule
+
+
+def quoted(text: object) -> str:
+    """Someone's input, short enough for a message."""
+    shown = repr(text)
+    return shown if len(shown) <= 60 else shown[:57] + "..."
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> str:
+    """Say that `name` is no known `kind`, and what may have been meant."""
+    names = list(known)
+    nearest = difflib.get_close_matches(str(name)[:100].lower(), names, n=1)
+    advice = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(names)}"
+    return f"unknown {kind} {quoted(name)}; {advice}"
+
+
+def validated(model: type[Model], values: Mapping[str, Any], kind: str = "setting") -> Model:
+    """`values` as a `model`, or an error that names each bad key."""
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        problems = [_problem(model, kind, problem) for problem in error.errors()[:5]]
+        raise KaartspelError("\n".join(problems)) from None
+
+
+def _problem(model: type[BaseModel], kind: str, problem: Mapping[str, Any]) -> str:
+    key = ".".join(map(str, problem["loc"]))
+    if problem["type"] == "extra_forbidden":
+        return unknown(kind, key, _keys(model))
+    if problem["type"] == "missing":
+        return f"{kind} {key!r} is missing"
+    reason = problem["msg"].removeprefix("Value error, ")
+    if not key:
+        return str(reason)
+    return f"{kind} {key} = {quoted(problem['input'])}: {reason[0].lower()}{reason[1:]}"
+
+
+def _keys(model: type[BaseModel]) -> Iterable[str]:
+    for name, field in model.model_fields.items():
+        yield name
+        if isinstance(field.annotation, type) and issubclass(field.annotation, BaseModel):
+            yield from (f"{name}.{key}" for key in _keys(field.annotation))

@@ -1,0 +1,217 @@
+"""One match, played with moves as text."""
+
+import copy
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from kaartspel.envs import loops
+from kaartspel.envs.batch import blank_state
+from kaartspel.envs.cards import words
+from kaartspel.envs.chance import SEEDS, checked_seed
+from kaartspel.envs.errors import IllegalMove, KaartspelError, quoted, validated
+from kaartspel.envs.registry import game_spec
+from kaartspel.envs.spec import GameSpec
+
+MAX_DECKS = 200
+Deck = str | Sequence[str]
+
+_ROW = np.zeros(1, np.int64)
+
+
+class Game:
+    """A match in progress; `new_game` makes one.
+
+    `seed` and `decks` decide the hidden cards, so show a player only `view(seat)`.
+    """
+
+    def __init__(
+        self, name: str, seed: int | None = None, decks: Sequence[Deck] = (), **settings: Any
+    ) -> None:
+        self.name = game_spec(name).name
+        self.settings = validated(self.spec.settings, settings)
+        self.seed = checked_seed(seed)
+        self.moves: list[str] = []
+        self.last_round: dict[str, Any] | None = None
+        self._round_start = 0  # Where this round begins in `moves`.
+        self._states = blank_state(self.spec, self.settings)
+        self.spec.loops.start(self._states, _ROW, np.array([self.seed], np.int64))
+        self.decks = self._read_decks(decks)
+        self._stack()
+
+    @property
+    def spec(self) -> GameSpec:
+        return game_spec(self.name)
+
+    @property
+    def players(self) -> int:
+        return self.settings.players
+
+    @property
+    def to_move(self) -> int | None:
+        return None if self.is_over else int(self._state["to_move"])
+
+    @property
+    def round(self) -> int:
+        return int(self._state["round"])
+
+    @property
+    def is_over(self) -> bool:
+        return bool(self._state["is_over"])
+
+    @property
+    def scores(self) -> list[Any]:
+        return self.spec.scores(self._state)
+
+    @property
+    def payoffs(self) -> list[float]:
+        """Each seat's share of the win, zero until the match is over."""
+        winners = self.winners
+        return [1 / len(winners) if seat in winners else 0.0 for seat in range(self.players)]
+
+    @property
+    def winners(self) -> list[int]:
+        return np.flatnonzero(self._state["payoffs"]).tolist()
+
+    def legal_moves(self) -> list[str]:
+        return [self.move(action) for action in np.flatnonzero(self.action_mask())]
+
+    def action(self, move: str) -> int:
+        """The action number of `move` in this position."""
+        return self.spec.action(self._state, move)
+
+    def move(self, action: int | np.integer) -> str:
+        """The text of `action` in this position."""
+        if not isinstance(action, int | np.integer) or not 0 <= action < self.spec.actions:
+            last = self.spec.actions - 1
+            raise IllegalMove(f"actions are numbered 0 to {last}, not {quoted(action)}")
+        return self.spec.move(self._state, int(action))
+
+    def play(self, move: str) -> None:
+        """Play `move`, or raise `IllegalMove` and change nothing."""
+        if self.is_over:
+            raise IllegalMove("the game is over", "game_over")
+        actions, refusals = np.array([self.action(move)], np.int64), np.empty(1, np.int64)
+        move = self.move(actions[0])
+        self.spec.loops.step(self._states, _ROW, actions, refusals, loops.STOP_AT_SHOW)
+        if refusals[0] != loops.ALLOWED:
+            rule, reason = self.spec.refusals[refusals[0]]
+            raise IllegalMove(f"{move}: {reason}", rule)
+        self.moves.append(move)
+        if self._state["to_move"] == loops.NOBODY:
+            self._close_round()
+
+    def view(self, seat: int) -> dict[str, Any]:
+        """What `seat` may know, ready for JSON."""
+        seat = self._seat(seat)
+        return {
+            "game": self.name,
+            "settings": self.settings.model_dump(),
+            "seat": seat,
+            "round": self.round,
+            "to_move": self.to_move,
+            "is_over": self.is_over,
+            "winners": self.winners,
+            "scores": self.scores,
+            "last_round": copy.deepcopy(self.last_round),
+            **self.spec.view(self._state, seat),
+        }
+
+    def observation(self, seat: int) -> np.ndarray:
+        """What `seat` may know, as an array."""
+        return self._observe(self._seat(seat))[0]
+
+    def action_mask(self, seat: int | None = None) -> np.ndarray:
+        """Which actions are legal; none are for a seat that is not to move."""
+        return self._observe(loops.NOBODY if seat is None else self._seat(seat))[1]
+
+    def copy(self) -> "Game":
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), moves=self.moves.copy())
+        twin._states = self._states.view(np.uint8).copy().view(self.spec.state)
+        return twin
+
+    __copy__ = copy
+
+    def redeal(self, seat: int, seed: int | None = None) -> "Game":
+        """A game that `seat` cannot tell from this one: what it has not seen is shuffled anew.
+
+        That includes later deals. The result has no seed from which its past could be replayed.
+        """
+        generator = np.random.default_rng(checked_seed(seed))
+        twin = self.copy()
+        twin.seed, twin.decks = int(generator.integers(SEEDS)), []
+        twin._states["seed"] = twin.seed
+        if not self.is_over:
+            moves = self.moves[self._round_start :]
+            twin._states = self.spec.redeal(twin._states, self._seat(seat), generator, moves)
+        return twin
+
+    def __repr__(self) -> str:
+        stage = f"won by {self.winners}" if self.is_over else f"seat {self.to_move} to move"
+        return f"<Game {self.name}, round {self.round}, scores {self.scores}, {stage}>"
+
+    @property
+    def _state(self) -> Any:
+        return self._states[0]
+
+    def _seat(self, seat: int) -> int:
+        if not isinstance(seat, int | np.integer) or not 0 <= seat < self.players:
+            raise KaartspelError(f"seats are numbered 0 to {self.players - 1}, not {quoted(seat)}")
+        return int(seat)
+
+    def _observe(self, seat: int) -> tuple[np.ndarray, np.ndarray]:
+        observations = np.empty((1, self.spec.layout.size), np.int8)
+        masks = np.empty((1, self.spec.actions), np.bool_)
+        self.spec.loops.observe(self._states, _ROW, np.array([seat], np.int64), observations, masks)
+        return observations[0], masks[0]
+
+    def _close_round(self) -> None:
+        self.last_round = {"round": self.round, **self.spec.shown(self._state)}
+        if not self.is_over:
+            self._round_start = len(self.moves)
+            self.spec.loops.deal(self._states, True)
+            self._stack()
+
+    def _shuffled(self) -> list[str]:
+        """The cards of a round that has just been dealt, top card first."""
+        return self.spec.pack.listed(self._state["deck"][: self._state["deck_end"]])
+
+    def _read_decks(self, decks: Sequence[Deck]) -> list[list[str]]:
+        if isinstance(decks, str) or not isinstance(decks, Sequence) or len(decks) > MAX_DECKS:
+            raise KaartspelError(f"decks is a list of at most {MAX_DECKS} lists of cards")
+        return [self._read_deck(deck, number) for number, deck in enumerate(decks, 1)]
+
+    def _read_deck(self, deck: Deck, number: int) -> list[str]:
+        pack = self._shuffled()
+        if not isinstance(deck, Sequence) or len(deck) > 20 * len(pack):
+            raise KaartspelError(f"deck {number} must be a list of at most {len(pack)} cards")
+        cards = words(deck if isinstance(deck, str) else " ".join(map(str, deck)))
+        for card in cards:
+            if card not in pack:
+                raise KaartspelError(f"deck {number}: {quoted(card)} is not a card of this game")
+            if cards.count(card) > pack.count(card):
+                raise KaartspelError(
+                    f"deck {number} has {card} {cards.count(card)} times; "
+                    f"the game has {pack.count(card)}"
+                )
+        return cards
+
+    def _stack(self) -> None:
+        """Deal this round again with its stacked cards on top, if it has any."""
+        if self.round > len(self.decks):
+            return
+        top, rest = self.decks[self.round - 1], self._shuffled()
+        for card in top:
+            rest.remove(card)
+        cards = [self.spec.pack.card(card) for card in top + rest]
+        self._state["deck"][: len(cards)] = cards
+        self.spec.loops.deal(self._states, False)
+
+
+def new_game(
+    name: str, seed: int | None = None, decks: Sequence[Deck] | None = None, **settings: Any
+) -> Game:
+    """Start a match. `decks` stacks the cards of the first rounds, top card first."""
+    return Game(name, seed, () if decks is None else decks, **settings)

@@ -1,0 +1,106 @@
+"""Compiling kernels with numba, behind a cache that cannot go stale.
+
+numba invalidates a cached function only when its own file changes. So each entry point is cached
+in a folder named after the source of its module and of every `kaartspel` module that it imports.
+"""
+
+import ast
+import functools
+import hashlib
+import os
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+from numba.core import event
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# One row of a structured array, whose fields numba reads as attributes.
+Record = Any
+
+
+def kernel(function: F) -> F:
+    """Compile a function that only other kernels call. It cannot make arrays."""
+    # Without the runtime there is no reference counting, and no allocating either.
+    return cast(F, numba.njit(function, error_model="numpy", no_cpython_wrapper=True, _nrt=False))
+
+
+def entry(function: F, uses: str | None = None) -> F:
+    """Compile a function that Python calls. It releases the GIL and is cached where possible.
+
+    `uses` names a module that the function closes over instead of importing it.
+    """
+    folder = _cache_folder(function.__module__, uses or function.__module__)
+    # numba reads its cache folder while decorating, so other users of numba never see ours.
+    previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder or ""
+    try:
+        return cast(F, numba.njit(function, error_model="numpy", nogil=True, cache=bool(folder)))
+    finally:
+        numba.config.CACHE_DIR = previous
+
+
+@functools.cache
+def _cache_folder(*modules: str) -> str | None:
+    """A writable folder for this exact source, if there is one."""
+    digest = hashlib.sha256(repr(modules).encode())
+    for name in sorted(_reachable(modules)):
+        digest.update(_source(name))
+    root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("kaartspel")
+    folder = Path(root, "kernels", digest.hexdigest()[:16])
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        return None
+    return str(folder)
+
+
+def _reachable(modules: tuple[str, ...]) -> set[str]:
+    found, waiting = set(), list(modules)
+    while waiting:
+        name = waiting.pop()
+        if name not in found:
+            found.add(name)
+            waiting += _imports(name)
+    return found
+
+
+@functools.cache
+def _source(module: str) -> bytes:
+    return Path(str(sys.modules[module].__file__)).read_bytes()
+
+
+@functools.cache
+def _imports(module: str) -> list[str]:
+    """The modules of ours that `module` takes names from."""
+    names = []
+    for node in ast.parse(_source(module)).body:
+        if isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            dotted = [f"{node.module}.{alias.name}" for alias in node.names]
+            names += [name if name in sys.modules else str(node.module) for name in dotted]
+    return [name for name in names if name.startswith("kaartspel.") and name in sys.modules]
+
+
+class _Announcer(event.Listener):
+    """Explains the wait, once, when one of our kernels is not in the cache."""
+
+    announced = False
+
+    def on_start(self, compilation: Any) -> None:
+        module = compilation.data["dispatcher"].py_func.__module__ or ""
+        if module.startswith("kaartspel.") and not self.announced:
+            self.announced = True
+            print("kaartspel: compiling for first use, under a minute...", file=sys.stderr)
+
+    def on_end(self, compilation: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())

@@ -1,0 +1,71 @@
+"""An observation is one flat int8 array; its layout gives the parts their names."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from kaartspel.envs.jit import kernel
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    shape: tuple[int, ...]
+    high: int
+    meaning: str
+    low: int = 0
+
+
+class Layout:
+    def __init__(self, *parts: Part) -> None:
+        self.parts = parts
+        self.dtype = np.dtype([(part.name, np.int8, part.shape) for part in parts])
+        self.size = self.dtype.itemsize
+        sizes = [int(np.prod(part.shape)) for part in parts]
+        self.low = np.repeat([part.low for part in parts], sizes).astype(np.int8)
+        self.high = np.repeat([part.high for part in parts], sizes).astype(np.int8)
+
+    def named(self, observations: np.ndarray) -> np.ndarray:
+        """The same numbers, indexed by part: `layout.named(observation)["hand"]`."""
+        return np.ascontiguousarray(observations, np.int8).view(self.dtype)[..., 0]
+
+
+@kernel
+def write_wide(digits: np.ndarray, number: int) -> None:
+    """Store a number that may not fit an int8 as its hundreds and the rest."""
+    number = min(max(number, -12_800), 12_799)
+    digits[0], digits[1] = number // 100, number % 100
+
+
+@kernel
+def read_wide(digits: np.ndarray) -> int:
+    return 100 * digits[0] + digits[1]
+
+
+@intrinsic
+def clear(context: Any, row: Any) -> Any:
+    """Zero a contiguous row of bytes. As a loop, numba would do this one byte at a time."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        array = context.make_array(signature.args[0])(context, builder, args[0])
+        cgutils.memset(builder, array.data, array.nitems, 0)
+
+    return types.void(row), emit
+
+
+@intrinsic
+def copy_plane(context: Any, target: Any, source: Any) -> Any:
+    """Copy a contiguous row of bytes. numba's slice assignment would allocate."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        to, of = (
+            context.make_array(kind)(context, builder, arg)
+            for kind, arg in zip(signature.args, args, strict=True)
+        )
+        cgutils.raw_memcpy(builder, to.data, of.data, of.nitems, 1)
+
+    return types.void(target, source), emit

@@ -1,0 +1,96 @@
+"""The compiled loops over a batch of states, made once for each game's kernels."""
+
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from kaartspel.envs.jit import entry
+from kaartspel.envs.layout import clear
+
+NOBODY = -1  # `to_move` while hands are shown, and once the game is over.
+NO_ACTION = -1
+ALLOWED = 0
+NO_SUCH_ACTION = -1  # The refusal of a number outside the action space.
+GAME_OVER = -2
+
+# How far `step` goes after a move.
+STOP_AT_SHOW, DEAL_ON, SKIP_FORCED = range(3)
+
+
+def shared_fields(seats: int) -> list[tuple[Any, ...]]:
+    """The fields that every game's state has."""
+    return [
+        ("seed", np.int64),
+        ("players", np.int64),
+        ("to_move", np.int64),
+        ("round", np.int64),
+        ("rounds_played", np.int64),
+        ("is_over", np.bool_),
+        ("is_out", np.int8, (seats,)),  # numba has no arrays of bool inside records.
+        ("round_points", np.float32, (seats,)),  # What the last finished round gave each seat.
+        ("payoffs", np.float32, (seats,)),
+    ]
+
+
+class Loops(NamedTuple):
+    start: Callable[..., None]
+    deal: Callable[..., None]
+    step: Callable[..., None]
+    observe: Callable[..., None]
+
+
+def compile_loops(game: ModuleType) -> Loops:
+    """Loop the kernels of `game`. numba caches a closure over a module, not over functions."""
+
+    def start(states: np.ndarray, rows: np.ndarray, seeds: np.ndarray) -> None:
+        for i in range(len(rows)):
+            states[rows[i]].seed = seeds[i]
+            game.start(states[rows[i]])
+            game.next_round(states[rows[i]])
+
+    def deal(states: np.ndarray, advance: bool) -> None:
+        """Deal the first state's next round, or this round again from its `deck`."""
+        if advance:
+            game.next_round(states[0])
+        else:
+            game.deal(states[0])
+
+    def step(
+        states: np.ndarray, rows: np.ndarray, actions: np.ndarray, refusals: np.ndarray, reach: int
+    ) -> None:
+        for i in range(len(rows)):
+            s, action = states[rows[i]], actions[i]
+            if s.is_over:
+                refusals[i] = GAME_OVER
+            elif not 0 <= action < game.ACTIONS:
+                refusals[i] = NO_SUCH_ACTION
+            else:
+                refusals[i] = game.refusal(s, action)
+            while refusals[i] == ALLOWED:
+                game.play(s, action)
+                if s.to_move == NOBODY and not s.is_over and reach != STOP_AT_SHOW:
+                    game.next_round(s)
+                if reach != SKIP_FORCED or s.is_over:
+                    break
+                action = game.next_action(s, np.int64(0))
+                if game.next_action(s, action + 1) != NO_ACTION:
+                    break
+
+    def observe(
+        states: np.ndarray, rows: np.ndarray, seats: np.ndarray, flat: np.ndarray, masks: np.ndarray
+    ) -> None:
+        observations = flat.reshape(-1).view(game.OBSERVATION)
+        for i in range(len(rows)):
+            s = states[rows[i]]
+            seat = max(s.to_move, 0) if seats[i] == NOBODY else seats[i]
+            clear(flat[i])
+            clear(masks[i])
+            game.observe(s, seat, observations[i])
+            action = game.next_action(s, np.int64(0)) if seat == s.to_move else NO_ACTION
+            while action != NO_ACTION:
+                masks[i, action] = True
+                action = game.next_action(s, action + 1)
+
+    return Loops(*(entry(loop, uses=game.__name__) for loop in (start, deal, step, observe)))  # type: ignore[type-var]

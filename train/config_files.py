@@ -1,0 +1,124 @@
+"""Reading, overriding and writing training configs in TOML."""
+
+import copy
+import inspect
+import tomllib
+from collections.abc import Mapping
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+from pydantic import BaseModel
+
+from kaartspel.envs.errors import KaartspelError, unknown, validated
+from kaartspel.envs.registry import game_spec
+from kaartspel.train.config import Config
+
+MAX_BYTES = 100_000
+BUDGETS = ("minutes", "steps")
+ConfigSource = str | Path | Mapping[str, Any] | Config
+
+
+def shipped() -> dict[str, Path]:
+    folder = Path(str(resources.files("kaartspel.configs")))
+    return {file.stem: file for file in sorted(folder.glob("*.toml"))}
+
+
+def load_config(source: ConfigSource, overrides: Mapping[str, Any] | None = None) -> Config:
+    """A shipped name, a path, a dict or a config, with `overrides` such as `{"ppo.keep": 1}`."""
+    if isinstance(source, Config):
+        values = source.model_dump(exclude_none=True)
+    else:
+        values = copy.deepcopy(dict(source)) if isinstance(source, Mapping) else _read(source)
+    for key, value in (overrides or {}).items():
+        _override(values, key.strip(), value)
+    return validated(Config, values, "key")
+
+
+def _read(name: str | Path) -> dict[str, Any]:
+    path = Path(name).expanduser()
+    if not path.is_file():
+        if str(name).lower() not in shipped():
+            raise KaartspelError(f"no such file, and {unknown('config', str(name), shipped())}")
+        path = shipped()[str(name).lower()]
+    if path.stat().st_size > MAX_BYTES:
+        raise KaartspelError(f"{path} is too large for a config: over {MAX_BYTES:,} bytes")
+    try:
+        return tomllib.loads(_text(path))
+    except UnicodeDecodeError:
+        raise KaartspelError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        advice = " Write a Windows path in 'single quotes'." if "\\" in _text(path) else ""
+        raise KaartspelError(f"{path} is not valid TOML: {error}.{advice}") from None
+
+
+def _text(path: Path) -> str:
+    return path.read_text(encoding="utf-8-sig")
+
+
+def _override(values: dict[str, Any], key: str, value: Any) -> None:
+    if key in BUDGETS:
+        for budget in BUDGETS:
+            values.pop(budget, None)
+    # At most three parts, because an opponent's path may have dots of its own.
+    *sections, last = key.split(".", 2)
+    for section in sections:
+        values = values.setdefault(section, {})
+        if not isinstance(values, dict):
+            raise KaartspelError(f"cannot set {key}: {section} is a value, not a section")
+    values[last] = value
+
+
+def resolved(config: Config) -> Config:
+    """The same config with nothing left to defaults, which a later release may change."""
+    rules = config.variants()[0] | config.rules
+    network = config.network.spelled_out(config.game)
+    return config.model_copy(update={"rules": rules, "network": network})
+
+
+def to_toml(config: Config) -> str:
+    return tomli_w.dumps(config.model_dump(exclude_none=True))
+
+
+def flattened(config: Config) -> dict[str, Any]:
+    """Every value by its dotted key."""
+    flat = {}
+    for key, value in config.model_dump().items():
+        is_section = isinstance(value, dict)
+        flat |= {f"{key}.{k}": v for k, v in value.items()} if is_section else {key: value}
+    return flat
+
+
+def template(config: Config) -> str:
+    """A commented config: what `config` sets, and every other key commented out at its default."""
+    lines = ["# A kaartspel training config. Lines that are commented out show the defaults."]
+    sections = {key: value for key, value in config if isinstance(value, BaseModel)}
+    for key, value in config:
+        if key not in sections and key != "rules":
+            example = 1_000_000 if key == "steps" else 10
+            is_set = value is not None and key in {*config.model_fields_set, "format"}
+            lines += _entry(Config, key, example if value is None else value, is_set)
+    settings = game_spec(config.game).settings
+    lines += ["", f"# {Config.model_fields['rules'].description}", "[rules]"]
+    for key, value in (config.variants()[0] | config.rules).items():
+        lines += _entry(settings, key, value, key in config.rules)
+    for name, section in sections.items():
+        note = [f"# {inspect.getdoc(section)}"] if type(section).__doc__ else []
+        lines += ["", *note, f"[{name}]"]
+        for key, value in section:
+            lines += _entry(type(section), key, value, key in section.model_fields_set)
+    return "\n".join(lines) + "\n"
+
+
+def _entry(model: type[BaseModel], key: str, value: Any, is_set: bool) -> list[str]:
+    line = f"{key} = {_inline(value)}"
+    return ["", f"# {model.model_fields[key].description}", line if is_set else f"# {line}"]
+
+
+def _inline(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_inline(k)} = {_inline(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_inline, value)) + "]"
+    return tomli_w.dumps({"x": value}).removeprefix("x = ").strip()
