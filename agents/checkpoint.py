@@ -11,7 +11,7 @@ from safetensors import SafetensorError, safe_open
 
 from kaartspel.agents.blueprint import Blueprint
 from kaartspel.agents.factories import trusted
-from kaartspel.agents.network import Actor
+from kaartspel.agents.network import Actor, seeded
 from kaartspel.envs.errors import KaartspelError, quoted, validated
 from kaartspel.envs.files import write_atomically
 from kaartspel.envs.registry import game_spec
@@ -90,7 +90,7 @@ def load_actor(path: Path, game: str | None = None) -> Actor:
     if not all(tensor.isfinite().all() for tensor in tensors.values()):
         raise KaartspelError(f"{path} is damaged: it has weights that are not finite")
     try:
-        with torch.random.fork_rng(devices=[]):  # Building a network draws its first weights.
+        with seeded(0):
             actor = Actor(header.game, header.network)
         actor.load_state_dict(tensors)
     except RuntimeError:

@@ -1,5 +1,8 @@
 """Finding an agent by its name or path."""
 
+import contextlib
+from collections.abc import Iterator
+from contextvars import ContextVar
 from pathlib import Path
 
 from kaartspel.agents.factories import import_factory, is_factory
@@ -13,6 +16,7 @@ from kaartspel.envs.registry import game_spec
 NAMES = ("random", "greedy", "expert", "champion")
 BEST = "best.safetensors"
 SNAPSHOTS = "snapshots"
+_STAND_INS: ContextVar[dict[str, Path] | None] = ContextVar("stand_ins", default=None)
 
 
 def load_agent(name: str | Path, game: str, seed: int | None = None, sample: bool = False) -> Agent:
@@ -37,6 +41,8 @@ def load_agent(name: str | Path, game: str, seed: int | None = None, sample: boo
 
 def checkpoint_path(name: str | Path, game: str) -> Path | None:
     """The file that `name` stands for, or None for an agent without one."""
+    if name in (stand_ins := _STAND_INS.get() or {}):
+        return stand_ins[str(name)]
     if _plain(name) == "champion":
         return Path(__file__).parent / game / "champion.safetensors"
     if _plain(name) in NAMES or is_factory(str(name)):
@@ -47,6 +53,16 @@ def checkpoint_path(name: str | Path, game: str) -> Path | None:
     if not path.exists():
         raise KaartspelError(f"no such file or folder, and {unknown('agent', str(name), NAMES)}")
     return path / BEST if path.is_dir() else path
+
+
+@contextlib.contextmanager
+def standing_in(copies: dict[str, Path]) -> Iterator[None]:
+    """Let names stand for local copies, on a worker that lacks the files they name."""
+    token = _STAND_INS.set(copies)
+    try:
+        yield
+    finally:
+        _STAND_INS.reset(token)
 
 
 def _plain(name: str | Path) -> str:

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import threading
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -67,11 +68,13 @@ class Actor(nn.Module):
 
     def forward(self, positions: Tensor, moves: Tensor, rows: Tensor) -> Tensor:
         """A logit for each move; `rows` says which position each move belongs to."""
-        positions, moves = positions[:, self._position_columns], moves[:, self._move_columns]
-        return self.scorer(positions, moves, rows).float()
+        return self.scorer(self.select(positions), moves[:, self._move_columns], rows).float()
+
+    def select(self, positions: Tensor) -> Tensor:
+        return positions[:, self._position_columns]
 
     def win_logits(self, positions: Tensor) -> Tensor:
-        return self.chance(positions[:, self._position_columns]).squeeze(1).float()
+        return self.chance(self.select(positions)).squeeze(1).float()
 
 
 def _scorer(blueprint: Blueprint) -> nn.Module:
@@ -98,6 +101,17 @@ def _columns(features: np.dtype, names: list[str]) -> slice | list[int]:
 
 def move_rows(starts: np.ndarray) -> np.ndarray:
     return np.repeat(np.arange(len(starts) - 1), starts[1:] - starts[:-1])
+
+
+_TORCH_DICE = threading.RLock()
+
+
+@contextlib.contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Draw first weights from `seed`, and leave torch's global generator as it was."""
+    with _TORCH_DICE, torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        yield
 
 
 @contextlib.contextmanager

@@ -14,31 +14,36 @@ class Estimate(NamedTuple):
     high: float
 
 
-def t_quantile(deals: int) -> float:
-    return float(special.stdtrit(max(deals - 1, 1), (1 + LEVEL) / 2))
+def share(wins: np.ndarray, stakes: np.ndarray | None = None) -> Estimate:
+    """The share of all `stakes` that was won, with a Wilson interval. Both are given by deal.
 
-
-def share(wins: np.ndarray) -> Estimate:
-    """The mean of each deal's share of the wins, with a Wilson interval.
-
-    Rotated matches of one deal are not independent, so the interval counts as many trials as would
-    give the variance that the deals show. One imagined sweep each way keeps that variance above
-    zero, and is soon outweighed.
+    The matches of one deal are not independent, so the interval counts as many trials as would give
+    the variance that the deals show. One imagined sweep each way keeps that variance above zero,
+    and is soon outweighed.
     """
-    deals, mean = len(wins), float(np.mean(wins))
-    padded = np.append(wins, [0.0, 1.0])
-    trials = deals * padded.mean() * (1 - padded.mean()) / padded.var()
-    z = float(special.ndtri((1 + LEVEL) / 2))
-    centre = (mean + z**2 / (2 * trials)) / (1 + z**2 / trials)
-    half = z * np.sqrt(mean * (1 - mean) / trials + (z / (2 * trials)) ** 2) / (1 + z**2 / trials)
-    return Estimate(mean, float(np.clip(centre - half, 0, mean)), float(np.clip(centre + half, mean, 1)))
+    stakes = np.ones(len(wins)) if stakes is None else stakes.astype(np.float64)
+    wins, stakes = wins[stakes > 0].astype(np.float64), stakes[stakes > 0]
+    if not len(wins):
+        return Estimate(0.5, 0.0, 1.0)
+    value, stake = float(wins.sum() / stakes.sum()), stakes.mean()
+    padded_wins, padded_stakes = np.append(wins, [0, stake]), np.append(stakes, [stake, stake])
+    rate = padded_wins.sum() / padded_stakes.sum()
+    trials = len(wins) * rate * (1 - rate) / np.var((padded_wins - rate * padded_stakes) / stake)
+    return _wilson(value, trials)
+
+
+def _wilson(rate: float, trials: float) -> Estimate:
+    k = float(special.ndtri((1 + LEVEL) / 2)) ** 2 / trials
+    centre, half = (rate + k / 2) / (1 + k), np.sqrt(k * rate * (1 - rate) + k**2 / 4) / (1 + k)
+    return Estimate(rate, float(np.clip(centre - half, 0, rate)), float(np.clip(centre + half, rate, 1)))
 
 
 def ratio(totals: np.ndarray, counts: np.ndarray) -> Estimate:
     """The sum of `totals` over the sum of `counts`, both by deal, by the delta method."""
+    totals, counts = totals[counts > 0].astype(np.float64), counts[counts > 0].astype(np.float64)
     deals, value = len(totals), float(totals.sum() / counts.sum())
     if deals < 2:
         return Estimate(value, -np.inf, np.inf)
     error = np.std(totals - value * counts, ddof=1) / counts.mean() / np.sqrt(deals)
-    half = float(t_quantile(deals) * error)
+    half = float(special.stdtrit(deals - 1, (1 + LEVEL) / 2) * error)
     return Estimate(value, value - half, value + half)

@@ -17,11 +17,11 @@ class AgentFailure(KaartspelError):
 
 
 class Scores(NamedTuple):
-    """By match and seat, or for `rounds` by match."""
+    """The arrays are by match and seat."""
 
     payoffs: np.ndarray
     margins: np.ndarray  # Summed over the rounds, in points or lives.
-    rounds: np.ndarray
+    rounds: np.ndarray  # Those that the seat took part in.
     decisions: int
     actions: list[np.ndarray]  # Each match's action numbers, if they were asked for.
 
@@ -39,7 +39,8 @@ class Matches:
 
     def play(self, keep_actions: bool = False) -> Scores:
         batch = self._batch = Batch(self.game, self.seeds, **self.rules)
-        margins, counted = np.zeros(self.seating.shape), np.zeros(len(batch), np.int64)
+        margins, rounds = np.zeros((2, *self.seating.shape))
+        counted, was_in = np.zeros(len(batch), np.int64), np.ones(self.seating.shape, np.bool_)
         rows, decisions, log = np.arange(len(batch)), 0, []
         while len(rows):
             movers = self.seating[rows, batch.to_move[rows]]
@@ -53,8 +54,10 @@ class Matches:
             if len(ended):
                 counted[ended] += 1
                 margins[ended] += round_margins(batch, ended) * batch.spec.round_scale
+                rounds[ended] += was_in[ended]
+                was_in[ended] = ~batch.is_out[ended]
                 rows = rows[~batch.is_over[rows]]
-        return Scores(batch.payoffs.copy(), margins, counted, decisions, _by_match(log))
+        return Scores(batch.payoffs.copy(), margins, rounds, decisions, _by_match(log))
 
     def _move(self, agent: int, rows: np.ndarray) -> np.ndarray:
         try:
@@ -91,9 +94,3 @@ def _by_match(log: list[np.ndarray]) -> list[np.ndarray]:
         return []
     matches, actions = np.concatenate(log, axis=1)
     return np.split(actions[np.argsort(matches, kind="stable")], np.cumsum(np.bincount(matches))[:-1])
-
-
-def rotated(lineup: Sequence[int], seeds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Seeds and seating that play each deal once for every rotation of `lineup`."""
-    rotations = np.array([np.roll(lineup, turn) for turn in range(len(lineup))])
-    return np.repeat(seeds, len(lineup)), np.tile(rotations, (len(seeds), 1))

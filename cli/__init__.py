@@ -1,0 +1,1 @@
+"""The `kaartspel` command: arguments and printing only."""

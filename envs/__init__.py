@@ -1,5 +1,9 @@
 """The games: rules, single matches, batches, and adapters for RL libraries."""
 
+from typing import Any
+
+import gymnasium
+
 from kaartspel.envs.agent import Agent
 from kaartspel.envs.batch import Batch
 from kaartspel.envs.errors import IllegalMove, KaartspelError
@@ -13,6 +17,23 @@ __all__ = [
     "Game",
     "IllegalMove",
     "KaartspelError",
+    "aec_env",
     "game_spec",
     "new_game",
 ]
+
+
+def aec_env(game: str, **keywords: Any) -> Any:
+    """The PettingZoo environment, with `render_mode`, `shaping` and the game's settings."""
+    from kaartspel.envs.aec import make  # Only those who use it wait for PettingZoo's import.
+
+    return make(game, **keywords)
+
+
+for _spec in GAMES.values():
+    gymnasium.register(
+        f"{_spec.name.title()}-v{_spec.version}",
+        entry_point="kaartspel.envs.gym:CardEnv",
+        vector_entry_point="kaartspel.envs.gym:CardVectorEnv",
+        kwargs={"game": _spec.name},
+    )

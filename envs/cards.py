@@ -10,6 +10,9 @@ SUITS = "CDHS"
 SUIT_SYMBOLS = dict(zip(SUITS, "♣♦♥♠", strict=True))
 NO_CARD = -1
 MAX_MOVE_LENGTH = 200
+FACE_DOWN = "??"
+
+Row = tuple[str, list[list[str]]]  # A label, and groups of cards that lie side by side.
 
 # Filled and outlined suits, and the selectors that phones put behind them.
 _PLAIN = str.maketrans("♣♦♥♠♧♢♡♤", SUITS * 2, "\ufe0e\ufe0f\ufeff")

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from kaartspel.envs import loops
+from kaartspel.envs import drawing, loops
 from kaartspel.envs.batch import blank_state
 from kaartspel.envs.cards import words
 from kaartspel.envs.chance import SEEDS, checked_seed
@@ -104,19 +104,12 @@ class Game:
 
     def view(self, seat: int) -> dict[str, Any]:
         """What `seat` may know, ready for JSON."""
-        seat = self._seat(seat)
-        return {
-            "game": self.name,
-            "settings": self.settings.model_dump(),
-            "seat": seat,
-            "round": self.round,
-            "to_move": self.to_move,
-            "is_over": self.is_over,
-            "winners": self.winners,
-            "scores": self.scores,
-            "last_round": copy.deepcopy(self.last_round),
-            **self.spec.view(self._state, seat),
-        }
+        view = self.spec.seen(self._state, self.settings, self._seat(seat))
+        return view | {"last_round": copy.deepcopy(self.last_round)}
+
+    def hands(self) -> list[list[str]]:
+        """Everyone's cards, hidden ones too: for reviews, never for players."""
+        return self.spec.hands(self._state)
 
     def observation(self, seat: int) -> np.ndarray:
         """What `seat` may know, as an array."""
@@ -151,6 +144,13 @@ class Game:
     def __repr__(self) -> str:
         stage = f"won by {self.winners}" if self.is_over else f"seat {self.to_move} to move"
         return f"<Game {self.name}, round {self.round}, scores {self.scores}, {stage}>"
+
+    def __str__(self) -> str:
+        return drawing.as_text(self.view(self.to_move or 0))
+
+    def _repr_png_(self) -> bytes:
+        """In a notebook, the table as the player to move sees it."""
+        return drawing.as_png(self.view(self.to_move or 0))
 
     @property
     def _state(self) -> Any:

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from kaartspel.envs.agent import Agent, RandomAgent
 from kaartspel.envs.batch import Batch
 from kaartspel.envs.chance import SEEDS
+from kaartspel.envs.drawing import draw
 from kaartspel.envs.errors import KaartspelError, validated
 from kaartspel.envs.spec import GameSpec
 
@@ -33,9 +34,12 @@ def observation_space(spec: GameSpec) -> spaces.Box:
 
 def round_margins(batch: Batch, rows: np.ndarray) -> np.ndarray:
     """By row and seat: the last round's points less the others' average, in `round_scale`s."""
-    points, players = batch.round_points[rows], batch.states["players"][rows, None]
-    others = (points.sum(axis=1, keepdims=True) - points) / (players - 1)
-    return (points - others) / batch.spec.round_scale
+    points = batch.round_points[rows]
+    seated = np.arange(points.shape[1]) < batch.states["players"][rows, None]
+    # Whoever is out lost something in their last round, and nothing in later ones.
+    took_part = seated & (~batch.is_out[rows] | (points != 0))
+    others = (points.sum(axis=1, keepdims=True) - points) / (took_part.sum(axis=1, keepdims=True) - 1)
+    return (points - others) * took_part / batch.spec.round_scale
 
 
 def forfeit_reward(spec: GameSpec, episode: str, shaping: float) -> float:
@@ -92,7 +96,15 @@ class LearnerBatch:
         return Outcome(rewards, done | illegal, illegal)
 
     def observe(self, rows: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
-        return self.batch.observe(rows, self.seats if rows is None else self.seats[rows])
+        """A finished game's mask allows action 0, so that policies need no special case for it."""
+        observations, masks = self.batch.observe(rows, self.seats if rows is None else self.seats[rows])
+        is_waiting = self.batch.to_move != self.seats
+        masks[is_waiting if rows is None else is_waiting[rows], 0] = True
+        return observations, masks
+
+    def render(self, row: int, mode: str | None) -> str | np.ndarray | None:
+        batch = self.batch
+        return draw(batch.spec.seen(batch.states[row], batch.settings, int(self.seats[row])), mode)
 
     def _play_opponents(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Play until the learner's turn; give the margins of rounds that ended, and who is done."""

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
-from kaartspel.envs.cards import Pack
+from kaartspel.envs.cards import Pack, Row
 from kaartspel.envs.layout import Layout
 from kaartspel.envs.loops import Loops
 
@@ -53,6 +53,22 @@ class GameSpec:
     action: Callable[[Any, str], int]
     move: Callable[[Any, int], str]
     scores: Callable[[Any], list[Any]]
+    hands: Callable[[Any], list[list[str]]]
     view: Callable[[Any, int], dict[str, Any]]
     shown: Callable[[Any], dict[str, Any]]  # The hands and result of a round that just ended.
+    table: Callable[[dict[str, Any]], list[Row]]  # A view laid out; {2} in a label is seat 2.
     redeal: Callable[[np.ndarray, int, np.random.Generator, Sequence[str]], np.ndarray]
+
+    def seen(self, state: Any, settings: Settings, seat: int) -> dict[str, Any]:
+        """`view`, with the entries that all games have."""
+        return {
+            "game": self.name,
+            "settings": settings.model_dump(),
+            "seat": seat,
+            "round": int(state["round"]),
+            "to_move": None if state["is_over"] else int(state["to_move"]),
+            "is_over": bool(state["is_over"]),
+            "winners": np.flatnonzero(state["payoffs"]).tolist(),
+            "scores": self.scores(state),
+            **self.view(state, seat),
+        }

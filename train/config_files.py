@@ -28,15 +28,15 @@ def shipped() -> dict[str, Path]:
 def load_config(source: ConfigSource, overrides: Mapping[str, Any] | None = None) -> Config:
     """A shipped name, a path, a dict or a config, with `overrides` such as `{"ppo.keep": 1}`."""
     if isinstance(source, Config):
-        values = source.model_dump(exclude_none=True)
+        values = source.model_dump(exclude_none=True, exclude_unset=True)
     else:
-        values = copy.deepcopy(dict(source)) if isinstance(source, Mapping) else _read(source)
+        values = copy.deepcopy(dict(source)) if isinstance(source, Mapping) else read_values(source)
     for key, value in (overrides or {}).items():
         _override(values, key.strip(), value)
     return validated(Config, values, "key")
 
 
-def _read(name: str | Path) -> dict[str, Any]:
+def read_values(name: str | Path) -> dict[str, Any]:
     path = Path(name).expanduser()
     if not path.is_file():
         if str(name).lower() not in shipped():

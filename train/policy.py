@@ -14,8 +14,7 @@ from kaartspel.train.config import PPO
 class Policy(nn.Module):
     def __init__(self, actor: Actor, settings: PPO, device: torch.device) -> None:
         super().__init__()
-        kit = KITS[actor.game]
-        inputs = len(kit.features.position) + len(kit.coach.hidden)
+        inputs = len(actor.blueprint.position_features) + len(KITS[actor.game].coach.hidden)
         self.actor, self.critic = actor, perceptron([inputs, *settings.critic_layers, 1], gain=0.1)
         self.device, self._is_bfloat16 = device, settings.precision == "bfloat16"
         self.to(device)
@@ -32,7 +31,7 @@ class Policy(nn.Module):
         """The critic's values, and the actor's logits of winning the match."""
         seen = self.tensor(positions)
         with self._precision():
-            values = self.critic(torch.cat([seen, self.tensor(hidden)], dim=1))
+            values = self.critic(torch.cat([self.actor.select(seen), self.tensor(hidden)], dim=1))
             return values.squeeze(1).float(), self.actor.win_logits(seen)
 
     def _precision(self) -> Any:

@@ -14,7 +14,7 @@ from stable_baselines3.common.utils import explained_variance, update_learning_r
 
 from kaartspel.agents.checkpoint import load_actor, save_actor
 from kaartspel.agents.loading import checkpoint_path, load_agent
-from kaartspel.agents.network import Actor
+from kaartspel.agents.network import Actor, seeded
 from kaartspel.agents.trained import TrainedAgent
 from kaartspel.envs.agent import Agent
 from kaartspel.envs.errors import KaartspelError
@@ -37,8 +37,7 @@ def first_actor(config: Config) -> Actor:
         if path is None:
             raise KaartspelError(f"start_from needs a trained agent, not {config.start_from}")
         return load_actor(path, config.game)
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(config.seed)
+    with seeded(config.seed):
         return Actor(config.game, config.network)
 
 
@@ -72,8 +71,7 @@ class SelfPlayPPO(MaskablePPO):
 
     def _setup_model(self) -> None:
         config = self.config
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(config.seed + 1)
+        with seeded(config.seed + 1):
             self.policy = Policy(copy.deepcopy(self.agent_actor), config.ppo, self.device)
         shares = np.array_split(np.arange(config.ppo.games), config.threads)
         self.tables = [Tables(config, len(share), self._dice(i)) for i, share in enumerate(shares)]

@@ -35,6 +35,19 @@ def unseen_cards(o: Record) -> int:
 
 
 @kernel
+def next_seat(o: Record) -> int:
+    seat = 1
+    while o.lives[seat] == 0:
+        seat += 1
+    return seat
+
+
+@kernel
+def guessed(guesses: np.ndarray, i: int) -> Trio:
+    return guesses[i, 0], guesses[i, 1], guesses[i, 2]
+
+
+@kernel
 def is_done(o: Record, seat: int) -> bool:
     """Whether `seat` has had its last turn of the round."""
     return o.phase == LAST_LAP and seat >= o.passer

@@ -77,14 +77,6 @@ def life_weight(lives: int) -> float:
 
 
 @kernel
-def _next_seat(o: Record) -> int:
-    seat = 1
-    while o.lives[seat] == 0:
-        seat += 1
-    return seat
-
-
-@kernel
 def _scaled(halves: float) -> float:
     return (halves - 44) / 14
 
@@ -104,7 +96,7 @@ def _table(o: Record, p: Record) -> None:
     p.odds = np.log(life_weight(o.lives[0] + 0) / weight) / 2
     if not o.highest_wins:
         p.lives, p.last_life = min(o.lives[0], 4) / 3, o.lives[0] == 1
-        p.next_lives, p.fewest_lives = min(o.lives[_next_seat(o)], 4) / 3, min(fewest, 4) / 3
+        p.next_lives, p.fewest_lives = min(o.lives[belief.next_seat(o)], 4) / 3, min(fewest, 4) / 3
 
 
 @kernel
@@ -112,7 +104,7 @@ def _cards(
     o: Record, actions: np.ndarray, p: Record, moves: np.ndarray, w: Record, replies: np.ndarray
 ) -> None:
     hand, pot, unseen = read_slots(o.hand_slots), read_slots(o.pot_slots), belief.unseen_cards(o)
-    rival, known = _next_seat(o), 0
+    rival, known = belief.next_seat(o), 0
     for seat in range(1, o.players):
         known |= read_set(o.known[seat])
     p.worth, p.pot_worth = _scaled(o.worth + 0.0), _scaled(worth(pot) + 0.0)
@@ -197,15 +189,10 @@ def _signals(o: Record, hand: Trio, pot: Trio, action: int, rival: int, m: Recor
 
 
 @kernel
-def _guessed(guesses: np.ndarray, i: int) -> Trio:
-    return guesses[i, 0], guesses[i, 1], guesses[i, 2]
-
-
-@kernel
 def _weigh(hand: Trio, pot: Trio, is_done: bool, guesses: np.ndarray, replies: np.ndarray) -> None:
     """For each guess: its worth with each card of the pot, with each of our hand, and as it is."""
     for i in range(GUESSES):
-        theirs = _guessed(guesses, i)
+        theirs = belief.guessed(guesses, i)
         value = replies[i, 6] = worth(theirs)
         for slot in range(3):
             replies[i, slot] = value if is_done else best_with(theirs, pot[slot])
@@ -217,7 +204,7 @@ def _guessed_worth(replies: np.ndarray, is_next: bool, guesses: np.ndarray, p: R
     total = squares = suited = pairs = 0
     for i in range(GUESSES):
         total, squares = total + replies[i, 6], squares + replies[i, 6] ** 2
-        shape = _shape(_guessed(guesses, i))
+        shape = _shape(belief.guessed(guesses, i))
         suited, pairs = suited + (shape[0] == 3), pairs + (shape[1] > 0)
     mean = total / GUESSES
     p.others_lowest = min(p.others_lowest, _scaled(mean))
@@ -273,7 +260,7 @@ def _look_ahead(
             if reply >= THIRTY_ONE:
                 best = value
             elif reply > replies[i, 6]:
-                dropped = _dropped(_guessed(guesses, i), left[slot], reply)
+                dropped = _dropped(belief.guessed(guesses, i), left[slot], reply)
                 best = best_from(mine, replaced(left, slot, dropped))
             ahead += (best > reply) + (best >= reply)
             gain, calls = gain + best - value, calls + (best >= THIRTY_ONE)

@@ -25,7 +25,9 @@ DUIZENDEN = GameSpec(
     action=notation.action,
     move=notation.move,
     scores=view.scores,
+    hands=view.hands,
     view=view.view,
     shown=view.shown,
+    table=view.table,
     redeal=redeal,
 )

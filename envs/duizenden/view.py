@@ -2,11 +2,16 @@
 
 from typing import Any
 
+from kaartspel.envs.cards import FACE_DOWN, Row
 from kaartspel.envs.duizenden.state import ENDINGS, PACK, PHASES, POINTS, RANKS
 
 
 def scores(s: Any) -> list[int]:
     return s["totals"][: s["players"]].tolist()
+
+
+def hands(s: Any) -> list[list[str]]:
+    return [PACK.counted(hand) for hand in s["hand"][: s["players"]]]
 
 
 def view(s: Any, seat: int) -> dict[str, Any]:
@@ -28,18 +33,31 @@ def view(s: Any, seat: int) -> dict[str, Any]:
 
 
 def shown(s: Any) -> dict[str, Any]:
-    hands = s["hand"][: s["players"]]
+    laid = s["table_points"][: s["players"]].tolist()
+    held = (s["hand"][: s["players"]] @ POINTS).tolist()
+    sums = zip(laid, held, scores(s), strict=True)
     return {
         "ending": ENDINGS[s["ending"]],
         "ended_by": int(s["ended_by"]),
-        "hands": [PACK.counted(hand) for hand in hands],
+        "hands": hands(s),
         "melds": _melds(s),
         "pile": PACK.listed(s["pile"][: s["pile_size"]]),
-        "table_points": s["table_points"][: len(hands)].tolist(),
-        "hand_points": (hands @ POINTS).tolist(),
-        "points": s["round_points"][: len(hands)].astype(int).tolist(),
+        "table_points": laid,
+        "hand_points": held,
+        "points": s["round_points"][: s["players"]].astype(int).tolist(),
         "scores": scores(s),
+        "outcomes": [f"{a} laid - {b} in hand = {a - b}, total {total}" for a, b, total in sums],
     }
+
+
+def table(view: dict[str, Any]) -> list[Row]:
+    rows: list[Row] = [(f"pile, beside a deck of {view['deck_size']}", [view["pile"]])]
+    for seat, known in enumerate(view["known"]):
+        hidden = [FACE_DOWN] * (view["hand_sizes"][seat] - len(known))
+        hand = view["hand"] if seat == view["seat"] else known + hidden
+        rows.append((f"{{{seat}}}, total {view['scores'][seat]}", [hand]))
+        rows.append((f"  melds, worth {view['table_points'][seat]}", view["melds"][seat]))
+    return rows
 
 
 def _melds(s: Any) -> list[list[list[str]]]:

@@ -24,7 +24,9 @@ EENENDERTIGEN = GameSpec(
     action=notation.action,
     move=notation.move,
     scores=view.scores,
+    hands=view.hands,
     view=view.view,
     shown=view.shown,
+    table=view.table,
     redeal=redeal,
 )

@@ -1,0 +1,101 @@
+"""An Eenendertigen player's rules of thumb, from their own seat's view."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kaartspel.agents.eenendertigen import belief
+from kaartspel.agents.eenendertigen.belief import GUESSES, SCRATCH
+from kaartspel.agents.eenendertigen.hands import Trio, after, best_from, best_with, read_slots, worth
+from kaartspel.envs.bits import count, lowest
+from kaartspel.envs.eenendertigen.state import BLIND, LAST_LAP, PASS, SWAP_ALL, THIRTY_ONE
+from kaartspel.envs.jit import Record, entry, kernel
+
+
+class Style(NamedTuple):
+    """In points. Tuned by tournament, and then frozen."""
+
+    first_pass: float = 20.0  # The hand to pass on in the first lap, heads-up.
+    later_pass: float = 28.0  # What that rises towards as the laps go by,
+    haste: float = 1.0  # and how fast.
+    more_players: float = -1.0  # For each doubling of the opponents: one need only not be last.
+    must_be_best: float = 3.0  # The same, when only the highest hand wins.
+    small_gain: float = 2.0  # With a hand to pass on, swap only for more than this.
+    prospects: float = 1.0  # The weight of the average gain from an unseen card.
+    pot_prospects: float = 0.3  # The weight of the gain that is left lying in the pot.
+    helping: float = 0.3  # Each point that the next player can expect from the pot.
+    leaving_31: float = 10.0
+
+
+STYLE = Style()
+
+
+@entry
+def score(
+    observations: np.ndarray, actions: np.ndarray, starts: np.ndarray, scores: np.ndarray
+) -> None:
+    score_with(STYLE, observations, actions, starts, scores, np.empty(1, SCRATCH))
+
+
+@kernel
+def score_with(
+    style: Style,
+    observations: np.ndarray,
+    actions: np.ndarray,
+    starts: np.ndarray,
+    scores: np.ndarray,
+    scratch: np.ndarray,
+) -> None:
+    for i in range(len(observations)):
+        o, unseen = observations[i], belief.unseen_cards(observations[i])
+        if o.phase != BLIND:
+            belief.guess(o, belief.next_seat(o), unseen, scratch[0])
+        for move in range(starts[i], starts[i + 1]):
+            scores[move] = 0 if o.phase == BLIND else _score(style, o, actions[move], unseen, scratch[0])
+
+
+@kernel
+def _score(style: Style, o: Record, action: int, unseen: int, w: Record) -> float:
+    hand, pot = after(read_slots(o.hand_slots), read_slots(o.pot_slots), action)
+    points = worth(hand) / 2
+    if worth(hand) >= THIRTY_ONE:
+        return 100 + points
+    if o.phase == LAST_LAP:
+        is_last = belief.is_done(o, belief.next_seat(o))
+        return points if is_last else points - 0.1 * _gift(style, pot, w.guesses)
+    value = points - _gift(style, pot, w.guesses)
+    if action in (PASS, SWAP_ALL):
+        return value + style.small_gain if points >= _enough(style, o) else -100.0
+    left_lying = (best_from(hand, pot) - worth(hand)) / 2
+    return value + style.prospects * _average_gain(hand, unseen) + style.pot_prospects * left_lying
+
+
+@kernel
+def _enough(style: Style, o: Record) -> float:
+    """The hand to pass on: the later it is, the better the others will have become."""
+    rivals = 0
+    for seat in range(1, o.players):
+        rivals += o.lives[seat] > 0
+    moves = style.haste * (o.laps + 0.5 * (o.dealer == 0))
+    enough = style.later_pass + (style.first_pass - style.later_pass) / (1 + moves)
+    return enough + np.log2(rivals) * (style.must_be_best if o.highest_wins else style.more_players)
+
+
+@kernel
+def _gift(style: Style, pot: Trio, guesses: np.ndarray) -> float:
+    """What leaving `pot` costs, given the hands that the next player is likely to hold."""
+    cost = 0.0
+    for i in range(GUESSES):
+        theirs = belief.guessed(guesses, i)
+        best = best_from(theirs, pot)
+        cost += style.helping * (best - worth(theirs)) / 2 + style.leaving_31 * (best >= THIRTY_ONE)
+    return cost / GUESSES
+
+
+@kernel
+def _average_gain(hand: Trio, unseen: int) -> float:
+    gain, cards = 0, unseen
+    while cards:
+        gain += max(best_with(hand, lowest(cards)) - worth(hand), 0)
+        cards &= cards - 1
+    return gain / 2 / max(count(unseen), 1)

@@ -1,0 +1,73 @@
+"""The unit of a tournament's work: one group of agents on a stretch of deals."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from kaartspel.arena import records, schedule
+from kaartspel.arena.entrants import Entrant
+from kaartspel.arena.matches import Matches, Scores
+from kaartspel.arena.results import Takings
+from kaartspel.envs import new_game
+from kaartspel.envs.chance import SEEDS
+
+MATCHES_A_BLOCK = 1024  # Fixed, so that results never depend on the number of workers.
+
+
+@dataclass(frozen=True)
+class Block:
+    game: str
+    rules: dict[str, Any]
+    seed: int
+    group: tuple[int, ...]
+    entrants: list[Entrant]  # Those of `group`.
+    lineups: np.ndarray  # As indexes into `entrants`.
+    first: int
+    deals: int
+    record: bool = False
+
+
+class Played(NamedTuple):
+    group: tuple[int, ...]
+    first: int
+    takings: Takings
+    decisions: int
+    lines: list[str]
+
+
+def stretches(first: int, last: int, matches_a_deal: int) -> list[tuple[int, int]]:
+    """The first deal and the number of deals of each block."""
+    size = max(MATCHES_A_BLOCK // matches_a_deal, 1)
+    return [(start, min(size, last - start)) for start in range(first, last, size)]
+
+
+def play_block(block: Block) -> Played:
+    generator = np.random.default_rng([block.seed, block.first, *block.group])
+    seating = schedule.seating(block.lineups, block.deals, generator)
+    seeds = np.repeat(schedule.deal_seeds(block.seed, block.first, block.deals), block.lineups.size)
+    agents = [it.agent(block.game, int(generator.integers(SEEDS))) for it in block.entrants]
+    names = [entrant.name for entrant in block.entrants]
+    matches = Matches(block.game, block.rules, seeds, seating, agents, names)
+    scores = matches.play(keep_actions=block.record)
+    lines = [_line(matches, match, actions) for match, actions in enumerate(scores.actions)]
+    return Played(block.group, block.first, _takings(block, seating, scores), scores.decisions, lines)
+
+
+def _takings(block: Block, seating: np.ndarray, scores: Scores) -> Takings:
+    has_seat = seating[:, :, None] == np.arange(len(block.entrants))
+
+    def by_deal(by_seat: np.ndarray) -> np.ndarray:
+        shares = by_seat[:, :, None] * has_seat
+        return shares.reshape(block.deals, -1, len(block.entrants)).sum(axis=1)
+
+    wins = by_deal(scores.payoffs)
+    matches = np.full(wins.shape, block.lineups.size)
+    return Takings(wins, matches, by_deal(scores.margins), by_deal(scores.rounds))
+
+
+def _line(matches: Matches, match: int, actions: np.ndarray) -> str:
+    game = new_game(matches.game, int(matches.seeds[match]), **matches.rules)
+    for action in actions:
+        game.play(game.move(action))
+    return records.Record.of(game, [matches.names[i] for i in matches.seating[match]]).line()

@@ -1,0 +1,73 @@
+"""Where work runs: in this process, in local ones, or on a Dask cluster."""
+
+import contextlib
+import signal
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future
+from dataclasses import dataclass
+from pickle import PicklingError
+from typing import Any, TypeVar
+
+import loky
+
+from kaartspel.envs.errors import KaartspelError
+
+MAX_WORKERS = 256
+Task, Result = TypeVar("Task"), TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Workers:
+    executor: Executor | None  # None runs each task here, when its result is asked for.
+    ahead: int = 0  # How many tasks to keep queued.
+    failures: tuple[type[BaseException], ...] = ()
+
+    def map(self, job: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
+        """Results in the order of `tasks`, which are read only as fast as they are needed."""
+        if self.executor is None:
+            yield from map(job, tasks)
+            return
+        queued: deque[Future[Result]] = deque()
+        try:
+            for task in tasks:
+                queued.append(self.executor.submit(job, task))
+                if len(queued) > self.ahead:
+                    yield queued.popleft().result()
+            while queued:
+                yield queued.popleft().result()
+        except self.failures as error:
+            raise KaartspelError(f"the workers failed: {type(error).__name__}: {error}") from error
+
+
+@contextlib.contextmanager
+def open_workers(workers: int = 1, cluster: str | None = None) -> Iterator[Workers]:
+    if not 1 <= workers <= MAX_WORKERS:
+        raise KaartspelError(f"workers must be from 1 to {MAX_WORKERS}, not {workers}")
+    if cluster is not None:
+        with _connect(cluster) as client:
+            from distributed import KilledWorker
+
+            ahead = 4 * max(sum(client.nthreads().values()), 16)
+            yield Workers(client.get_executor(pure=False), ahead, (KilledWorker,))
+    elif workers == 1:
+        yield Workers(None)
+    else:
+        # Ctrl-C reaches the whole process group; only the parent should act on it.
+        deaf = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
+        executor = loky.ProcessPoolExecutor(workers, env={"OMP_NUM_THREADS": "1"}, **deaf)
+        try:
+            yield Workers(executor, 4 * workers, (BrokenExecutor, PicklingError))
+        finally:
+            executor.shutdown(kill_workers=True)
+
+
+def _connect(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise KaartspelError("a cluster needs the extra: pip install '.[cluster]'") from None
+    try:
+        return Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise KaartspelError(f"no Dask scheduler answers at {address}: {error}") from None

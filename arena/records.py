@@ -1,0 +1,119 @@
+"""Game records: JSON Lines, one match a line, that replay exactly."""
+
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from kaartspel.envs import Game, new_game
+from kaartspel.envs.errors import IllegalMove, KaartspelError, validated
+from kaartspel.envs.registry import game_spec
+
+FORMAT = 1
+MAX_LINE = 16_000_000  # Characters; the longest matches that the rules allow take about 5 million.
+
+
+class Record(BaseModel):
+    format: int = Field(ge=1)
+    environment: int = Field(ge=0)
+    game: str
+    rules: dict[str, Any]
+    seed: int
+    decks: list[list[str]] = []
+    agents: list[str]
+    moves: list[str]
+    scores: list[int | float]
+    winners: list[int]
+
+    @classmethod
+    def of(cls, game: Game, agents: Sequence[str]) -> "Record":
+        return cls(
+            format=FORMAT,
+            environment=game.spec.version,
+            game=game.name,
+            rules=game.settings.model_dump(),
+            seed=game.seed,
+            decks=game.decks,
+            agents=list(agents),
+            moves=game.moves,
+            scores=game.scores,
+            winners=game.winners,
+        )
+
+    @classmethod
+    def parse(cls, line: str) -> "Record":
+        try:
+            fields = json.loads(line)
+        except (ValueError, RecursionError) as error:
+            raise KaartspelError(f"not valid JSON: {getattr(error, 'msg', 'too large')}") from None
+        if not isinstance(fields, dict):
+            raise KaartspelError("not a game record: a line holds one JSON object")
+        if isinstance(fields.get("format"), int) and fields["format"] > FORMAT:
+            raise KaartspelError(f"format {fields['format']} is from a newer kaartspel; please upgrade")
+        record = validated(cls, fields, "field")
+        if record.environment > game_spec(record.game).version:
+            raise KaartspelError("it is from a newer version of the game; please upgrade")
+        return record
+
+    def line(self) -> str:
+        return self.model_dump_json(exclude_defaults=True) + "\n"
+
+    def start(self) -> Game:
+        rules = validated(game_spec(self.game).settings, self.rules, "rule").model_dump()
+        game = new_game(self.game, self.seed, self.decks, **rules)
+        if len(self.agents) != game.players:
+            raise KaartspelError(f"it names {len(self.agents)} agents for {game.players} seats")
+        return game
+
+    def replay(self) -> Game:
+        """The game after all moves, which must end as the record says."""
+        game = self.start()
+        for number, move in enumerate(self.moves, 1):
+            try:
+                game.play(move)
+            except IllegalMove as error:
+                raise KaartspelError(f"move {number} is illegal: {error}") from None
+        if (game.scores, game.winners) != (self.scores, self.winners):
+            raise KaartspelError(
+                f"the moves give scores {game.scores} and winners {game.winners}, "
+                f"but the record says {self.scores[:8]} and {self.winners[:8]}"
+            )
+        return game
+
+
+def read_records(path: str | Path) -> Iterator[Record]:
+    """Each match of a file, checked by replaying it."""
+    for number, line in _lines(path):
+        yield _checked(path, number, line)
+
+
+def read_record(path: str | Path, match: int = 1) -> Record:
+    """One match of a file, counting from 1."""
+    found = 0
+    for found, (number, line) in enumerate(_lines(path), 1):
+        if found == match:
+            return _checked(path, number, line)
+    raise KaartspelError(f"{path} has {found:,} matches, so there is no match {match}")
+
+
+def _lines(path: str | Path) -> Iterator[tuple[int, str]]:
+    with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
+        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE), ""), 1):
+            if len(line) == MAX_LINE:
+                raise KaartspelError(f"{path}, line {number}: over {MAX_LINE:,} characters long")
+            if line.strip():
+                yield number, line
+
+
+def _checked(path: str | Path, number: int, line: str) -> Record:
+    try:
+        line.encode()
+        record = Record.parse(line)
+        record.replay()
+    except UnicodeEncodeError:
+        raise KaartspelError(f"{path}, line {number}: not UTF-8 text; save it as UTF-8") from None
+    except KaartspelError as error:
+        raise KaartspelError(f"{path}, line {number}: {error}") from None
+    return record

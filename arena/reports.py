@@ -1,0 +1,94 @@
+"""A tournament's results as text, JSON and CSV."""
+
+import csv
+import io
+import json
+import math
+from typing import Any
+
+from kaartspel.arena.intervals import Estimate
+from kaartspel.arena.results import Results, Standing
+
+COLUMNS = ("agent", "win rate", "95% interval", "margin a round", "rating", "matches")
+
+
+def printable(text: str) -> str:
+    """Someone's text with no control characters, which a terminal would obey."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def rules_text(rules: dict[str, Any]) -> str:
+    return ", ".join(f"{key}={str(value).lower()}" for key, value in rules.items())
+
+
+def conditions(results: Results) -> list[str]:
+    """What a reader needs to repeat the tournament."""
+    sampled = ", ".join(printable(agent.name) for agent in results.agents if agent.sampled)
+    return [
+        f"{results.game.title()}: {results.matches:,} matches on {results.deals:,} deals, "
+        f"seats rotated, seed {results.seed}.",
+        f"Rules: {rules_text(results.rules)}.",
+        f"Sampled their moves: {sampled}." if sampled else "No trained agent sampled its moves.",
+    ]
+
+
+def remarks(results: Results) -> list[str]:
+    anchor = "their mean" if results.anchor is None else printable(results.anchor)
+    lines = [f"Par is {results.par:.1%}. Ratings are on the Elo scale, with {anchor} at 0."]
+    for pair in results.inseparable:
+        lines.append("{} and {} cannot be told apart.".format(*map(printable, pair)))
+    if results.stopped:
+        lines.append(f"Incomplete: {printable(results.stopped.splitlines()[0])}")
+    return lines
+
+
+def ranked(results: Results) -> list[int]:
+    return sorted(range(len(results.agents)), key=lambda i: -results.agents[i].win_rate)
+
+
+def cells(agent: Standing) -> list[str]:
+    """One row under `COLUMNS`."""
+    margin, rating = agent.margin, agent.rating
+    digits = 1 if max(abs(margin.value), margin.high - margin.value) > 1 else 3
+    error = f" ± {margin.high - margin.value:.{digits}f}" if math.isfinite(margin.high) else ""
+    return [
+        printable(agent.name),
+        f"{agent.win_rate:.1%}",
+        f"{agent.low:.1%} to {agent.high:.1%}",
+        f"{margin.value:+.{digits}f}{error}",
+        f"{rating.value:z.0f} ({rating.low:z.0f} to {rating.high:z.0f})",
+        f"{agent.matches:,}",
+    ]
+
+
+def versus(result: Estimate | None) -> str:
+    if result is None:
+        return ""
+    return f"{result.value:.1%} ({100 * result.low:.1f} to {100 * result.high:.1f})"
+
+
+def as_json(results: Results) -> str:
+    return json.dumps(results.as_dict(), indent=2) + "\n"
+
+
+def as_csv(results: Results) -> str:
+    """A row for each agent, in the order given. Each row repeats the conditions."""
+    estimates = [f"{name}{end}" for name in ("margin", "rating") for end in ("", "_low", "_high")]
+    header = ["name", "win_rate", "low", "high", "matches", *estimates]
+    header += [f"against {agent.name}" for agent in results.agents]
+    rows: list[list[Any]] = [[*header, "sampled", "game", "rules", "seed", "complete"]]
+    setting = results.game, rules_text(results.rules), results.seed, not results.stopped
+    for agent, against in zip(results.agents, results.head_to_head, strict=True):
+        numbers = [agent.win_rate, agent.low, agent.high, agent.matches, *agent.margin, *agent.rating]
+        figures = [round(number, 6) if math.isfinite(number) else "" for number in numbers]
+        shares = [round(result.value, 6) if result else "" for result in against]
+        rows.append([_inert(agent.name), *figures, *shares, agent.sampled, *setting])
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    return text.getvalue()
+
+
+def _inert(name: str) -> str:
+    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
+    name = printable(name)
+    return "'" + name if name.lstrip().startswith(("=", "+", "-", "@")) else name

@@ -1,0 +1,127 @@
+"""A tournament's running tally by deal, and the results that follow from it."""
+
+import dataclasses
+import itertools
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from kaartspel.arena.entrants import Entrant
+from kaartspel.arena.intervals import Estimate, ratio, share
+from kaartspel.arena.ratings import ratings
+from kaartspel.envs.registry import game_spec
+
+FORMAT = 1
+
+
+class Takings(NamedTuple):
+    """What a group's agents got from some deals, each by deal and agent."""
+
+    wins: np.ndarray
+    matches: np.ndarray
+    margins: np.ndarray
+    rounds: np.ndarray  # Counted for each seat that the agent had.
+
+
+@dataclass(frozen=True)
+class Standing:
+    name: str
+    win_rate: float
+    low: float
+    high: float
+    matches: int
+    margin: Estimate
+    rating: Estimate
+    sampled: bool
+
+
+@dataclass(frozen=True)
+class Results:
+    game: str
+    rules: dict[str, Any]
+    seed: int
+    deals: int
+    matches: int
+    decisions: int
+    par: float  # The win rate that equal agents would have.
+    anchor: str | None
+    agents: list[Standing]
+    head_to_head: list[list[Estimate | None]]  # The row's share of what the two won together.
+    stopped: str | None = None  # Why the tournament is incomplete, if it is.
+
+    @property
+    def inseparable(self) -> list[tuple[str, str]]:
+        """The pairs whose head-to-head interval includes an even split."""
+        return [
+            (self.agents[i].name, self.agents[j].name)
+            for i, j in itertools.combinations(range(len(self.agents)), 2)
+            if (result := self.head_to_head[i][j]) and result.low <= 0.5 <= result.high
+        ]
+
+    def as_dict(self) -> dict[str, Any]:
+        header = {"format": FORMAT, "environment": game_spec(self.game).version}
+        return header | _plain(self) | {"inseparable": self.inseparable}
+
+
+def _plain(value: Any) -> Any:
+    """For JSON, which has no infinity."""
+    if dataclasses.is_dataclass(value) or isinstance(value, Estimate):
+        fields = value._asdict() if isinstance(value, Estimate) else vars(value)
+        return {key: _plain(field) for key, field in fields.items()}
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not np.isfinite(value) else value
+
+
+class Tally:
+    def __init__(self, agents: int) -> None:
+        self.wins = np.zeros((0, agents, agents), np.float32)  # Of `i`, at tables with `j`.
+        self.counts = np.zeros((0, agents, 3), np.float32)  # Matches, margins and rounds.
+        self.matches = self.decisions = 0
+
+    def grow(self, deals: int) -> None:
+        more = ((0, deals - len(self.wins)), (0, 0), (0, 0))
+        self.wins, self.counts = np.pad(self.wins, more), np.pad(self.counts, more)
+
+    def add(self, group: tuple[int, ...], first: int, takings: Takings, decisions: int) -> None:
+        deals = np.arange(first, first + len(takings.wins))
+        self.wins[np.ix_(deals, group, group)] += takings.wins[:, :, None]
+        self.counts[np.ix_(deals, group)] += np.stack(takings[1:], axis=2)
+        self.matches += int(takings.matches[:, 0].sum())
+        self.decisions += decisions
+
+    def win_rate(self, agent: int) -> Estimate:
+        return share(self.wins[:, agent, agent], self.counts[:, agent, 0])
+
+    def results(
+        self, game: str, rules: dict[str, Any], seed: int, entrants: list[Entrant], stopped: str | None
+    ) -> Results:
+        """Leaves out the agents that have not finished a match."""
+        played = self.counts[:, :, 0] > 0
+        present, deals = np.flatnonzero(played.any(axis=0)).tolist(), played.any(axis=1)
+        is_greedy = [str(entrants[i].source)[:20].strip().lower() == "greedy" for i in present]
+        anchor = is_greedy.index(True) if any(is_greedy) else None
+        rated = ratings(self.wins[np.ix_(deals, present, present)], anchor, seed) if present else []
+        return Results(
+            game=game,
+            rules=rules,
+            seed=seed,
+            deals=int(deals.sum()),
+            matches=self.matches,
+            decisions=self.decisions,
+            par=1 / min(len(entrants), rules["players"]),
+            anchor=None if anchor is None else entrants[present[anchor]].name,
+            agents=[self._standing(i, entrants[i], r) for i, r in zip(present, rated, strict=True)],
+            head_to_head=[[self._versus(i, j) for j in present] for i in present],
+            stopped=stopped,
+        )
+
+    def _standing(self, agent: int, entrant: Entrant, rating: Estimate) -> Standing:
+        matches, margins, rounds = self.counts[:, agent].T
+        played, margin = int(matches.sum(dtype=np.float64)), ratio(margins, rounds)
+        return Standing(entrant.name, *self.win_rate(agent), played, margin, rating, entrant.sample)
+
+    def _versus(self, i: int, j: int) -> Estimate | None:
+        stakes = self.wins[:, i, j] + self.wins[:, j, i]
+        return share(self.wins[:, i, j], stakes) if i != j and stakes.any() else None

@@ -1,0 +1,3 @@
+from kaartspel.cli.main import main
+
+main()

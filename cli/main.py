@@ -1,0 +1,60 @@
+"""The `kaartspel` command. Commands import what they need, which keeps `--help` quick."""
+
+import sys
+from importlib import metadata
+from typing import Annotated
+
+import typer
+
+from kaartspel.cli import arena, play, training
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for _command in (
+    play.play,
+    training.train,
+    training.config,
+    arena.tournament,
+    arena.replay,
+    training.exploit,
+    training.sweep,
+):
+    app.command()(_command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print("kaartspel", metadata.version("kaartspel"))
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    trust: Annotated[
+        list[str] | None,
+        typer.Option(metavar="MODULE:FACTORY", help="Let checkpoints use this network of yours."),
+    ] = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Play Duizenden and Eenendertigen, train agents for them, and measure those.
+
+    Example: kaartspel play duizenden
+    """
+    if trust:
+        from kaartspel import agents
+
+        agents.trust(*trust)
+
+
+def main() -> None:
+    try:
+        app()
+    except OSError as error:
+        sys.exit(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+    except ValueError as error:
+        from kaartspel.envs.errors import KaartspelError
+
+        if not isinstance(error, KaartspelError):
+            raise
+        sys.exit(f"error: {error}")

@@ -1,0 +1,194 @@
+"""Between iterations: keeping to the budget, logging, evaluating and saving."""
+
+import math
+from collections.abc import Callable
+from pathlib import Path
+from time import monotonic
+from typing import NamedTuple
+
+import numpy as np
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.logger import HParam
+
+from kaartspel.agents import load_agent
+from kaartspel.agents.checkpoint import save_actor
+from kaartspel.agents.trained import TrainedAgent
+from kaartspel.arena.intervals import Estimate
+from kaartspel.train import board, resume
+from kaartspel.train.config_files import flattened
+from kaartspel.train.evaluation import DURING, FINAL, Evaluator
+from kaartspel.train.folder import RunFolder
+from kaartspel.train.ppo import SelfPlayPPO
+from kaartspel.train.resume import Logbook, Measurement
+
+SAVE_SECONDS = 20
+LOG_POINTS = 200  # Over the budget, but at least one every `LOG_ITERATIONS`.
+LOG_ITERATIONS = 100
+
+
+class Status(NamedTuple):
+    done: float  # The share of the budget.
+    steps: int
+    seconds_left: float
+    win_rates: dict[str, Estimate]
+
+
+class Supervisor(BaseCallback):
+    """With a budget in steps, all it does that affects the result follows steps, not the clock."""
+
+    model: SelfPlayPPO
+
+    def __init__(
+        self,
+        folder: RunFolder,
+        book: Logbook,
+        evaluator: Evaluator,
+        on_status: Callable[[Status], None] | None,
+    ) -> None:
+        super().__init__()
+        self.folder, self.book, self.evaluator, self.on_status = folder, book, evaluator, on_status
+        self.config = evaluator.config
+        self.unit = "steps" if self.config.steps else "seconds"
+        self._tick: float | None = None
+        self._saved_at, self._logged = monotonic(), (book.steps, book.seconds)
+        if book.budget != (self.unit, self.config.budget):
+            book.budget, book.anchor = (self.unit, self.config.budget), (book.progress, self._spent)
+
+    @property
+    def is_finished(self) -> bool:
+        return self._spent >= self.config.budget
+
+    @property
+    def _spent(self) -> float:
+        return getattr(self.book, self.unit)
+
+    def _on_step(self) -> bool:
+        return True
+
+    def _on_training_start(self) -> None:
+        if not self.book.iterations:
+            settings = {
+                key: value if isinstance(value, int | float | str) else str(value)
+                for key, value in flattened(self.config).items()
+                if value is not None and not key.endswith("_features")
+            }
+            metrics = {f"final/{it.name}": 0.0 for it in self.evaluator.yardsticks}
+            self.logger.record("hparams", HParam(settings, metrics))
+
+    def _on_rollout_start(self) -> None:
+        before = self._spent
+        if self._catch_up():
+            is_due = self._crossed(self._last_evaluated(), self.config.evaluation.times)
+            if is_due:
+                self._evaluate()
+            if is_due or self._crossed(before, LOG_POINTS) or not self.book.iterations % LOG_ITERATIONS:
+                self._record_play()
+                self.logger.dump(self.book.steps)
+            if is_due or monotonic() - self._saved_at > SAVE_SECONDS:
+                self.save()
+        self.model.progress = self.book.progress
+        self.model.should_stop |= self.is_finished
+        self._report()
+
+    def _on_training_end(self) -> None:
+        self.save()
+
+    def save(self) -> None:
+        """The resume state goes last: whatever is newer than it gets written again."""
+        self._saved_at = monotonic()
+        self._save_agent(self.folder.latest)
+        if not self.book.evaluations:
+            self._save_agent(self.folder.best)
+        self.book.log_sizes = board.sizes(self.folder.tensorboard)
+        resume.save(self.folder.resume, self.model, self.book)
+        self.folder.describe(self.config, self._figures())
+
+    def finish(self) -> None:
+        """Measure the best checkpoint on fresh deals."""
+        if not self.book.final:
+            best, matches = load_agent(self.folder.best, self.config.game), self.config.evaluation.final_matches
+            occasion = FINAL, self.book.steps
+            self.book.final = self.evaluator.measure(best, matches, occasion, self.model.threads)
+            self._record_rates("final", self.book.final)
+            self.logger.dump(self.book.steps)
+            self.save()
+        self.folder.describe(self.config, self._figures())
+
+    def _catch_up(self) -> bool:
+        """Bring the logbook up to date, and say whether anything was learned since last time."""
+        book, now = self.book, monotonic()
+        if self.model.iterations == book.iterations:
+            return False
+        # A sitting's first iteration is left out of the time, because it may have had to compile.
+        book.seconds += now - (self._tick or now)
+        book.steps, book.iterations, book.final = self.model.num_timesteps, self.model.iterations, {}
+        progress, spent = book.anchor
+        book.progress = float(np.interp(self._spent, [spent, self.config.budget], [progress, 1]))
+        self._tick = now
+        return True
+
+    def _last_evaluated(self) -> float:
+        return getattr(self.book.evaluations[-1], self.unit) if self.book.evaluations else 0
+
+    def _crossed(self, before: float, parts: int) -> bool:
+        """Whether one of `parts` equal parts of the budget was completed since `before`."""
+        then, now = (math.floor(parts * min(x / self.config.budget, 1)) for x in (before, self._spent))
+        return now > then
+
+    def _evaluate(self) -> None:
+        book, settings = self.book, self.config.evaluation
+        if self._crossed(self._last_evaluated(), settings.snapshots):
+            self._save_agent(self.folder.snapshot(book.steps))
+        agent, occasion = TrainedAgent(self.model.agent_actor), (DURING, book.steps)
+        rates = self.evaluator.measure(agent, settings.matches, occasion, self.model.threads)
+        book.evaluations.append(Measurement(steps=book.steps, seconds=book.seconds, win_rates=rates))
+        # Picking the highest rate would pick luck. The newest is best unless it is clearly worse.
+        first = next(iter(rates))
+        if rates[first].high >= max(it.win_rates[first].low for it in book.evaluations):
+            book.best_steps = book.steps
+            self._save_agent(self.folder.best)
+        self._record_rates("strength", rates)
+        self.model.tables[0].stopwatch.lap("evaluation")
+
+    def _save_agent(self, path: Path) -> None:
+        save_actor(path, self.model.agent_actor, steps=self.book.steps, seed=self.config.seed)
+
+    def _record_rates(self, section: str, rates: dict[str, Estimate]) -> None:
+        for name, rate in rates.items():
+            for suffix, value in zip(("", "_low", "_high"), rate, strict=True):
+                self.logger.record(f"{section}/{name}{suffix}", value)
+
+    def _record_play(self) -> None:
+        tables, record = self.model.tables[0], self.logger.record
+        with np.errstate(all="ignore"):  # A short rollout may have nothing to divide by.
+            habits = tables.habits()
+        for name, value in habits.items():
+            if np.isfinite(value):
+                record(f"play/{name}", float(value))
+        (steps, seconds), self._logged = self._logged, (self.book.steps, self.book.seconds)
+        if self.book.seconds > seconds:
+            record("time/steps_a_second", (self.book.steps - steps) / (self.book.seconds - seconds))
+            for name, spent in tables.stopwatch.seconds.items():
+                record(f"time/share_{name}", spent / tables.stopwatch.seconds.total())
+        record("time/minutes", self.book.seconds / 60)
+        tables.stopwatch.seconds.clear()
+
+    def _figures(self) -> dict[str, object]:
+        def spelled(rates: dict[str, Estimate]) -> dict[str, object]:
+            return {name: rate._asdict() for name, rate in rates.items()}
+
+        return {
+            **self.book.model_dump(include={"steps", "seconds", "best_steps"}),
+            "finished": bool(self.book.final),
+            "final": spelled(self.book.final),
+            "evaluations": [
+                it.model_dump() | {"win_rates": spelled(it.win_rates)} for it in self.book.evaluations
+            ],
+        }
+
+    def _report(self) -> None:
+        if self.on_status is not None:
+            book, done = self.book, min(self._spent / self.config.budget, 1)
+            left = book.seconds * (1 - done) / done if done and book.seconds else math.nan
+            rates = book.evaluations[-1].win_rates if book.evaluations else {}
+            self.on_status(Status(done, book.steps, left, rates))
