@@ -15,6 +15,10 @@ def named_floats(names: str) -> np.dtype:
     return np.dtype([(name, np.float32) for name in names.split()])
 
 
+def width(record: np.dtype) -> int:
+    return len(record.names or ())
+
+
 def as_records(table: np.ndarray, dtype: np.dtype) -> np.ndarray:
     return table.view(dtype)[:, 0]
 
@@ -39,8 +43,8 @@ class Features:
 
     def encode(self, observations: np.ndarray, masks: np.ndarray) -> Choices:
         actions, starts = checked_actions(self.spec, observations, masks)
-        positions = np.empty((len(masks), len(self.position)), np.float32)
-        moves = np.empty((len(actions), len(self.move)), np.float32)
+        positions = np.empty((len(masks), width(self.position)), np.float32)
+        moves = np.empty((len(actions), width(self.move)), np.float32)
         choices = Choices(positions, moves, actions, starts)
         self.fill(observations, choices)
         return choices

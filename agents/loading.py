@@ -75,7 +75,9 @@ def _from_factory(name: str, game: str, seed: int) -> Agent:
     try:
         agent = factory(game, seed)
     except Exception as error:
-        raise KaartspelError(f"{name}(game, seed) raised {type(error).__name__}: {error}") from error
+        raise KaartspelError(
+            f"{name}(game, seed) raised {type(error).__name__}: {error}"
+        ) from error
     if not hasattr(agent, "act"):
         raise KaartspelError(f"{name} must return an agent with a method act(observations, masks)")
     return agent

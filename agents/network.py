@@ -18,7 +18,7 @@ from kaartspel.envs.errors import KaartspelError
 class Dense(nn.Module):
     """A linear layer with its weights stored input-major.
 
-    On Arm CPUs, torch sends `nn.Linear` to oneDNN, whose set-up costs more than products this small.
+    On Arm, torch sends `nn.Linear` to oneDNN, whose set-up costs more than products this small.
     """
 
     def __init__(self, inputs: int, outputs: int, gain: float = 2**0.5, bias: bool = True) -> None:
@@ -55,7 +55,7 @@ class MoveScorer(nn.Module):
 
 
 class Actor(nn.Module):
-    """All that an agent needs to play. It is given every feature, and uses those it was built on."""
+    """All that an agent needs. It is given every feature, and uses those it was built on."""
 
     def __init__(self, game: str, blueprint: Blueprint) -> None:
         super().__init__()

@@ -14,4 +14,6 @@ class SB3Agent(Agent):
         self.model, self.sample = model, sample
 
     def act(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        return self.model.predict(observations, action_masks=masks, deterministic=not self.sample)[0]
+        return self.model.predict(observations, action_masks=masks, deterministic=not self.sample)[
+            0
+        ]

@@ -51,7 +51,9 @@ def play_block(block: Block) -> Played:
     matches = Matches(block.game, block.rules, seeds, seating, agents, names)
     scores = matches.play(keep_actions=block.record)
     lines = [_line(matches, match, actions) for match, actions in enumerate(scores.actions)]
-    return Played(block.group, block.first, _takings(block, seating, scores), scores.decisions, lines)
+    return Played(
+        block.group, block.first, _takings(block, seating, scores), scores.decisions, lines
+    )
 
 
 def _takings(block: Block, seating: np.ndarray, scores: Scores) -> Takings:

@@ -14,7 +14,8 @@ import loky
 from kaartspel.envs.errors import KaartspelError
 
 MAX_WORKERS = 256
-Task, Result = TypeVar("Task"), TypeVar("Result")
+Task = TypeVar("Task")
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,9 @@ def share(wins: np.ndarray, stakes: np.ndarray | None = None) -> Estimate:
 def _wilson(rate: float, trials: float) -> Estimate:
     k = float(special.ndtri((1 + LEVEL) / 2)) ** 2 / trials
     centre, half = (rate + k / 2) / (1 + k), np.sqrt(k * rate * (1 - rate) + k**2 / 4) / (1 + k)
-    return Estimate(rate, float(np.clip(centre - half, 0, rate)), float(np.clip(centre + half, rate, 1)))
+    return Estimate(
+        rate, float(np.clip(centre - half, 0, rate)), float(np.clip(centre + half, rate, 1))
+    )
 
 
 def ratio(totals: np.ndarray, counts: np.ndarray) -> Estimate:

@@ -93,4 +93,6 @@ def _by_match(log: list[np.ndarray]) -> list[np.ndarray]:
     if not log:
         return []
     matches, actions = np.concatenate(log, axis=1)
-    return np.split(actions[np.argsort(matches, kind="stable")], np.cumsum(np.bincount(matches))[:-1])
+    return np.split(
+        actions[np.argsort(matches, kind="stable")], np.cumsum(np.bincount(matches))[:-1]
+    )

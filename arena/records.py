@@ -51,7 +51,9 @@ class Record(BaseModel):
         if not isinstance(fields, dict):
             raise KaartspelError("not a game record: a line holds one JSON object")
         if isinstance(fields.get("format"), int) and fields["format"] > FORMAT:
-            raise KaartspelError(f"format {fields['format']} is from a newer kaartspel; please upgrade")
+            raise KaartspelError(
+                f"format {fields['format']} is from a newer kaartspel; please upgrade"
+            )
         record = validated(cls, fields, "field")
         if record.environment > game_spec(record.game).version:
             raise KaartspelError("it is from a newer version of the game; please upgrade")

@@ -79,7 +79,14 @@ def as_csv(results: Results) -> str:
     rows: list[list[Any]] = [[*header, "sampled", "game", "rules", "seed", "complete"]]
     setting = results.game, rules_text(results.rules), results.seed, not results.stopped
     for agent, against in zip(results.agents, results.head_to_head, strict=True):
-        numbers = [agent.win_rate, agent.low, agent.high, agent.matches, *agent.margin, *agent.rating]
+        numbers = [
+            agent.win_rate,
+            agent.low,
+            agent.high,
+            agent.matches,
+            *agent.margin,
+            *agent.rating,
+        ]
         figures = [round(number, 6) if math.isfinite(number) else "" for number in numbers]
         shares = [round(result.value, 6) if result else "" for result in against]
         rows.append([_inert(agent.name), *figures, *shares, agent.sampled, *setting])

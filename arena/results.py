@@ -85,9 +85,9 @@ class Tally:
         self.wins, self.counts = np.pad(self.wins, more), np.pad(self.counts, more)
 
     def add(self, group: tuple[int, ...], first: int, takings: Takings, decisions: int) -> None:
-        deals = np.arange(first, first + len(takings.wins))
-        self.wins[np.ix_(deals, group, group)] += takings.wins[:, :, None]
-        self.counts[np.ix_(deals, group)] += np.stack(takings[1:], axis=2)
+        deals, agents = np.arange(first, first + len(takings.wins)), np.array(group)
+        self.wins[np.ix_(deals, agents, agents)] += takings.wins[:, :, None]
+        self.counts[np.ix_(deals, agents)] += np.stack(takings[1:], axis=2)
         self.matches += int(takings.matches[:, 0].sum())
         self.decisions += decisions
 
@@ -95,14 +95,21 @@ class Tally:
         return share(self.wins[:, agent, agent], self.counts[:, agent, 0])
 
     def results(
-        self, game: str, rules: dict[str, Any], seed: int, entrants: list[Entrant], stopped: str | None
+        self,
+        game: str,
+        rules: dict[str, Any],
+        seed: int,
+        entrants: list[Entrant],
+        stopped: str | None,
     ) -> Results:
         """Leaves out the agents that have not finished a match."""
         played = self.counts[:, :, 0] > 0
         present, deals = np.flatnonzero(played.any(axis=0)).tolist(), played.any(axis=1)
         is_greedy = [str(entrants[i].source)[:20].strip().lower() == "greedy" for i in present]
         anchor = is_greedy.index(True) if any(is_greedy) else None
-        rated = ratings(self.wins[np.ix_(deals, present, present)], anchor, seed) if present else []
+        rated = (
+            ratings(self.wins[deals][:, present][:, :, present], anchor, seed) if present else []
+        )
         return Results(
             game=game,
             rules=rules,

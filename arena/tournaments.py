@@ -70,7 +70,9 @@ def tournament(
             stop.__cause__ = error.__cause__
         except KeyboardInterrupt:
             stop = Interrupted("interrupted")
-    results = event.tally.results(spec.name, settings, seed, event.entrants, stop and str(stop))
+    results = event.tally.results(
+        spec.name, settings, seed, event.entrants, str(stop) if stop else None
+    )
     if stop is not None:
         stop.results = results
         raise stop
@@ -89,7 +91,9 @@ def _recording(path: str | Path | None) -> contextlib.AbstractContextManager[Bin
 
 
 class _Event:
-    def __init__(self, game: str, rules: dict[str, Any], seed: int, entrants: list[Entrant]) -> None:
+    def __init__(
+        self, game: str, rules: dict[str, Any], seed: int, entrants: list[Entrant]
+    ) -> None:
         self.game, self.rules, self.seed, self.entrants = game, rules, seed, entrants
         self.groups = schedule.groups(len(entrants), rules["players"])
         self.lineups = schedule.lineups(tuple(range(len(self.groups[0]))), rules["players"])

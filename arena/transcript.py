@@ -35,8 +35,8 @@ def _round(game: Game, moves: Iterator[str], names: list[str]) -> Iterator[str]:
     yield f"\nRound {game.round}"
     hands = zip(names, game.hands(), strict=True)
     yield from (f"  {name} is dealt {' '.join(hand)}" for name, hand in hands if hand)
-    before, turn = game.last_round, []
-    opening = _middle(game)
+    before, opening = game.last_round, _middle(game)
+    turn: list[str] = []
     for move in moves:
         seat = game.to_move or 0
         game.play(move)

@@ -24,7 +24,8 @@ def tournament(
     players: options.Players = None,
     matches: Annotated[int, typer.Option(help="For each group of agents.")] = 1000,
     precision: Annotated[
-        float | None, typer.Option(help="Play on until intervals are this narrow: 0.01 is ±1 point.")
+        float | None,
+        typer.Option(help="Play on until intervals are this narrow: 0.01 is ±1 point."),
     ] = None,
     seed: Annotated[int, typer.Option(help="Decides the deals.")] = 0,
     rules: options.Rules = None,
@@ -32,7 +33,9 @@ def tournament(
     snapshots: Annotated[bool, typer.Option("--snapshots", help="Enter runs' snapshots.")] = False,
     workers: options.Workers = 1,
     cluster: options.Cluster = None,
-    json: Annotated[Path | None, typer.Option(metavar="FILE", help="Write results as JSON.")] = None,
+    json: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write results as JSON.")
+    ] = None,
     csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Write results as CSV.")] = None,
     report: Annotated[Path | None, typer.Option(metavar="FILE", help="Write an HTML page.")] = None,
     record: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the matches.")] = None,
@@ -106,7 +109,9 @@ def _print(results: "Results") -> None:
     say(*reports.conditions(results))
     table(reports.COLUMNS, [reports.cells(results.agents[i]) for i in order])
     if len(order) > 2:
-        names = [f"{n}. {reports.printable(results.agents[i].name)}" for n, i in enumerate(order, 1)]
+        names = [
+            f"{n}. {reports.printable(results.agents[i].name)}" for n, i in enumerate(order, 1)
+        ]
         shares = [[results.head_to_head[i][j] for j in order] for i in order]
         rows = [[f"{it.value:.1%}" if it else "" for it in row] for row in shares]
         columns = ["head to head", *(f"v {n}" for n in range(1, len(order) + 1))]

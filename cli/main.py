@@ -51,7 +51,9 @@ def main() -> None:
     try:
         app()
     except OSError as error:
-        sys.exit(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+        sys.exit(
+            f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}"
+        )
     except ValueError as error:
         from kaartspel.envs.errors import KaartspelError
 

@@ -10,12 +10,15 @@ import typer
 Game = Annotated[str, typer.Argument(help="duizenden or eenendertigen.", show_default=False)]
 Players = Annotated[int | None, typer.Option(help="The table size; 2 if left out.")]
 Rules = Annotated[
-    list[str] | None, typer.Option("--rule", metavar="KEY=VALUE", help="A game setting; repeatable.")
+    list[str] | None,
+    typer.Option("--rule", metavar="KEY=VALUE", help="A game setting; repeatable."),
 ]
 Overrides = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A config key; repeatable.")
 ]
-Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The folder; under runs/ if left out.")]
+Out = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="The folder; under runs/ if left out.")
+]
 Seed = Annotated[int | None, typer.Option(help="In place of the config's seed.")]
 Resume = Annotated[bool, typer.Option("--resume", help="Go on with the run in the folder.")]
 Workers = Annotated[int, typer.Option(help="Local processes.")]

@@ -40,7 +40,12 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 @contextlib.contextmanager
 def progress_bar(title: str) -> Iterator[Bar]:
     """Gives a function of the share done and a note. Off a terminal it prints a line each tenth."""
-    columns = title, BarColumn(20), TaskProgressColumn(), TextColumn("{task.description}", markup=False)
+    columns = (
+        title,
+        BarColumn(20),
+        TaskProgressColumn(),
+        TextColumn("{task.description}", markup=False),
+    )
     with Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal) as bar:
         task, printed = bar.add_task("", total=1), 0
 

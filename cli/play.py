@@ -19,11 +19,15 @@ def play(
     ] = None,
     players: options.Players = None,
     rules: options.Rules = None,
-    terminal: Annotated[bool, typer.Option("--terminal", help="Play here, not in a browser.")] = False,
+    terminal: Annotated[
+        bool, typer.Option("--terminal", help="Play here, not in a browser.")
+    ] = False,
     review: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Step through the matches of a record file.")
     ] = None,
-    port: Annotated[int, typer.Option(min=0, max=65535, help="Another is used if it is busy.")] = 8031,
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, help="Another is used if it is busy.")
+    ] = 8031,
     browser: Annotated[bool, typer.Option(help="Open the table in the default browser.")] = True,
 ) -> None:
     """Sit down at the table against the agents.
@@ -32,7 +36,9 @@ def play(
     """
     settings = options.pairs(rules)
     if terminal and (game is None or review):
-        raise typer.BadParameter("--terminal needs a game; read records there with kaartspel replay")
+        raise typer.BadParameter(
+            "--terminal needs a game; read records there with kaartspel replay"
+        )
     from kaartspel.play.club import Club
 
     club = Club(game, opponents or [], players, settings, review)
@@ -43,4 +49,6 @@ def play(
     else:
         from kaartspel.play.server import serve
 
-        serve(club, port, browser, lambda url: say(f"The table is open at {url}  (Ctrl-C closes it)"))
+        serve(
+            club, port, browser, lambda url: say(f"The table is open at {url}  (Ctrl-C closes it)")
+        )

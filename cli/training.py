@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from kaartspel.train.supervisor import Status
 
 Config = Annotated[
-    str, typer.Argument(help="A TOML file, or a shipped name such as duizenden.", show_default=False)
+    str,
+    typer.Argument(help="A TOML file, or a shipped name such as duizenden.", show_default=False),
 ]
 
 
@@ -37,7 +38,9 @@ def train(
     from kaartspel import train as training
 
     with _watching() as on_status:
-        run = training.train(config, out, seed=seed, overrides=settings, resume=resume, on_status=on_status)
+        run = training.train(
+            config, out, seed=seed, overrides=settings, resume=resume, on_status=on_status
+        )
     _report(run)
     factory = run.config.network.factory
     start = ["kaartspel", *(["--trust", factory] if factory else [])]
@@ -100,7 +103,8 @@ def exploit(
 def sweep(
     config: Config,
     grid: Annotated[
-        list[str] | None, typer.Option(metavar="KEY=A,B", help="Values to try for a key; repeatable.")
+        list[str] | None,
+        typer.Option(metavar="KEY=A,B", help="Values to try for a key; repeatable."),
     ] = None,
     seeds: Annotated[int | None, typer.Option(help="Runs for each setting; 3 if left out.")] = None,
     matches: Annotated[int | None, typer.Option(help="For each table; 1000 if left out.")] = None,
@@ -154,7 +158,10 @@ def _watching() -> Iterator[Callable[["Status"], None]]:
         with progress_bar("training") as bar:
             yield lambda status: bar(status.done, _note(status))
     except Paused as pause:
-        say("Stopped and saved. Go on with: " + command("kaartspel", "train", pause.folder, "--resume"))
+        say(
+            "Stopped and saved. Go on with: "
+            + command("kaartspel", "train", pause.folder, "--resume")
+        )
         raise typer.Exit(130) from None
 
 

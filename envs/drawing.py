@@ -77,7 +77,7 @@ def _draw_card(pen: ImageDraw.ImageDraw, card: str, x: float, y: float) -> None:
     fill = _BACK if card == FACE_DOWN else "#ffe9a8" if card.startswith("*") else _PAPER
     pen.rounded_rectangle((x, y, x + _CARD[0], y + _CARD[1]), 5, fill, _BLACK)
     if card != FACE_DOWN:
-        rank, suit = card[-2:] if card != "*" else "★ "
+        rank, suit = ("★", " ") if card == "*" else (card[-2], card[-1])
         text = f"{rank.replace('T', '10')}\n{SUIT_SYMBOLS.get(suit, '')}"
         pen.text((x + 4, y + 3), text, _RED if suit in "DH" else _BLACK, _font(18), spacing=3)
 

@@ -85,7 +85,9 @@ class CardVectorEnv(VectorEnv):
         if self._done is None:
             raise gymnasium.error.ResetNeeded("call reset() before step()")
         playing = np.flatnonzero(~self._done)
-        rewards, done, illegal = self.games.step(np.reshape(actions, self.num_envs)[playing], playing)
+        rewards, done, illegal = self.games.step(
+            np.reshape(actions, self.num_envs)[playing], playing
+        )
         self.games.reset(np.flatnonzero(self._done))
         self._done = done.copy()
         observations, infos = self._observe(illegal)

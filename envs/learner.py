@@ -38,7 +38,9 @@ def round_margins(batch: Batch, rows: np.ndarray) -> np.ndarray:
     seated = np.arange(points.shape[1]) < batch.states["players"][rows, None]
     # Whoever is out lost something in their last round, and nothing in later ones.
     took_part = seated & (~batch.is_out[rows] | (points != 0))
-    others = (points.sum(axis=1, keepdims=True) - points) / (took_part.sum(axis=1, keepdims=True) - 1)
+    others = (points.sum(axis=1, keepdims=True) - points) / (
+        took_part.sum(axis=1, keepdims=True) - 1
+    )
     return (points - others) * took_part / batch.spec.round_scale
 
 
@@ -92,12 +94,16 @@ class LearnerBatch:
         if self.options.episode == "match":
             payoffs = self.batch.payoffs[self.rows, self.seats]
             rewards = self.options.shaping * margins + done * (2 * payoffs - 1)
-        rewards[illegal] = forfeit_reward(self.batch.spec, self.options.episode, self.options.shaping)
+        rewards[illegal] = forfeit_reward(
+            self.batch.spec, self.options.episode, self.options.shaping
+        )
         return Outcome(rewards, done | illegal, illegal)
 
     def observe(self, rows: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """A finished game's mask allows action 0, so that policies need no special case for it."""
-        observations, masks = self.batch.observe(rows, self.seats if rows is None else self.seats[rows])
+        observations, masks = self.batch.observe(
+            rows, self.seats if rows is None else self.seats[rows]
+        )
         is_waiting = self.batch.to_move != self.seats
         masks[is_waiting if rows is None else is_waiting[rows], 0] = True
         return observations, masks

@@ -93,4 +93,4 @@ def compile_loops(game: ModuleType) -> Loops:
                 masks[i, action] = True
                 action = game.next_action(s, action + 1)
 
-    return Loops(*(entry(loop, uses=game.__name__) for loop in (start, deal, step, observe)))  # type: ignore[type-var]
+    return Loops(*(entry(loop, uses=game.__name__) for loop in (start, deal, step, observe)))

@@ -1,0 +1,1 @@
+"""People at the table: in the browser and in the terminal."""

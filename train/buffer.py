@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kaartspel.agents.features import Choices
+from kaartspel.agents.features import Choices, width
 from kaartspel.agents.games import Kit
 from kaartspel.envs.jit import entry
 
@@ -22,9 +22,9 @@ class Decisions(NamedTuple):
 class RaggedBuffer:
     def __init__(self, kit: Kit, capacity: int) -> None:
         self.size = 0
-        self.positions = np.empty((capacity, len(kit.features.position)), np.float32)
-        self.hidden = np.empty((capacity, len(kit.coach.hidden)), np.float32)
-        self.moves = np.empty((16 * capacity, len(kit.features.move)), np.float32)
+        self.positions = np.empty((capacity, width(kit.features.position)), np.float32)
+        self.hidden = np.empty((capacity, width(kit.coach.hidden)), np.float32)
+        self.moves = np.empty((16 * capacity, width(kit.features.move)), np.float32)
         self.starts = np.zeros(capacity + 1, np.int64)
         self.picks = np.empty(capacity, np.int64)
         self.log_chances = np.empty(capacity, np.float32)

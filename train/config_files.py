@@ -83,7 +83,7 @@ def to_toml(config: Config) -> str:
 
 def flattened(config: Config) -> dict[str, Any]:
     """Every value by its dotted key."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in config.model_dump().items():
         is_section = isinstance(value, dict)
         flat |= {f"{key}.{k}": v for k, v in value.items()} if is_section else {key: value}

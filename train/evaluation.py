@@ -39,7 +39,16 @@ class Evaluator:
         lineup = np.minimum(np.arange(players), 1)[None]
         count = threads * math.ceil(matches / MATCHES_A_BLOCK / threads)
         return [
-            Block(self.config.game, self.rules, seed, (0, 1), [learner, yardstick], lineup, deals[0], len(deals))
+            Block(
+                self.config.game,
+                self.rules,
+                seed,
+                (0, 1),
+                [learner, yardstick],
+                lineup,
+                deals[0],
+                len(deals),
+            )
             for deals in np.array_split(np.arange(math.ceil(matches / players)), count)
             if len(deals)
         ]

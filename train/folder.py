@@ -104,4 +104,6 @@ class RunFolder:
             if old[key] and new[key] and new[key] < old[key]
         ]
         if changes:
-            raise KaartspelError(f"{self.path} was trained with other settings: {'; '.join(changes)}")
+            raise KaartspelError(
+                f"{self.path} was trained with other settings: {'; '.join(changes)}"
+            )

@@ -77,7 +77,11 @@ class Lesson:
     def _policy_terms(self, decisions: np.ndarray, clip_range: float) -> tuple[Tensor, ...]:
         decisions, weights = self._worth_learning(decisions)
         batch, tensor = self.buffer.gather(decisions), self.policy.tensor
-        rows, shares, advantages = tensor(batch.rows), tensor(weights), tensor(self.advantages[decisions])
+        rows, shares, advantages = (
+            tensor(batch.rows),
+            tensor(weights),
+            tensor(self.advantages[decisions]),
+        )
         logits = self.policy.logits(batch.positions, batch.moves, batch.rows)
         log_chances = _log_softmax(logits, rows, len(decisions))
         change = log_chances[tensor(batch.picks)] - tensor(batch.log_chances)
@@ -91,10 +95,14 @@ class Lesson:
 
     def _value_terms(self, decisions: np.ndarray) -> tuple[Tensor, Tensor]:
         buffer, tensor = self.buffer, self.policy.tensor
-        values, win_logits = self.policy.judge(buffer.positions[decisions], buffer.hidden[decisions])
+        values, win_logits = self.policy.judge(
+            buffer.positions[decisions], buffer.hidden[decisions]
+        )
         return (
             functional.mse_loss(values, tensor(self.returns[decisions])),
-            functional.binary_cross_entropy_with_logits(win_logits, tensor(self.results[decisions])),
+            functional.binary_cross_entropy_with_logits(
+                win_logits, tensor(self.results[decisions])
+            ),
         )
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from kaartspel.agents.features import width
 from kaartspel.agents.games import KITS
 from kaartspel.agents.network import Actor, perceptron
 from kaartspel.train.config import PPO
@@ -14,11 +15,13 @@ from kaartspel.train.config import PPO
 class Policy(nn.Module):
     def __init__(self, actor: Actor, settings: PPO, device: torch.device) -> None:
         super().__init__()
-        inputs = len(actor.blueprint.position_features) + len(KITS[actor.game].coach.hidden)
+        inputs = len(actor.blueprint.position_features) + width(KITS[actor.game].coach.hidden)
         self.actor, self.critic = actor, perceptron([inputs, *settings.critic_layers, 1], gain=0.1)
         self.device, self._is_bfloat16 = device, settings.precision == "bfloat16"
         self.to(device)
-        self.optimizer = torch.optim.Adam(self.parameters(), eps=1e-5, betas=(0.9, 0.99), fused=True)
+        self.optimizer = torch.optim.Adam(
+            self.parameters(), eps=1e-5, betas=(0.9, 0.99), fused=True
+        )
 
     def tensor(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(self.device)

@@ -81,9 +81,11 @@ class SelfPlayPPO(MaskablePPO):
             [load_agent(name, config.game, config.seed) for name in config.opponents.agents]
             for _ in self.tables
         ]
-        self.threads = ThreadPoolExecutor(config.threads, initializer=torch.set_num_threads, initargs=(1,))
+        self.threads = ThreadPoolExecutor(
+            config.threads, initializer=torch.set_num_threads, initargs=(1,)
+        )
 
-    def collect_rollouts(  # type: ignore[override]
+    def collect_rollouts(
         self, env: Any, callback: BaseCallback, buffer: Any, n_steps: int, use_masking: bool = True
     ) -> bool:
         callback.on_rollout_start()

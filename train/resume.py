@@ -37,7 +37,10 @@ class Logbook(BaseModel):
 
 
 def save(path: Path, model: SelfPlayPPO, logbook: Logbook) -> None:
-    parts: dict[str, Any] = {"agent": model.agent_actor.state_dict(), "policy": model.policy.state_dict()}
+    parts: dict[str, Any] = {
+        "agent": model.agent_actor.state_dict(),
+        "policy": model.policy.state_dict(),
+    }
     parts |= {f"pool/{i}": actor.state_dict() for i, actor in enumerate(model.pool)}
     parts |= {f"adam/{i}": it for i, it in model.policy.optimizer.state_dict()["state"].items()}
     for i, tables in enumerate(model.tables):
@@ -56,7 +59,9 @@ def restore(path: Path, model: SelfPlayPPO) -> Logbook:
     try:
         _restore_parts(model, parts)
     except (KeyError, RuntimeError, ValueError):
-        raise KaartspelError(f"{path} is damaged, or belongs to a run with other settings") from None
+        raise KaartspelError(
+            f"{path} is damaged, or belongs to a run with other settings"
+        ) from None
     logbook = validated(Logbook, header.notes, "header field")
     model.num_timesteps, model.iterations = logbook.steps, logbook.iterations
     return logbook

@@ -26,6 +26,7 @@ from kaartspel.train.ppo import Diverged, SelfPlayPPO, first_actor
 from kaartspel.train.resume import Logbook
 from kaartspel.train.supervisor import Status, Supervisor
 
+NEVER = 2**62
 _ONE_RUN_AT_A_TIME = threading.Lock()  # A run changes settings of torch that are process-wide.
 
 
@@ -92,7 +93,10 @@ def _build(config: Config, folder: RunFolder, resuming: bool) -> SelfPlayPPO:
     # A saved run no longer needs the agent that it started from.
     is_saved = resuming and folder.resume.exists() and config.start_from
     actor = first_actor(load_config(folder.config, {"start_from": ""}) if is_saved else config)
-    if config.network.model_fields_set and config.network.spelled_out(config.game) != actor.blueprint:
+    if (
+        config.network.model_fields_set
+        and config.network.spelled_out(config.game) != actor.blueprint
+    ):
         raise KaartspelError("start_from brings its own network; leave [network] out of the config")
     return SelfPlayPPO(resolved(config.model_copy(update={"network": actor.blueprint})), actor)
 
@@ -112,8 +116,8 @@ def _learn(
         model.set_logger(board.open_log(folder.tensorboard, book.log_sizes))
         with contextlib.closing(model.logger):
             callbacks = CallbackList([supervisor, *_as_callbacks(callback)])
-            steps = model.config.steps or 2**62  # The supervisor stops the run, not this bound.
-            model.learn(steps + 2**21, callbacks, log_interval=None, reset_num_timesteps=False)
+            # The supervisor ends the run and writes the log, so SB3's own bounds are out of reach.
+            model.learn(NEVER, callbacks, log_interval=NEVER, reset_num_timesteps=False)
             if supervisor.is_finished and not caught:
                 supervisor.finish()
     if caught:

@@ -81,7 +81,11 @@ class Supervisor(BaseCallback):
             is_due = self._crossed(self._last_evaluated(), self.config.evaluation.times)
             if is_due:
                 self._evaluate()
-            if is_due or self._crossed(before, LOG_POINTS) or not self.book.iterations % LOG_ITERATIONS:
+            if (
+                is_due
+                or self._crossed(before, LOG_POINTS)
+                or not self.book.iterations % LOG_ITERATIONS
+            ):
                 self._record_play()
                 self.logger.dump(self.book.steps)
             if is_due or monotonic() - self._saved_at > SAVE_SECONDS:
@@ -106,7 +110,10 @@ class Supervisor(BaseCallback):
     def finish(self) -> None:
         """Measure the best checkpoint on fresh deals."""
         if not self.book.final:
-            best, matches = load_agent(self.folder.best, self.config.game), self.config.evaluation.final_matches
+            best, matches = (
+                load_agent(self.folder.best, self.config.game),
+                self.config.evaluation.final_matches,
+            )
             occasion = FINAL, self.book.steps
             self.book.final = self.evaluator.measure(best, matches, occasion, self.model.threads)
             self._record_rates("final", self.book.final)
@@ -121,7 +128,11 @@ class Supervisor(BaseCallback):
             return False
         # A sitting's first iteration is left out of the time, because it may have had to compile.
         book.seconds += now - (self._tick or now)
-        book.steps, book.iterations, book.final = self.model.num_timesteps, self.model.iterations, {}
+        book.steps, book.iterations, book.final = (
+            self.model.num_timesteps,
+            self.model.iterations,
+            {},
+        )
         progress, spent = book.anchor
         book.progress = float(np.interp(self._spent, [spent, self.config.budget], [progress, 1]))
         self._tick = now
@@ -132,7 +143,9 @@ class Supervisor(BaseCallback):
 
     def _crossed(self, before: float, parts: int) -> bool:
         """Whether one of `parts` equal parts of the budget was completed since `before`."""
-        then, now = (math.floor(parts * min(x / self.config.budget, 1)) for x in (before, self._spent))
+        then, now = (
+            math.floor(parts * min(x / self.config.budget, 1)) for x in (before, self._spent)
+        )
         return now > then
 
     def _evaluate(self) -> None:
@@ -141,7 +154,9 @@ class Supervisor(BaseCallback):
             self._save_agent(self.folder.snapshot(book.steps))
         agent, occasion = TrainedAgent(self.model.agent_actor), (DURING, book.steps)
         rates = self.evaluator.measure(agent, settings.matches, occasion, self.model.threads)
-        book.evaluations.append(Measurement(steps=book.steps, seconds=book.seconds, win_rates=rates))
+        book.evaluations.append(
+            Measurement(steps=book.steps, seconds=book.seconds, win_rates=rates)
+        )
         # Picking the highest rate would pick luck. The newest is best unless it is clearly worse.
         first = next(iter(rates))
         if rates[first].high >= max(it.win_rates[first].low for it in book.evaluations):
@@ -182,7 +197,8 @@ class Supervisor(BaseCallback):
             "finished": bool(self.book.final),
             "final": spelled(self.book.final),
             "evaluations": [
-                it.model_dump() | {"win_rates": spelled(it.win_rates)} for it in self.book.evaluations
+                it.model_dump() | {"win_rates": spelled(it.win_rates)}
+                for it in self.book.evaluations
             ],
         }
 

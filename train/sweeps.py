@@ -80,7 +80,12 @@ def sweep(
     with locked(folder):
         _train_all(trials, workers, cluster, on_progress or (lambda done, total: None))
         agents = {trial.folder.name: trial.folder for trial in trials}
-        options = {"matches": plan.matches, "seed": first.seed, "workers": workers, "cluster": cluster}
+        options = {
+            "matches": plan.matches,
+            "seed": first.seed,
+            "workers": workers,
+            "cluster": cluster,
+        }
         results = tournament(first.game, agents, rules=rules, **options)  # type: ignore[arg-type]
         ranking = _ranking(trials, results)
         summary = {"ranking": [asdict(row) for row in ranking], "tournament": results.as_dict()}

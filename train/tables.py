@@ -59,7 +59,7 @@ class Tables:
         for _ in range(self.config.ppo.n_steps):
             movers = self.controllers[self._rows, self.batch.to_move]
             actions = np.empty(len(movers), np.int64)
-            for controller in np.flatnonzero(np.bincount(movers)):
+            for controller in np.flatnonzero(np.bincount(movers)).tolist():
                 rows = np.flatnonzero(movers == controller)
                 if controller == LEARNER:
                     actions[rows] = self._decide(policy, rows)
@@ -136,4 +136,6 @@ class Tables:
         self.controllers[rows] = self.generator.choice(
             len(weights), (len(rows), self.seats), p=weights / weights.sum()
         )
-        self.controllers[rows, self.generator.integers(self.batch.states["players"][rows])] = LEARNER
+        self.controllers[rows, self.generator.integers(self.batch.states["players"][rows])] = (
+            LEARNER
+        )

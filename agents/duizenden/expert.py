@@ -21,19 +21,19 @@ HOLD_BACK = -10_000.0
 class Style(NamedTuple):
     """In points, unless they count cards. Tuned by tournament, and then frozen."""
 
-    pile_needed: float = 30.0  # What a pile must be worth to pass up a draw for it.
-    pile_card: float = 3.0  # Each card in it, as material for later melds.
-    joker_in_hand: float = 20.0  # What it costs to spend one before the end.
-    hurry_below: float = 5.0  # Lay everything once an opponent has fewer cards than this.
-    keep_cards: float = 6.0  # Until then, keep this many, to be able to take the pile.
-    finish_margin: float = 0.0  # Go out only with this much more than the others for the round.
-    an_out: float = 1.0  # Each unseen card that would make a meld.
-    a_partner: float = 0.5  # Each unseen card that would make a pair.
-    feeding: float = 10.0  # Handing over the pile,
-    feeding_card: float = 4.0  # and for each card in it.
-    dead_point: float = 0.1  # Each point in hand that fits nowhere,
-    dead_point_late: float = 0.5  # and once an opponent is nearly out.
-    queen_partner: float = 10.0  # A card that could help to lay a queen of spades in hand.
+    pile_needed: float = 23.0  # What a pile must be worth to pass up a draw for it.
+    pile_card: float = 1.5  # Each card in it, as material for later melds.
+    joker_in_hand: float = 28.0  # What it costs to spend one before the end.
+    hurry_below: float = 4.0  # Lay everything once an opponent has fewer cards than this.
+    keep_cards: float = 10.0  # Until then, keep this many, to be able to take the pile.
+    finish_margin: float = -80.0  # Go out only if the round's margin would be above this.
+    an_out: float = 1.75  # Each unseen card that would make a meld.
+    a_partner: float = 0.12  # Each unseen card that would make a pair.
+    feeding: float = 8.5  # Handing over the pile,
+    feeding_card: float = 2.7  # and for each card in it.
+    dead_point: float = 0.02  # Each point in hand that fits nowhere,
+    dead_point_late: float = 0.16  # and once an opponent is nearly out.
+    queen_partner: float = 11.0  # A card that could help to lay a queen of spades in hand.
 
 
 STYLE = Style()
@@ -54,7 +54,11 @@ def score(
 
 @kernel
 def score_with(
-    style: Style, observations: np.ndarray, actions: np.ndarray, starts: np.ndarray, scores: np.ndarray
+    style: Style,
+    observations: np.ndarray,
+    actions: np.ndarray,
+    starts: np.ndarray,
+    scores: np.ndarray,
 ) -> None:
     for i in range(len(observations)):
         o = observations[i]
@@ -112,7 +116,9 @@ def _lay(style: Style, o: Record, k: Knowledge, now: Situation, action: int) -> 
     hand, points = knowledge.hand_after(k, action), knowledge.points_played(action)
     plan = hands.plan(hand, knowledge.ends_after(k.ends, action))
     spoiled = now.plan.points - points - plan.points
-    stealable = copies(k.unseen, STANDS_FOR[action]) + 5 * copies(k.others_known, STANDS_FOR[action])
+    stealable = copies(k.unseen, STANDS_FOR[action]) + 5 * copies(
+        k.others_known, STANDS_FOR[action]
+    )
     worth = 1000.0 - 10 * spoiled - 10 * style.joker_in_hand * JOKERS[action] - 5 * stealable
     if hands.is_last_pair(hand) or hands.size(hand) == 1:
         # A last pair must not cut short a turn that could lay more.
@@ -134,7 +140,9 @@ def _discard(style: Style, k: Knowledge, now: Situation, action: int) -> float:
     if hands.is_last_pair(hand):
         worth += 50 if now.wants_out else -50
     worth += _prospects(style, k, hand, plan.rest)
-    worth -= hands.points(plan.rest) * (style.dead_point_late if now.in_a_hurry else style.dead_point)
+    worth -= hands.points(plan.rest) * (
+        style.dead_point_late if now.in_a_hurry else style.dead_point
+    )
     stake = style.feeding + style.feeding_card * hands.size(k.pile)
     if hands.partners(QUEEN + 0) & BIT[card] and k.rival.known.once & QUEEN:
         stake += 100

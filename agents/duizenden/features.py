@@ -271,7 +271,9 @@ def _discard(k: Knowledge, hand: Hand, pile: Hand, card: int, m: Record) -> None
 
 
 @kernel
-def _ending(o: Record, k: Knowledge, action: int, if_ended: np.ndarray, p: Record, m: Record) -> None:
+def _ending(
+    o: Record, k: Knowledge, action: int, if_ended: np.ndarray, p: Record, m: Record
+) -> None:
     gain = knowledge.points_played(action) * (2 if KIND[action] in (MELD, ADD) else 1)
     if_ended[0] += gain
     odds = knowledge.log_odds(if_ended, read_wide(o.target), knowledge.rounds_left(o)) / 3

@@ -25,7 +25,9 @@ def _effect(action: int) -> tuple[int, ...]:
         named = int(BIT[TRIOS[trio]].sum())
         low = int(BIT[CARD[action]]) & ~HIGH_ACES
         rank = int(BIT[CARD[action] % RANKS :: RANKS].sum())
-        opened = (low >> 1 & ALL, low << 3 & ALL, 0) if trio < actions.RUNS else (0, 0, rank ^ named)
+        opened = (
+            (low >> 1 & ALL, low << 3 & ALL, 0) if trio < actions.RUNS else (0, 0, rank ^ named)
+        )
         return real, named ^ real, *opened
     if KIND[action] == ADD:
         named, end = int(BIT[CARD[action]]), actions.END[action]
@@ -41,7 +43,7 @@ PLAYED, STANDS_FOR, OPENS_LOW, OPENS_HIGH, OPENS_SET = np.ascontiguousarray(
 # By card: the two other cards of each three-card meld that it is in.
 PAIRS = np.zeros((CARDS, 6, 2), np.int64)
 for _card in range(JOKER):
-    _trios = TRIOS[(_card == TRIOS).any(axis=1)]
+    _trios = TRIOS[np.any(_card == TRIOS, axis=1)]
     PAIRS[_card, : len(_trios)] = BIT[_trios[_trios != _card].reshape(-1, 2)]
 
 

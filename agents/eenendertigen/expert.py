@@ -6,7 +6,14 @@ import numpy as np
 
 from kaartspel.agents.eenendertigen import belief
 from kaartspel.agents.eenendertigen.belief import GUESSES, SCRATCH
-from kaartspel.agents.eenendertigen.hands import Trio, after, best_from, best_with, read_slots, worth
+from kaartspel.agents.eenendertigen.hands import (
+    Trio,
+    after,
+    best_from,
+    best_with,
+    read_slots,
+    worth,
+)
 from kaartspel.envs.bits import count, lowest
 from kaartspel.envs.eenendertigen.state import BLIND, LAST_LAP, PASS, SWAP_ALL, THIRTY_ONE
 from kaartspel.envs.jit import Record, entry, kernel
@@ -16,14 +23,14 @@ class Style(NamedTuple):
     """In points. Tuned by tournament, and then frozen."""
 
     first_pass: float = 20.0  # The hand to pass on in the first lap, heads-up.
-    later_pass: float = 28.0  # What that rises towards as the laps go by,
-    haste: float = 1.0  # and how fast.
+    later_pass: float = 26.5  # What that rises towards as the laps go by,
+    haste: float = 0.65  # and how fast.
     more_players: float = -1.0  # For each doubling of the opponents: one need only not be last.
-    must_be_best: float = 3.0  # The same, when only the highest hand wins.
-    small_gain: float = 2.0  # With a hand to pass on, swap only for more than this.
-    prospects: float = 1.0  # The weight of the average gain from an unseen card.
+    must_be_best: float = 2.2  # The same, when only the highest hand wins.
+    small_gain: float = 0.3  # With a hand to pass on, swap only for more than this.
+    prospects: float = 0.6  # The weight of the average gain from an unseen card.
     pot_prospects: float = 0.3  # The weight of the gain that is left lying in the pot.
-    helping: float = 0.3  # Each point that the next player can expect from the pot.
+    helping: float = 0.4  # Each point that the next player can expect from the pot.
     leaving_31: float = 10.0
 
 
@@ -51,7 +58,9 @@ def score_with(
         if o.phase != BLIND:
             belief.guess(o, belief.next_seat(o), unseen, scratch[0])
         for move in range(starts[i], starts[i + 1]):
-            scores[move] = 0 if o.phase == BLIND else _score(style, o, actions[move], unseen, scratch[0])
+            scores[move] = (
+                0 if o.phase == BLIND else _score(style, o, actions[move], unseen, scratch[0])
+            )
 
 
 @kernel

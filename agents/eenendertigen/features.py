@@ -38,8 +38,8 @@ POSITION = named_floats("""
     blind last_lap heads_up players still_to_move highest_wins always_wash swap_all
     laps first_lap laps_left is_dealer worth pot_worth
     next_known next_worth
-    next_spread next_suited next_pair next_gave next_took next_same_suit others_lowest others_highest
-    lives next_lives fewest_lives last_life odds
+    next_spread next_suited next_pair next_gave next_took next_same_suit others_lowest
+    others_highest lives next_lives fewest_lives last_life odds
 """)
 MOVE = named_floats("""
     passes swap_all worth gain makes_31 suited_two suited_three pair given taken
@@ -145,7 +145,9 @@ def _shape(hand: Trio) -> tuple[int, int]:
 
 
 @kernel
-def _own_hand(o: Record, hand: Trio, pot: Trio, action: int, unseen: int, known: int, m: Record) -> None:
+def _own_hand(
+    o: Record, hand: Trio, pot: Trio, action: int, unseen: int, known: int, m: Record
+) -> None:
     hand, pot = after(hand, pot, action)
     value, (suited, pairs) = worth(hand), _shape(hand)
     m.passes, m.swap_all = action in (PASS, SWAP_ALL), action == SWAP_ALL
@@ -159,7 +161,9 @@ def _own_hand(o: Record, hand: Trio, pot: Trio, action: int, unseen: int, known:
     m.pot_best = _scaled(max(a, b, c) + 0.0)
     m.pot_second = _scaled(a + b + c - max(a, b, c) - min(a, b, c) + 0.0)
     m.pot_31s = (a >= THIRTY_ONE) + (b >= THIRTY_ONE) + (c >= THIRTY_ONE)
-    m.dirties = o.always_wash and 1 << pot[0] % RANKS | 1 << pot[1] % RANKS | 1 << pot[2] % RANKS == 7
+    m.dirties = (
+        o.always_wash and 1 << pot[0] % RANKS | 1 << pot[1] % RANKS | 1 << pot[2] % RANKS == 7
+    )
     cards, gain, outs, known_outs = unseen | known, 0, 0, 0
     while cards and o.phase != LAST_LAP:
         best, is_unseen = best_with(hand, lowest(cards)), has(unseen, lowest(cards))
@@ -210,12 +214,17 @@ def _guessed_worth(replies: np.ndarray, is_next: bool, guesses: np.ndarray, p: R
     p.others_lowest = min(p.others_lowest, _scaled(mean))
     p.others_highest = max(p.others_highest, _scaled(mean))
     if is_next:
-        p.next_worth, p.next_spread = _scaled(mean), np.sqrt(max(squares / GUESSES - mean**2, 0)) / 8
+        p.next_worth, p.next_spread = (
+            _scaled(mean),
+            np.sqrt(max(squares / GUESSES - mean**2, 0)) / 8,
+        )
         p.next_suited, p.next_pair = suited / GUESSES, pairs / GUESSES
 
 
 @kernel
-def _compare(hand: Trio, pot: Trio, action: int, replies: np.ndarray, is_next: bool, m: Record) -> None:
+def _compare(
+    hand: Trio, pot: Trio, action: int, replies: np.ndarray, is_next: bool, m: Record
+) -> None:
     value = worth(after(hand, pot, action)[0])
     _, (a, b, c) = after((3, 4, 5), (0, 1, 2), action)  # The columns of the cards left in the pot.
     now = ahead = tied = calls = gain = 0

@@ -43,7 +43,9 @@ def best_with(hand: Trio, card: int) -> int:
 @kernel
 def best_from(hand: Trio, pot: Trio) -> int:
     """The most that one turn can make of `hand`, standing pat included."""
-    return max(worth(hand), best_with(hand, pot[0]), best_with(hand, pot[1]), best_with(hand, pot[2]))
+    return max(
+        worth(hand), best_with(hand, pot[0]), best_with(hand, pot[1]), best_with(hand, pot[2])
+    )
 
 
 @kernel

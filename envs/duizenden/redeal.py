@@ -6,6 +6,7 @@ import numpy as np
 
 from kaartspel.envs.bits import lowest
 from kaartspel.envs.chance import SEEDS, mix, shuffle
+from kaartspel.envs.duizenden.actions import DRAW
 from kaartspel.envs.duizenden.legality import next_action
 from kaartspel.envs.duizenden.rules import holds_last_pair
 from kaartspel.envs.duizenden.state import CARDS, MOST_CARDS, RANK
@@ -118,4 +119,4 @@ def _is_possible(s: Record) -> bool:
             hidden |= (1 << card) * (s.hand[seat, card] > s.known[seat, card])
         if hidden and RANK[lowest(hidden)] == s.unpaired[seat]:
             return False
-    return next_action(s, np.int64(0)) != NO_ACTION
+    return next_action(s, DRAW + 0) != NO_ACTION

@@ -66,7 +66,7 @@ STATE = np.dtype(
         ("meld_slots", np.int16, (MOST_MELDS,)),
         ("meld_jokers", np.int16, (MOST_MELDS,)),
         # What `redeal` must respect. `origins` has a hex digit for each hidden copy of a card: the
-        # number of reshuffles before it was drawn. `unpaired` is a rank that a lone card cannot have.
+        # number of reshuffles before it was drawn. `unpaired` is a rank ruled out for a lone card.
         ("unpaired", np.int8, (SEATS,)),
         ("origins", np.uint16, (SEATS, CARDS)),
     ],

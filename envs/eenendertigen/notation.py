@@ -26,7 +26,9 @@ def action(s: Any, move: str) -> int:
     if verb != "swap":
         raise IllegalMove(unknown("move", call, [*CALLS, "swap"]))
     if len(rest) != 2:
-        raise IllegalMove(f"{quoted(move)}: name the card you give and the one you take: swap 7C AH")
+        raise IllegalMove(
+            f"{quoted(move)}: name the card you give and the one you take: swap 7C AH"
+        )
     given, taken = map(PACK.card, rest)
     hand, pot = _cards(s)
     if given not in hand:

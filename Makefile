@@ -1,0 +1,45 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
+
+.PHONY: install demo test lint browser benchmarks check-package
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml constraints.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(PIP) --editable .
+	touch $@
+
+.venv/installed-%: .venv/installed
+	$(PIP) --editable '.[$*]'
+	touch $@
+
+demo: install
+	$(BIN)/kaartspel train duizenden --out $(DEMO)/duizenden
+	$(BIN)/kaartspel tournament duizenden $(DEMO)/duizenden greedy --matches 2000 --workers 2
+	$(BIN)/kaartspel train eenendertigen --out $(DEMO)/eenendertigen
+	$(BIN)/kaartspel tournament eenendertigen $(DEMO)/eenendertigen greedy --matches 20000
+	@echo "See them learn: $(BIN)/tensorboard --logdir $(DEMO)"
+
+test: lint browser
+	$(BIN)/pytest --numprocesses 2
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# The table's tests need Chromium: the one on PATH, or Debian's, or else Playwright's own.
+browser: .venv/installed-dev
+	@command -v chromium || command -v chromium-browser \
+	  || { command -v apt-get && apt-get update -qq && apt-get install -qq -y chromium; } \
+	  || $(BIN)/playwright install chromium
+
+benchmarks: .venv/installed-benchmarks
+	for name in engine tournament table training; do $(BIN)/python benchmarks/$$name.py || exit; done
+
+check-package: install
+	$(BIN)/python tests/check_package.py

@@ -1,0 +1,64 @@
+"""A real Dask cluster on this machine, whose workers cannot see the test's folder."""
+
+import shutil
+import socket
+import subprocess
+import sys
+
+import pytest
+from distributed import Client
+from helpers import DATA, TINY
+
+from kaartspel.arena import tournament
+from kaartspel.envs import KaartspelError
+from kaartspel.train import sweep
+
+
+@pytest.fixture
+def cluster(tmp_path_factory):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    address, dask = f"tcp://127.0.0.1:{port}", [sys.executable, "-m", "dask"]
+    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    worker = [*dask, "worker", address, "--nthreads", "1", "--no-nanny", *local]
+    commands = [[*dask, "scheduler", "--port", str(port), *local], worker, worker]
+    options = {"cwd": tmp_path_factory.mktemp("elsewhere"), "stderr": subprocess.DEVNULL}
+    processes = [subprocess.Popen(command, **options) for command in commands]
+    try:
+        with Client(address, timeout=120, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=120)
+        yield address, processes[1:]
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def test_a_killed_worker_changes_no_result(cluster):
+    address, workers = cluster
+    shutil.copytree(DATA / "format-1" / "eenendertigen-run", "local")
+    options = {"matches": 40_000, "sample": True}
+
+    def kill_one(done, total):
+        if done > total / 10:
+            workers[0].kill()
+
+    remote = tournament(
+        "eenendertigen", ["local", "random"], cluster=address, on_progress=kill_one, **options
+    )
+    assert workers[0].wait(10) != 0
+    assert remote == tournament("eenendertigen", ["local", "random"], **options)
+
+    overrides = TINY | {"opponents.agents.local": 1, "start_from": "local"}
+    options = {"seeds": 2, "matches": 50, "overrides": overrides}
+    there = sweep("eenendertigen", "there", cluster=address, **options)
+    here = sweep("eenendertigen", "here", **options)
+    assert there.results == here.results
+    for file in "best.safetensors", "config.toml":
+        run = f"setting-1-seed-1/{file}"
+        assert (there.folder / run).read_bytes() == (here.folder / run).read_bytes()
+
+
+def test_a_bad_address_is_explained():
+    with pytest.raises(KaartspelError, match="no Dask scheduler"):
+        tournament("eenendertigen", ["greedy", "random"], cluster="nonsense://127.0.0.1:1")

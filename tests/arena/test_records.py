@@ -1,0 +1,65 @@
+import json
+
+import pytest
+from helpers import DATA, SHORT, played_out
+
+from kaartspel.arena import Record, read_record, read_records
+from kaartspel.arena.transcript import transcript
+from kaartspel.envs import KaartspelError, new_game
+
+STORED = DATA / "format-1" / "eenendertigen.jsonl"
+
+
+def test_a_record_replays_exactly(name):
+    game = played_out(new_game(name, 3, decks=["AH KH"], players=3, **SHORT[name]))
+    again = Record.parse(Record.of(game, "abc").line()).replay()
+    assert (again.view(0), again.moves) == (game.view(0), game.moves)
+
+
+def test_a_file_saved_on_windows_reads_the_same(tmp_path):
+    text = "\n" + STORED.read_text().replace("\n", "\n\n").replace("pass", "Pass")
+    (tmp_path / "r.jsonl").write_text(text, encoding="utf-8-sig", newline="\r\n")
+    moves = [[it.replay().moves for it in read_records(path)] for path in (STORED, "r.jsonl")]
+    assert moves[0] == moves[1]
+
+
+@pytest.mark.parametrize(
+    ("damage", "reason"),
+    [
+        (lambda line, _: line[:-20], "not valid JSON"),
+        (lambda *_: "[" * 100_000, "not valid JSON"),
+        (lambda *_: "[1]", "not a game record"),
+        (lambda _, it: it | {"format": 2}, "newer kaartspel"),
+        (lambda _, it: it | {"moves": ["pass"]}, "move 1 is illegal"),
+        (lambda _, it: it | {"moves": it["moves"][:-1]}, "the record says"),
+        (lambda _, it: it | {"rules": {"seed": 1}}, "unknown rule 'seed'"),
+        (lambda _, it: it | {"agents": ["one"]}, "1 agents for 2 seats"),
+        (lambda _, it: it | {"seed": "x"}, "field seed"),
+    ],
+)
+def test_a_damaged_record_is_refused_with_its_line(tmp_path, damage, reason):
+    line = STORED.read_text().splitlines()[0]
+    bad = damage(line, json.loads(line))
+    (tmp_path / "r.jsonl").write_text(
+        f"{line}\n\n{bad if isinstance(bad, str) else json.dumps(bad)}\n"
+    )
+    assert read_record("r.jsonl", 1).winners
+    with pytest.raises(KaartspelError, match=f"r.jsonl, line 3: .*{reason}"):
+        read_record("r.jsonl", 2)
+
+
+def test_a_transcript_reads_as_the_game_went():
+    game = new_game("eenendertigen", 0, decks=["7H KS TS JC TD JH AS 8D QD"], lives=1)
+    for move in "keep", "swap 7H AS", "verbied":
+        game.play(move)
+    lines = [" ".join(line.split()) for line in transcript(Record.of(game, ["ann", "bo"]))]
+    assert lines[3:] == [
+        "ann (0) is dealt 7H TS KS",
+        "bo (1) is dealt JC TD JH",
+        "pot face down bo (1): keep",
+        "pot 8D QD AS ann (0): swap 7H AS, verbied",
+        "Round 1 ends: verbied, ann (0)",
+        "ann (0) shows TS KS AS: worth 31",
+        "bo (1) shows JC TD JH: worth 10, loses a life and has 0 left",
+        "Won by ann (0).",
+    ]

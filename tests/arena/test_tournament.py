@@ -1,0 +1,176 @@
+import csv
+import io
+import json
+from collections import Counter
+
+import pytest
+from helpers import DATA
+
+from kaartspel.agents import Agent, load_agent
+from kaartspel.arena import Interrupted, Stopped, read_records, reports, tournament
+from kaartspel.arena.page import as_html
+from kaartspel.envs import KaartspelError, new_game
+
+GAME = "eenendertigen"
+RUN = DATA / "format-1" / "eenendertigen-run"
+
+
+class Failing(Agent):
+    """Plays like greedy until it has been asked `calls` times."""
+
+    def __init__(self, calls, how):
+        self.calls, self.how, self.greedy = calls, how, load_agent("greedy", GAME)
+
+    def act(self, observations, masks):
+        self.calls -= 1
+        if self.calls >= 0:
+            return self.greedy.act(observations, masks)
+        if self.how == "illegal":
+            return masks.argmin(axis=1)
+        raise self.how
+
+
+def test_the_same_agent_twice_splits_every_deal(name):
+    results = tournament(name, ["greedy", "greedy"], matches=39)
+    assert [(it.name, it.win_rate) for it in results.agents] == [
+        ("greedy", 0.5),
+        ("greedy #2", 0.5),
+    ]
+    assert (results.matches, results.deals) == (40, 20)
+    assert results.agents[0].margin.value == 0
+    assert "greedy and greedy #2 cannot be told apart." in reports.remarks(results)
+
+
+@pytest.mark.parametrize(
+    ("agents", "players", "matches"), [(4, 2, 36), (4, 3, 24), (2, 4, 8), (2, 3, 6), (3, 5, 15)]
+)
+def test_everyone_gets_every_seat_of_every_deal_equally_often(agents, players, matches):
+    entries = {f"agent {i}": "random" for i in range(agents)}
+    results = tournament(GAME, entries, players=players, matches=5, record="games.jsonl")
+    records = list(read_records("games.jsonl"))
+    seats = Counter(
+        (it.seed, seat, agent) for it in records for seat, agent in enumerate(it.agents)
+    )
+    assert len(records) == results.matches == matches
+    assert len(seats) == results.deals * players * agents
+    assert len(set(seats.values())) == 1
+    for standing in results.agents:
+        own = [it for it in records if standing.name in it.agents]
+        wins = sum(it.agents[it.winners[0]] == standing.name for it in own)
+        assert standing.win_rate == pytest.approx(wins / len(own))
+
+
+def test_the_margin_is_points_a_round():
+    results = tournament("duizenden", ["greedy", "random"], matches=4, record="games.jsonl")
+    games = [(it.replay(), it.agents.index("greedy")) for it in read_records("games.jsonl")]
+    lead = sum(game.scores[seat] - game.scores[1 - seat] for game, seat in games)
+    assert results.agents[0].margin.value == pytest.approx(
+        lead / sum(game.round for game, _ in games)
+    )
+
+
+def test_results_depend_on_the_seed_and_not_on_the_workers():
+    def play(**options):
+        return tournament(GAME, [RUN, "random", "greedy"], matches=1100, sample=True, **options)
+
+    assert play(seed=1, workers=2) == play(seed=1)
+    assert play(seed=2).agents != play(seed=1).agents
+
+
+def test_precision_plays_on():
+    results = tournament(GAME, ["expert", "greedy"], matches=100, precision=0.01)
+    assert results.matches > 2000
+    assert all(it.high - it.win_rate <= 0.01 >= it.win_rate - it.low for it in results.agents)
+
+
+def test_ratings_are_anchored_on_greedy():
+    first, second = tournament(GAME, ["random", "greedy"], matches=2000).agents
+    assert second.rating.value == 0
+    assert 1 / (1 + 10 ** (-first.rating.value / 400)) == pytest.approx(first.win_rate, abs=0.002)
+
+
+def test_snapshots_enter_in_place_of_their_run():
+    names = [it.name for it in tournament(GAME, [RUN, "greedy"], matches=2, snapshots=True).agents]
+    assert names == [f"{RUN}@{int(file.stem)}" for file in sorted(RUN.glob("snapshots/*"))] + [
+        "greedy"
+    ]
+
+
+def test_an_agent_from_a_users_module(tmp_path):
+    (tmp_path / "first_mover.py").write_text(
+        "class First:\n"
+        "    def __init__(self, game, seed): assert (game, type(seed)) == ('eenendertigen', int)\n"
+        "    def act(self, observations, masks): return masks.argmax(axis=1)\n"
+    )
+    assert tournament(GAME, ["first_mover:First", "greedy"], matches=200).agents[0].high < 0.5
+
+
+@pytest.mark.parametrize(
+    ("how", "stop", "reason"),
+    [
+        ("illegal", Stopped, "(?s)^mine played the illegal action.*deal with seed"),
+        (
+            ZeroDivisionError("oops"),
+            Stopped,
+            "(?s)^mine raised ZeroDivisionError: oops.*deal with seed",
+        ),
+        (KeyboardInterrupt(), Interrupted, "interrupted"),
+    ],
+)
+def test_finished_matches_are_kept_when_play_stops(how, stop, reason):
+    with pytest.raises(stop, match=reason) as caught:
+        tournament(
+            GAME, {"mine": Failing(200, how), "other": "greedy"}, matches=50_000, record="r.jsonl"
+        )
+    results = caught.value.results
+    assert 0 < results.matches < 50_000
+    assert results.matches == len(open("r.jsonl").readlines())  # noqa: SIM115
+    assert json.loads(reports.as_json(results))["stopped"]
+
+
+def test_the_named_deal_shows_the_failure():
+    class FearsThreeAces(Agent):
+        def act(self, observations, masks):
+            if (new_game(GAME).spec.layout.named(observations)["worth"] == 64).any():
+                raise ValueError
+            return masks.argmax(axis=1)
+
+    with pytest.raises(Stopped) as caught:
+        tournament(
+            GAME, [FearsThreeAces(), FearsThreeAces()], matches=20_000, rules={"scoring": "highest"}
+        )
+    seed = int(str(caught.value).split("seed ")[1].split()[0])
+    assert any(all(card[0] == "A" for card in hand) for hand in new_game(GAME, seed).hands())
+
+
+@pytest.mark.parametrize(
+    ("agents", "options", "reason"),
+    [
+        (["greedy"], {}, "2 to 64 agents"),
+        (["greedy"] * 2, {"matches": 0}, "matches must be"),
+        (["greedy"] * 2, {"matches": 10**12}, "matches must be"),
+        (["greedy"] * 2, {"precision": 5}, "0.01 is one point"),
+        (["greedy"] * 2, {"workers": 0}, "workers must be"),
+        (["greedy"] * 2, {"players": 3, "rules": {"players": 4}}, "given twice"),
+        (["greedy"] * 40, {"players": 8}, "tables of 8"),
+        (["greedy", object()], {}, "is no agent"),
+    ],
+)
+def test_bad_requests_are_refused(agents, options, reason):
+    with pytest.raises(KaartspelError, match=reason):
+        tournament(GAME, agents, **options)
+
+
+def test_names_stay_text_and_conditions_are_stated():
+    names = ["=1+1", "<script>alert(1)</script>", "$\\bad{$ \x1b[2J"]
+    results = tournament(
+        GAME, dict.fromkeys(names, "random"), matches=2, seed=77, rules={"lives": 2}
+    )
+    rows = list(csv.DictReader(io.StringIO(reports.as_csv(results))))
+    assert [row["name"] for row in rows] == ["'=1+1", names[1], "$\\bad{$ \\x1b[2J"]
+    assert (rows[0]["seed"], rows[0]["sampled"]) == ("77", "False")
+    assert [it["name"] for it in json.loads(reports.as_json(results))["agents"]] == names
+    page = as_html(results)
+    assert "<script" not in page
+    for text in "&lt;script&gt;", "seed 77", "lives=2", "No trained agent sampled":
+        assert text in page

@@ -1,0 +1,18 @@
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=25)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(params=["duizenden", "eenendertigen"])
+def name(request):
+    """Runs a test for each game."""
+    return request.param
+
+
+@pytest.fixture(autouse=True)
+def _keep_to_a_temporary_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("KAARTSPEL_DATA", str(tmp_path / "data"))
+    monkeypatch.setenv("KAARTSPEL_TRUST", "")

@@ -1,0 +1,83 @@
+"""The kernels against the plain references, move by move."""
+
+import random
+from collections import Counter
+
+from helpers import SEEDS, TABLES
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from reference import duizenden, eenendertigen
+
+from kaartspel.agents import load_agent
+from kaartspel.envs import new_game
+
+
+def both(name, rules, dice, arrange):
+    rules = new_game(name, **rules).settings.model_dump()
+    pack = duizenden.pack(rules["packs"]) if name == "duizenden" else eenendertigen.PACK
+    decks = [arrange(dice.sample(pack, len(pack))) for _ in range(rules.get("max_rounds", 80))]
+    game = new_game(name, seed=dice.getrandbits(32), decks=decks, **rules)
+    if name == "eenendertigen":
+        return game, eenendertigen.Eenendertigen(decks, **rules)
+
+    def reshuffle(cards):
+        """Only the order is taken from the game; which cards they are is checked."""
+        state = game._states[0]
+        deck = game.spec.pack.listed(state["deck"][state["deck_top"] : state["deck_end"]])
+        assert sorted(deck) == sorted(cards)
+        return deck
+
+    return game, duizenden.Duizenden(decks, reshuffle, **rules)
+
+
+def agree(name, rules, seed, greedy, arrange=list):
+    """Play a match on both, and give the rare rules that it reached."""
+    dice, agent = random.Random(seed), load_agent("greedy", name)
+    game, plain = both(name, rules, dice, arrange)
+    while not game.is_over:
+        legal = plain.legal_moves()
+        assert sorted(game.legal_moves()) == sorted(legal)
+        seat = dice.randrange(game.players)
+        view = game.view(seat)
+        for key, expected in plain.view(seat).items():
+            tidy = sorted if key in ("hand", "pot", "aside") else lambda value: value
+            assert tidy(view[key]) == tidy(expected), key
+        move = dice.choice(sorted(legal))
+        if dice.random() < greedy:
+            move = agent.choose(game)
+            assert move == min(legal, key=lambda it: (plain.greedy_rank(it), game.action(it)))
+        game.play(move)
+        plain.play(move)
+        assert (game.to_move, game.round) == (plain.to_move, plain.round)
+        assert (game.scores, game.winners) == (plain.scores, plain.winners)
+    return plain.seen
+
+
+@settings(max_examples=100)
+@given(TABLES, SEEDS, st.sampled_from([0, 0.7, 1]))
+def test_any_settings(table, seed, greedy):
+    agree(*table, seed, greedy)
+
+
+def test_duizenden_reaches_its_rare_rules():
+    seen = Counter()
+    for seed in range(28):
+        rules = {"players": 2 + seed % 2, "packs": 1 + (seed % 4 == 0), "reshuffles": seed % 3}
+        seen += agree("duizenden", rules | {"max_rounds": 6}, seed, greedy=0.9)
+    short_deck = {"players": 3, "packs": 1, "reshuffles": 0, "max_rounds": 10}
+    seen += agree("duizenden", short_deck, 0, 0, lambda deck: sorted(deck, key="QS".__eq__))
+    rare = "lone queen, last pair, one-card take, spent deck, reshuffle, swap, queen discarded"
+    assert set(seen) == {*rare.split(", "), "went out"}
+
+
+def test_eenendertigen_reaches_its_rare_rules():
+    def low_cards_last(deck):
+        return sorted(deck, key=lambda card: card[0] in "789")
+
+    seen = Counter()
+    for seed in range(280):
+        rules = {"players": 2 + seed % 7, "lives": 1, "max_laps": 1 + seed % 3}
+        rules |= {"vuile_was": "always", "swap_all": seed % 5 == 0}
+        seen += agree("eenendertigen", rules, seed, 0.8, low_cards_last if seed % 2 else list)
+    rare = "repeated vuile was, vuile was with no cards left, everyone out, lap limit, verbied"
+    assert set(seen) == {*rare.split(", "), "pass"}

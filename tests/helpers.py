@@ -1,0 +1,75 @@
+"""What several test files share."""
+
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+from hypothesis import strategies as st
+
+from kaartspel.agents import load_agent
+
+ROOT = Path(__file__).parents[1]
+DATA = ROOT / "tests" / "data"
+COMMAND = [sys.executable, "-P", "-m", "kaartspel.cli"]
+
+SEEDS = st.integers(0, 2**32)
+SETTINGS = {
+    "duizenden": st.fixed_dictionaries(
+        {
+            "players": st.integers(2, 6),
+            "packs": st.integers(1, 2),
+            "target": st.sampled_from([1, 150, 1000, 10_000]),
+            "reshuffles": st.sampled_from([0, 1, 3, 10]),
+            "max_rounds": st.integers(1, 3),
+        }
+    ).filter(lambda rules: rules["packs"] == 2 or rules["players"] <= 3),
+    "eenendertigen": st.fixed_dictionaries(
+        {
+            "players": st.integers(2, 8),
+            "scoring": st.sampled_from(["lives", "highest"]),
+            "lives": st.integers(1, 3),
+            "max_laps": st.sampled_from([1, 2, 20, 100]),
+            "vuile_was": st.sampled_from(["deal", "always"]),
+            "swap_all": st.booleans(),
+        }
+    ),
+}
+TABLES = st.one_of(*(st.tuples(st.just(name), rules) for name, rules in SETTINGS.items()))
+SHORT = {"duizenden": {"max_rounds": 2}, "eenendertigen": {"lives": 2}}
+
+# A run of a second or so.
+TINY = {
+    "steps": 6000,
+    "opponents.pool": 0,
+    "ppo.games": 32,
+    "ppo.n_steps": 16,
+    "ppo.batch_size": 128,
+    "evaluation.times": 2,
+    "evaluation.snapshots": 2,
+    "evaluation.matches": 4,
+    "evaluation.final_matches": 4,
+}
+
+
+def positions(game, seed, greedy=0.5):
+    """Play `game` out with a mix of random and greedy moves, yielding it before each one."""
+    dice, agent = random.Random(seed), load_agent("greedy", game.name)
+    while not game.is_over:
+        yield game
+        game.play(agent.choose(game) if dice.random() < greedy else dice.choice(game.legal_moves()))
+
+
+def played_out(game, seed=0):
+    for _ in positions(game, seed):
+        pass
+    return game
+
+
+def as_arguments(overrides):
+    return [word for key, value in overrides.items() for word in ("--set", f"{key}={value}")]
+
+
+def run(*arguments, **options):
+    command = [*COMMAND, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=300, **options)

@@ -1,0 +1,120 @@
+"""Eenendertigen on lists of strings."""
+
+from collections import Counter
+
+PACK = [rank + suit for suit in "CDHS" for rank in "789TJQKA"]
+
+
+def worth(hand):
+    if len({card[0] for card in hand}) == 1:
+        return 32 if hand[0][0] == "A" else 30.5
+    points = {"7": 7, "8": 8, "9": 9, "A": 11}
+    return max(sum(points.get(card[0], 10) for card in hand if card[1] == s) for s in "CDHS")
+
+
+class Eenendertigen:
+    def __init__(self, decks, players, scoring, lives, max_laps, vuile_was, swap_all):
+        self.decks, self.players, self.scoring, self.max_laps = decks, players, scoring, max_laps
+        self.vuile_was, self.swap_all, self.lives = vuile_was, swap_all, [lives] * players
+        self.scores = self.lives if scoring == "lives" else [0] * players
+        self.round, self.winners, self.seen = 0, [], Counter()
+        self.deal(players - 1)
+
+    def after(self, seat):
+        """Those who are still in, from the left of `seat`."""
+        seats = [(seat + step) % self.players for step in range(1, self.players + 1)]
+        return [seat for seat in seats if self.lives[seat]]
+
+    def three(self):
+        return [self.deck.pop(0) for _ in range(3)]
+
+    def deal(self, dealer):
+        self.deck, self.dealer, self.to_move = list(self.decks[self.round]), dealer, dealer
+        self.round += 1
+        self.hands = {seat: self.three() for seat in self.after(dealer)}
+        self.pot, self.aside, self.is_blind = self.three(), [], True
+        self.last_lap, self.swaps = None, Counter()
+
+    def view(self, seat):
+        hand = [] if self.is_blind and seat == self.dealer else self.hands.get(seat, [])
+        pot = [] if self.is_blind else self.pot
+        return {"hand": hand, "pot": pot, "aside": self.aside, "dealer": self.dealer}
+
+    def must_call(self):
+        return self.last_lap is None and worth(self.hands[self.to_move]) >= 31
+
+    def legal_moves(self):
+        if self.is_blind:
+            return ["keep", "switch"]
+        if self.must_call():
+            return ["verbied"]
+        swaps = [
+            f"swap {mine} {theirs}" for mine in self.hands[self.to_move] for theirs in self.pot
+        ]
+        return ["pass", *swaps] + ["swap all"] * self.swap_all
+
+    def wash(self):
+        washes = 0
+        while sorted(card[0] for card in self.pot) == ["7", "8", "9"]:
+            if len(self.deck) < 3:
+                self.seen["vuile was with no cards left"] += 1
+                break
+            self.aside, self.pot, washes = self.aside + self.pot, self.three(), washes + 1
+        self.seen["repeated vuile was"] += washes > 1
+
+    def play(self, move):
+        seat, hand = self.to_move, self.hands[self.to_move]
+        if move == "verbied":
+            return self.show("verbied")
+        if move in ("switch", "swap all"):
+            self.hands[seat], self.pot = self.pot, hand
+        elif move.startswith("swap"):
+            _, mine, theirs = move.split()
+            hand[hand.index(mine)], self.pot[self.pot.index(theirs)] = theirs, mine
+            self.swaps[seat] += 1
+        if self.is_blind or (self.vuile_was == "always" and move != "pass"):
+            self.wash()
+        if self.is_blind:
+            self.is_blind, self.to_move = False, self.after(seat)[0]
+        elif not self.must_call():
+            self.end_turn(move in ("pass", "swap all"))
+        return None
+
+    def end_turn(self, passes):
+        if passes and self.last_lap is None:
+            self.last_lap = self.after(self.to_move)[:-1]
+        if self.last_lap:
+            self.to_move = self.last_lap.pop(0)
+        elif self.last_lap is not None:
+            self.show("pass")
+        elif all(self.swaps[seat] == self.max_laps for seat in self.hands):
+            self.show("lap limit")
+        else:
+            self.to_move = self.after(self.to_move)[0]
+
+    def show(self, how):
+        self.seen[how] += 1
+        worths = {seat: worth(hand) for seat, hand in sorted(self.hands.items())}
+        if self.scoring == "highest":
+            self.scores, self.to_move = list(worths.values()), None
+            self.winners = [seat for seat in worths if worths[seat] == max(self.scores)]
+            return
+        losers = [seat for seat in worths if worths[seat] == min(worths.values())]
+        if all(seat in losers and self.lives[seat] == 1 for seat in worths):
+            self.seen["everyone out"] += 1
+            losers = []
+        for seat in losers:
+            self.lives[seat] -= 1
+        if len(self.after(0)) == 1:
+            self.winners, self.to_move = self.after(0), None
+        else:
+            self.deal(self.after(self.dealer)[0])
+
+    def greedy_rank(self, move):
+        """The baseline as the design describes it; it plays a move of the lowest rank."""
+        hand, words = self.hands[self.to_move], move.split()
+        if len(words) == 3:
+            gain = worth([words[2] if card == words[1] else card for card in hand]) - worth(hand)
+            return (0 if gain > 0 else 2), -gain
+        is_content = self.last_lap is not None or worth(hand) >= 20
+        return (1 if move in ("keep", "verbied") or (move == "pass" and is_content) else 3), 0

@@ -1,0 +1,221 @@
+import errno
+import json
+import os
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+import safetensors.torch
+import torch
+from helpers import COMMAND, DATA, TINY, as_arguments, run
+from stable_baselines3.common.callbacks import CheckpointCallback
+
+from kaartspel.agents import load_agent
+from kaartspel.envs import KaartspelError, new_game
+from kaartspel.train import exploit, read_curves, sweep, train
+from kaartspel.train.folder import locked
+
+GAME = "eenendertigen"
+MIXED = TINY | {
+    "rules.players": [2, 3],
+    "opponents.pool": 1,
+    "opponents.pool_every": 1000,
+    "opponents.pool_size": 3,
+    "opponents.agents.random": 0.5,
+    "ppo.averaging": 0.9,
+}
+
+
+def stop_at(steps):
+    return lambda variables, _: variables["self"].num_timesteps < steps
+
+
+def assert_same_runs(first, second):
+    """Every tensor of every checkpoint, and one curve that runs unbroken."""
+    files = [
+        sorted(it.relative_to(run) for it in Path(run).rglob("[!.]*.safetensors"))
+        for run in (first, second)
+    ]
+    assert files[0] == files[1]
+    for file in files[0]:
+        a, b = (safetensors.torch.load_file(run / file) for run in (Path(first), Path(second)))
+        assert a.keys() == b.keys()
+        assert all(torch.equal(a[key], b[key]) for key in a), file
+    curves = read_curves(first), read_curves(second)
+    assert curves[0]["strength/greedy"] == curves[1]["strength/greedy"]
+    assert curves[0]["train/loss"][0] == curves[1]["train/loss"][0]
+
+
+def test_a_run_folder_describes_itself(name):
+    done = train(name, "run", seed=3, overrides=TINY | {"steps": 20_000})
+    summary = json.loads(Path("run/run.json").read_text())
+    assert (summary["seed"], summary["finished"], summary["steps"]) == (3, True, done.steps)
+    assert summary["versions"]["torch"] == torch.__version__
+    assert summary["final"]["greedy"] == done.final["greedy"]._asdict()
+    assert len(summary["evaluations"]) == len(os.listdir("run/snapshots")) == 2
+    habit = "queens_caught_a_hand" if name == "duizenden" else "hand_at_first_pass"
+    wanted = f"""strength/greedy strength/greedy_low final/greedy play/{habit} train/value_loss
+        train/entropy train/approx_kl train/explained_variance time/steps_a_second
+        time/share_features"""
+    assert set(wanted.split()) <= set(read_curves("run"))
+    assert load_agent("run/latest.safetensors", name).actor.game == name
+
+
+def test_a_stopped_run_resumes_bit_for_bit(name):
+    train(name, "whole", overrides=MIXED)
+    for steps in 1500, 4000:
+        assert not train(
+            name, "broken", overrides=MIXED, resume=True, callback=stop_at(steps)
+        ).final
+    assert train("broken", resume=True).final
+    assert_same_runs("whole", "broken")
+
+
+@pytest.mark.skipif(os.name == "nt", reason="these signals are POSIX")
+def test_a_run_survives_signals_and_being_killed():
+    overrides = MIXED | {"steps": 90_000, "evaluation.times": 10}
+    command = [*COMMAND, "train", GAME, "--out", "broken", "--resume", *as_arguments(overrides)]
+    state = Path("broken/resume.safetensors")
+    for number in signal.SIGKILL, signal.SIGINT, signal.SIGTERM:
+        before = state.exists() and state.stat().st_mtime_ns
+        process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+        while process.poll() is None and before == (state.exists() and state.stat().st_mtime_ns):
+            time.sleep(0.01)
+        time.sleep(0.05)
+        process.send_signal(number)
+        output = process.communicate(timeout=60)[0]
+        assert ("kaartspel train broken --resume" in output) == (number != signal.SIGKILL)
+    assert run("train", "broken", "--resume").returncode == 0
+    train(GAME, "whole", overrides=overrides)
+    assert_same_runs("whole", "broken")
+
+
+def test_a_run_is_never_overwritten():
+    train(GAME, "run", overrides=TINY)
+    before = {file: file.read_bytes() for file in Path("run").rglob("[!.]*.*")}
+    for options, reason in [
+        ({"overrides": TINY}, "run already holds a run"),
+        (
+            {"overrides": TINY | {"ppo.keep": 0.9}, "resume": True},
+            "ppo.keep = .* there, and 0.9 now",
+        ),
+        ({"overrides": TINY | {"steps": 10}, "resume": True}, "may only grow"),
+    ]:
+        with pytest.raises(KaartspelError, match=reason):
+            train(GAME, "run", **options)
+    with locked(Path("run")):
+        assert "run is in use by another process" in run("train", "run", "--resume").stderr
+    with pytest.raises(KaartspelError, match="holds something else"):
+        train(GAME, ".", overrides=TINY, resume=True)
+    assert before == {file: file.read_bytes() for file in Path("run").rglob("[!.]*.*")}
+
+
+def test_a_larger_budget_goes_on_from_where_the_schedules_stand():
+    overrides = TINY | {"ppo.learning_rate": [0.002, 0.0]}
+    train(GAME, "run", overrides=overrides, callback=stop_at(3000))
+    assert train("run", overrides={"steps": 20_000}, resume=True).steps >= 20_000
+    steps, rates = read_curves("run")["train/learning_rate"]
+    assert steps == sorted(set(steps))
+    assert rates == sorted(rates, reverse=True)
+    assert rates[-1] < 0.0001 < rates[steps.index(12_288)]
+
+
+def test_a_budget_in_minutes():
+    assert 1.2 <= train(GAME, "run", overrides=TINY | {"minutes": 0.02}).seconds < 20
+
+
+@pytest.mark.parametrize("version", sorted(DATA.glob("format-*")), ids=lambda path: path.name)
+def test_a_stored_run_can_be_resumed(name, version):
+    shutil.copytree(version / f"{name}-run", "run")
+    steps = json.loads(Path("run/run.json").read_text())["steps"]
+    assert train("run", overrides={"steps": steps + 2000}, resume=True).steps >= steps + 2000
+    assert read_curves("run")["train/loss"][0][0] < steps
+
+
+@pytest.mark.parametrize("disaster", ["No space left", "NaN"])
+def test_a_disaster_keeps_the_last_good_checkpoint(disaster, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    def strike(variables, _):
+        model = variables["self"]
+        if model.num_timesteps > 4000 and disaster == "NaN":
+            model.policy.critic[0].weight.data.fill_(float("nan"))
+        elif model.num_timesteps > 4000:
+            monkeypatch.setattr(os, "fsync", full)
+        return True
+
+    with pytest.raises(KaartspelError, match=f"{disaster}.*last good checkpoint"):
+        train(GAME, "broken", overrides=TINY, callback=strike)
+    monkeypatch.setattr(os, "fsync", lambda _: None)
+    train("broken", resume=True)
+    train(GAME, "whole", overrides=TINY)
+    assert_same_runs("whole", "broken")
+
+
+def test_sb3_callbacks_work():
+    train(
+        GAME, "run", overrides=TINY, callback=[CheckpointCallback(save_freq=64, save_path="saved")]
+    )
+    names = sorted(os.listdir("saved"))
+    assert names == [f"rl_model_{steps}_steps.safetensors" for steps in (2048, 4096, 6144)]
+    assert load_agent(f"saved/{names[0]}", GAME).choose(new_game(GAME)) in ("keep", "switch")
+
+
+def test_starting_from_a_checkpoint():
+    done = train(GAME, "run", overrides=TINY | {"start_from": "champion", "ppo.learning_rate": 0})
+    old, new = load_agent("champion", GAME).actor.state_dict(), done.agent.actor.state_dict()
+    assert all(torch.allclose(old[key], new[key]) for key in old)
+
+
+def test_bfloat16_trains():
+    losses = read_curves(train(GAME, "run", overrides=TINY | {"ppo.precision": "bfloat16"}).folder)
+    assert losses["train/value_loss"][1][-1] < 10
+
+
+def test_a_users_network_trains_and_loads_only_when_trusted(tmp_path):
+    (tmp_path / "linear_net.py").write_text(
+        "import torch\n"
+        "class Net(torch.nn.Module):\n"
+        "    def __init__(self, positions, moves):\n"
+        "        super().__init__()\n"
+        "        self.layer = torch.nn.Linear(moves, 1)\n"
+        "    def forward(self, positions, moves, rows):\n"
+        "        return self.layer(moves)[:, 0]\n"
+    )
+    done = train(GAME, "run", overrides=TINY | {"network.factory": "linear_net:Net"})
+    assert type(done.agent.actor.scorer).__name__ == "Net"
+    os.environ["KAARTSPEL_TRUST"] = ""
+    arguments = "tournament", GAME, "run", "greedy", "--matches", 2
+    assert "--trust linear_net:Net" in run(*arguments).stderr
+    assert run("--trust", "linear_net:Net", *arguments).returncode == 0
+
+
+def test_an_exploiter_beats_a_random_player():
+    overrides = TINY | {"steps": 40_000, "evaluation.final_matches": 200}
+    assert exploit("random", GAME, overrides=overrides).final["random"].low > 0.7
+
+
+def test_a_sweep_ranks_settings_and_picks_up_where_it_stopped(tmp_path):
+    (tmp_path / "grid.toml").write_text(
+        f'game = "{GAME}"\n[sweep]\nseeds = 2\nmatches = 200\ngrid.ppo.learning_rate = [0, 0.01]\n'
+    )
+
+    def interrupt(done, total):
+        if done == 3:
+            raise KeyboardInterrupt
+
+    options = {"overrides": TINY | {"steps": 25_000}}
+    with pytest.raises(KeyboardInterrupt):
+        sweep("grid.toml", "out", on_progress=interrupt, **options)
+    finished = {file: file.stat().st_mtime_ns for file in Path("out").glob("*/run.json")}
+    best, worst = sweep("grid.toml", "out", **options).ranking
+    assert len(finished) == 3
+    assert finished == {file: file.stat().st_mtime_ns for file in finished}
+    assert (best.setting, worst.setting) == ("ppo.learning_rate=0.01", "ppo.learning_rate=0")
+    assert best.spread == pytest.approx(abs(best.win_rates[0] - best.win_rates[1]) / 2**0.5)
+    with pytest.raises(KaartspelError, match="other settings"):
+        sweep("grid.toml", "out", grid={"ppo.learning_rate": [0.5]}, **options)
