@@ -76,7 +76,7 @@ function face(card) {
   if (card[0] === "*") return [corner(rank, suit), shape(STAR, 19, 80, 1.2, "jester"), shape(STAR, 66, 74, 2.2, "jester")];
   if (rank === "A") return [corner(rank, suit), shape(SHAPES[suit], 62, 82, 2.6)];
   if (rank in HATS) return [corner(rank, suit), court(rank, suit)];
-  return [corner(rank, suit), PIPS[rank].map(([x, y]) => shape(SHAPES[suit], 64 + 16 * x, 76 + 44 * y, 0.95))];
+  return [corner(rank, suit), PIPS[rank].map(([x, y]) => shape(SHAPES[suit], 66 + 16.5 * x, 72 + 50 * y, "789T".includes(rank) ? 0.78 : 0.95))];
 }
 
 /** A card; with `onclick` it is a button. */

@@ -176,7 +176,7 @@ function shownTable(view, last) {
   return { hands, hand: hands[view.seat], hand_sizes, melds, pile, pot, table_points, worth, to_move: null };
 }
 
-export const logLine = (names, { seat, move }) => [h("b", {}, names[seat]), " ", moveText(move)];
+export const logLine = (names, { seat, move }) => [h("b", {}, `${names[seat]}:`), " ", moveText(move)];
 
 function hintBox({ moves, chance }) {
   return h("div", { class: "hint" },

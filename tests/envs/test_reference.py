@@ -65,7 +65,8 @@ def test_duizenden_reaches_its_rare_rules():
         rules = {"players": 2 + seed % 2, "packs": 1 + (seed % 4 == 0), "reshuffles": seed % 3}
         seen += agree("duizenden", rules | {"max_rounds": 6}, seed, greedy=0.9)
     short_deck = {"players": 3, "packs": 1, "reshuffles": 0, "max_rounds": 10}
-    seen += agree("duizenden", short_deck, 0, 0, lambda deck: sorted(deck, key="QS".__eq__))
+    for seed in range(4):
+        seen += agree("duizenden", short_deck, seed, 1, lambda deck: sorted(deck, key="QS".__eq__))
     rare = "lone queen, last pair, one-card take, spent deck, reshuffle, swap, queen discarded"
     assert set(seen) == {*rare.split(", "), "went out"}
 

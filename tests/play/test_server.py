@@ -118,7 +118,7 @@ def test_bad_requests_get_a_4xx_and_change_nothing(client):
         (422, client.post(moves, content=b"{", headers=as_json)),
         (422, client.post(moves, json=version | {"moves": "draw"})),
         (400, client.post(moves, json=version | {"moves": ["draw", "draw"]})),
-        (404, client.post("matches/..%2F..%2Fx/open", json={})),
+        (404, client.post("matches/..%5C..%5Cx/open", json={})),
         (404, client.get("records/1/review")),
         (400, client.post("matches", json={"game": "duizenden", "opponents": [opponent]})),
         (400, client.post("matches", json={"game": "duizenden", "opponents": ["os:getcwd"]})),

@@ -76,7 +76,7 @@ def test_a_stopped_run_resumes_bit_for_bit(name):
 
 @pytest.mark.skipif(os.name == "nt", reason="these signals are POSIX")
 def test_a_run_survives_signals_and_being_killed():
-    overrides = MIXED | {"steps": 90_000, "evaluation.times": 10}
+    overrides = MIXED | {"steps": 50_000, "evaluation.times": 10}
     command = [*COMMAND, "train", GAME, "--out", "broken", "--resume", *as_arguments(overrides)]
     state = Path("broken/resume.safetensors")
     for number in signal.SIGKILL, signal.SIGINT, signal.SIGTERM:

@@ -31,7 +31,7 @@ export function controls(view, turn) {
     prompt: t(prompt(view, turn)),
     buttons: kinds.filter((kind) => kind !== "swap" || isOpen(kind))
       .map((kind) => button(kind, t(`do_${kind}`), () => act(kind), isOpen(kind) ? "primary" : "unavailable")),
-    extras: button("sort", t(byRank ? "sort_suit" : "sort_rank"), () => {
+    extras: button("sort", t("sort"), () => {
       localStorage.sort = byRank ? "suit" : "rank";
       turn.pick([]);
     }, "quiet"),

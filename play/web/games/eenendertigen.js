@@ -13,7 +13,7 @@ const FACE_DOWN = [BACK, BACK, BACK];
 
 /** `turn` is the table's controller while the player may move, and otherwise null. */
 export function draw(view, names, turn) {
-  const hand = view.out[view.seat] ? [] : view.hand.length ? sorted(view.hand) : view.hands?.[view.seat] ?? FACE_DOWN;
+  const hand = view.hand.length || view.out[view.seat] ? sorted(view.hand) : view.hands?.[view.seat] ?? FACE_DOWN;
   const pot = view.pot.length ? sorted(view.pot) : FACE_DOWN;
   const stack = (label, cards) => h("div", { class: "stack" }, cards, h("span", { class: "label" }, t(label)));
   return [
@@ -66,7 +66,7 @@ function namePlate(view, names, seat, worth) {
 }
 
 function opponent(view, names, seat) {
-  const hand = theirHand(view, seat, view.out[seat] ? 0 : 3, "medium");
+  const hand = theirHand(view, seat, view.hands?.[seat].length ?? (view.out[seat] ? 0 : 3), "medium");
   return h("section", { class: classes("seat narrow", view.out[seat] && "out") }, namePlate(view, names, seat), hand);
 }
 

@@ -1,0 +1,62 @@
+"""The manual and the notebooks must run as they are written."""
+
+import re
+import runpy
+import shlex
+import tomllib
+
+import nbformat
+import pytest
+import typer
+from helpers import ROOT
+from nbclient import NotebookClient
+
+from kaartspel.cli.main import app
+from kaartspel.train import load_config
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def blocks(page, language):
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize("page", [it for it in PAGES if blocks(it, "python")], ids=lambda it: it.name)
+def test_python_examples_run(page, capsys):
+    exec("\n".join(blocks(page, "python")), {"__name__": "example"})
+    assert capsys.readouterr().out
+
+
+def test_commands_parse_and_configs_load():
+    """The commands themselves take minutes; `tests/cli` runs each kind on a small budget."""
+    group = typer.main.get_command(app)
+    lines = [line for page in PAGES for block in blocks(page, "sh") for line in block.splitlines()]
+    commands = [shlex.split(line, comments=True)[1:] for line in lines if re.match(r"\S*kaartspel ", line)]
+    assert len(commands) > 20
+    for name, *arguments in commands:
+        group.commands[name].make_context(name, arguments)
+    for text in (block for page in PAGES for block in blocks(page, "toml")):
+        assert load_config({key: it for key, it in tomllib.loads(text).items() if key != "sweep"})
+
+
+@each_page
+def test_tables_are_current_and_links_lead_somewhere(page):
+    text = page.read_text(encoding="utf-8")
+    assert runpy.run_path(ROOT / "docs/tables.py")["refreshed"](text) == text
+    for target in re.findall(r"\]\((?!http)([^)#]+)", text):
+        assert (page.parent / target).exists(), target
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda it: it.name)
+def test_notebooks_run_on_a_small_budget(path):
+    def plots():
+        outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+        return sum("image/png" in output.get("data", {}) for output in outputs)
+
+    notebook = nbformat.read(path, 4)
+    committed = plots()
+    (effort,) = [cell for cell in notebook.cells if "effort" in cell.metadata.get("tags", [])]
+    effort.source = "EFFORT = 0.02"
+    NotebookClient(notebook, timeout=300).execute()
+    assert plots() == committed > 0
