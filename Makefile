@@ -39,7 +39,7 @@ browser: .venv/installed-dev
 	  || $(BIN)/playwright install chromium
 
 benchmarks: .venv/installed-benchmarks
-	for name in engine tournament table training; do $(BIN)/python benchmarks/$$name.py || exit; done
+	for name in engine tournament table strength training; do $(BIN)/python benchmarks/$$name.py || exit; done
 
 check-package: install
 	$(BIN)/python tests/check_package.py

@@ -65,18 +65,13 @@ def tournament(
             while deals:
                 event.play(deals, pool, file, on_progress)
                 deals = event.deals_wanted(precision)
-        except KaartspelError as error:
-            stop = Stopped(str(error))
-            stop.__cause__ = error.__cause__
-        except KeyboardInterrupt:
-            stop = Interrupted("interrupted")
-    results = event.tally.results(
-        spec.name, settings, seed, event.entrants, str(stop) if stop else None
-    )
+        except (KaartspelError, KeyboardInterrupt) as error:
+            stop = event.stopped_by(error)
+            if not stop.results.matches:  # Raised in here, so that an older record file is kept.
+                raise stop from error
     if stop is not None:
-        stop.results = results
         raise stop
-    return results
+    return event.results(None)
 
 
 def with_players(rules: Mapping[str, Any] | None, players: int | None) -> dict[str, Any]:
@@ -128,6 +123,14 @@ class _Event:
                 file.write("".join(played.lines).encode())
             if on_progress is not None:
                 on_progress(self.tally.matches, deals * self.lineups.size * len(self.groups))
+
+    def results(self, stopped: str | None) -> Results:
+        return self.tally.results(self.game, self.rules, self.seed, self.entrants, stopped)
+
+    def stopped_by(self, error: BaseException) -> Stopped | Interrupted:
+        stop = Stopped(str(error)) if isinstance(error, Exception) else Interrupted("interrupted")
+        stop.results, stop.__cause__ = self.results(str(stop)), error
+        return stop
 
     def _blocks(self, start: int, stop: int, record: bool) -> Iterator[Block]:
         for first, deals in stretches(start, stop, self.lineups.size):

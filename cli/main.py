@@ -1,5 +1,6 @@
 """The `kaartspel` command. Commands import what they need, which keeps `--help` quick."""
 
+import io
 import sys
 from importlib import metadata
 from typing import Annotated
@@ -48,6 +49,9 @@ def options(
 
 
 def main() -> None:
+    for stream in sys.stdin, sys.stdout:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # Not every pipe or terminal can carry ♠.
     try:
         app()
     except OSError as error:

@@ -29,7 +29,9 @@ def settings(game: str) -> str:
         return " or ".join(f"`{json.dumps(value)}`" for value in it.get("enum", [False, True]))
 
     fields = game_spec(game).settings.model_json_schema()["properties"].items()
-    rows = [(f"`{k}`", f"`{json.dumps(v['default'])}`", allowed(v), v["description"]) for k, v in fields]
+    rows = [
+        (f"`{k}`", f"`{json.dumps(v['default'])}`", allowed(v), v["description"]) for k, v in fields
+    ]
     return _table(("setting", "default", "range", "meaning"), rows)
 
 
@@ -58,7 +60,10 @@ def observation(game: str) -> str:
         )
         for part in layout.parts
     ]
-    return _table(("part", "starts at", "shape", "values", "meaning"), rows) + f"\n{layout.size:,} numbers in all.\n"
+    return (
+        _table(("part", "starts at", "shape", "values", "meaning"), rows)
+        + f"\n{layout.size:,} numbers in all.\n"
+    )
 
 
 def config(_: str) -> str:

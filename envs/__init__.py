@@ -36,4 +36,7 @@ for _spec in GAMES.values():
         entry_point="kaartspel.envs.gym:CardEnv",
         vector_entry_point="kaartspel.envs.gym:CardVectorEnv",
         kwargs={"game": _spec.name},
+        # The environment does both itself; wrappers would hide its `action_masks`.
+        order_enforce=False,
+        disable_env_checker=True,
     )

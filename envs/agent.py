@@ -44,7 +44,7 @@ def legal_actions(masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """All legal actions in one array; those of row `i` run from `starts[i]` to `starts[i + 1]`."""
     flat = np.ascontiguousarray(masks, np.bool_).reshape(-1).view(np.uint8)
     actions, starts = _scan(flat, *masks.shape)
-    if not np.all(starts[1:] > starts[:-1]):
+    if (starts[1:] == starts[:-1]).any():
         raise IllegalMove("a mask has no legal action: the seat is not to move", "game_over")
     return actions, starts
 

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from kaartspel.envs import loops
 from kaartspel.envs.errors import KaartspelError, validated
-from kaartspel.envs.registry import game_spec
+from kaartspel.envs.registry import GAMES, game_spec
 from kaartspel.envs.spec import GameSpec, Settings
 
 MAX_GAMES = 1_000_000
@@ -67,7 +67,8 @@ class Batch:
 
     @property
     def spec(self) -> GameSpec:
-        return game_spec(self._game)
+        """Looked up, because compiled code should not end up in a pickle."""
+        return GAMES[self._game]
 
     @property
     def raw(self) -> np.ndarray:

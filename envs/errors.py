@@ -30,7 +30,9 @@ def quoted(text: object) -> str:
 def unknown(kind: str, name: object, known: Iterable[str]) -> str:
     """Say that `name` is no known `kind`, and what may have been meant."""
     names = list(known)
-    nearest = difflib.get_close_matches(str(name)[:100].lower(), names, n=1)
+    typed = str(name)[:100].lower()
+    misplaced = [it for it in names if "." in it and it.split(".")[-1] == typed.split(".")[-1]]
+    nearest = misplaced or difflib.get_close_matches(typed, names, n=1)
     advice = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(names)}"
     return f"unknown {kind} {quoted(name)}; {advice}"
 
@@ -57,6 +59,7 @@ def _problem(model: type[BaseModel], kind: str, problem: Mapping[str, Any]) -> s
 
 
 def _keys(model: type[BaseModel]) -> Iterable[str]:
+    yield from getattr(model, "other_keys", ())
     for name, field in model.model_fields.items():
         yield name
         if isinstance(field.annotation, type) and issubclass(field.annotation, BaseModel):

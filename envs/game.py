@@ -11,7 +11,7 @@ from kaartspel.envs.batch import blank_state
 from kaartspel.envs.cards import words
 from kaartspel.envs.chance import SEEDS, checked_seed
 from kaartspel.envs.errors import IllegalMove, KaartspelError, quoted, validated
-from kaartspel.envs.registry import game_spec
+from kaartspel.envs.registry import GAMES, game_spec
 from kaartspel.envs.spec import GameSpec
 
 MAX_DECKS = 200
@@ -42,7 +42,7 @@ class Game:
 
     @property
     def spec(self) -> GameSpec:
-        return game_spec(self.name)
+        return GAMES[self.name]
 
     @property
     def players(self) -> int:
@@ -73,6 +73,11 @@ class Game:
     @property
     def winners(self) -> list[int]:
         return np.flatnonzero(self._state["payoffs"]).tolist()
+
+    @property
+    def out(self) -> list[int]:
+        """The seats that have dropped out."""
+        return np.flatnonzero(self._state["is_out"]).tolist()
 
     def legal_moves(self) -> list[str]:
         return [self.move(action) for action in np.flatnonzero(self.action_mask())]

@@ -27,7 +27,8 @@ Record = Any
 def kernel(function: F) -> F:
     """Compile a function that only other kernels call. It cannot make arrays."""
     # Without the runtime there is no reference counting, and no allocating either.
-    return cast(F, numba.njit(function, error_model="numpy", no_cpython_wrapper=True, _nrt=False))
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+    return cast(F, numba.njit(function, error_model="numpy", **options))
 
 
 def entry(function: F, uses: str | None = None) -> F:

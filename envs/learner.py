@@ -114,15 +114,15 @@ class LearnerBatch:
 
     def _play_opponents(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Play until the learner's turn; give the margins of rounds that ended, and who is done."""
-        batch = self.batch
+        batch, is_round = self.batch, self.options.episode == "round"
         margins, done = np.zeros(len(self.rows), np.float32), np.zeros(len(self.rows), np.bool_)
         while True:
             ended = rows[batch.rounds_played[rows] != self._rounds_paid[rows]]
             if len(ended):
                 seats = self.seats[ended]
                 self._rounds_paid[ended] += 1
-                margins[ended] += round_margins(batch, ended)[np.arange(len(ended)), seats]
-                is_round = self.options.episode == "round"
+                if is_round or self.options.shaping:
+                    margins[ended] += round_margins(batch, ended)[np.arange(len(ended)), seats]
                 done[ended] = is_round or batch.is_over[ended] | batch.is_out[ended, seats]
                 rows = rows[~done[rows]]
             rows = rows[batch.to_move[rows] != self.seats[rows]]

@@ -62,7 +62,7 @@ class Club:
         game = self.game or next(iter(GAMES))
         rules, opponents = self.setup(game)
         for saved in self.store.all():
-            if not isinstance(saved, Saved) or saved.record.winners:
+            if not isinstance(saved, Saved) or saved.is_decided:
                 continue
             if (saved.record.game, saved.record.rules, saved.opponents) == (game, rules, opponents):
                 return saved.id

@@ -18,7 +18,7 @@ def history(store: Store) -> dict[str, Any]:
     return {
         "unfinished": [_listing(saved) for saved in matches if not saved.record.winners][:LISTED],
         "finished": [_listing(saved) for saved in finished[:LISTED]],
-        "standings": _standings(finished),
+        "standings": _standings([saved for saved in matches if saved.is_decided]),
         "problems": [str(error) for error in files if not isinstance(error, Saved)],
     }
 
@@ -40,10 +40,10 @@ def _listing(saved: Saved) -> dict[str, Any]:
     }
 
 
-def _standings(finished: list[Saved]) -> list[dict[str, Any]]:
+def _standings(decided: list[Saved]) -> list[dict[str, Any]]:
     """A match counts once for each different agent in it."""
     payoffs = defaultdict(list)
-    for saved in finished:
+    for saved in decided:
         for agent in set(saved.opponents):
             table = saved.record.game, agent, len(saved.record.agents)
             payoffs[saved.hinted or saved.replayed, *table].append(_payoff(saved))

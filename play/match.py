@@ -75,6 +75,7 @@ class Match:
             agent = self._find_agent(self.saved.record.agents[self.game.to_move or 0])
             frames.append(self._frame(Agent.choose(agent, self.game)))
         self.saved.record = Record.of(self.game, self.saved.record.agents)
+        self.saved.is_out = self.saved.seat in self.game.out
         return frames
 
     def hint(self, champion: TrainedAgent) -> dict[str, Any]:

@@ -27,8 +27,13 @@ class Saved(BaseModel):
     seat: int
     hinted: bool = False
     replayed: bool = False  # The player had seen these deals before.
+    is_out: bool = False  # The player has lost, though the others may play on.
     rounds_seen: int = 0  # Play waits until the player has looked at each round's result.
     record: Record
+
+    @property
+    def is_decided(self) -> bool:
+        return self.is_out or bool(self.record.winners)
 
     @property
     def opponents(self) -> list[str]:

@@ -22,7 +22,9 @@ def blocks(page, language):
     return re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"))
 
 
-@pytest.mark.parametrize("page", [it for it in PAGES if blocks(it, "python")], ids=lambda it: it.name)
+@pytest.mark.parametrize(
+    "page", [it for it in PAGES if blocks(it, "python")], ids=lambda it: it.name
+)
 def test_python_examples_run(page, capsys):
     exec("\n".join(blocks(page, "python")), {"__name__": "example"})
     assert capsys.readouterr().out
@@ -32,7 +34,9 @@ def test_commands_parse_and_configs_load():
     """The commands themselves take minutes; `tests/cli` runs each kind on a small budget."""
     group = typer.main.get_command(app)
     lines = [line for page in PAGES for block in blocks(page, "sh") for line in block.splitlines()]
-    commands = [shlex.split(line, comments=True)[1:] for line in lines if re.match(r"\S*kaartspel ", line)]
+    commands = [
+        shlex.split(line, comments=True)[1:] for line in lines if re.match(r"\S*kaartspel ", line)
+    ]
     assert len(commands) > 20
     for name, *arguments in commands:
         group.commands[name].make_context(name, arguments)

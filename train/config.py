@@ -2,14 +2,14 @@
 
 import itertools
 import math
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from kaartspel.agents.blueprint import Blueprint, Layers
-from kaartspel.envs.errors import validated
-from kaartspel.envs.registry import game_spec
-from kaartspel.envs.spec import AnyCase, Whole
+from kaartspel.envs.errors import KaartspelError, validated
+from kaartspel.envs.registry import GAMES, game_spec
+from kaartspel.envs.spec import AnyCase, Settings, Whole
 
 FORMAT = 1
 MAX_VARIANTS = 1024
@@ -40,11 +40,11 @@ class PPO(Section):
     n_steps: Whole = Field(32, ge=2, le=4096, description="Decisions a game between updates.")
     n_epochs: Whole = Field(1, ge=1, le=100, description="Passes over each rollout.")
     batch_size: Whole = Field(2048, ge=16, le=MAX_ROLLOUT, description="Decisions a minibatch.")
-    learning_rate: Schedule = Field([3e-3, 1e-4], description="Adam's step size; a schedule.")
-    ent_coef: Schedule = Field([0.02, 0.002], description="The entropy bonus; a schedule.")
+    learning_rate: Schedule = Field([4e-3, 1e-3], description="Adam's step size; a schedule.")
+    ent_coef: Schedule = Field([0.05, 0.01], description="The entropy bonus; a schedule.")
     clip_range: Schedule = Field([0.2], description="PPO's clipping; a schedule.")
     gamma: float = Field(1.0, gt=0, le=1, description="The discount for each own decision.")
-    gae_lambda: float = Field(0.9, ge=0, le=1, description="GAE's trade of bias for variance.")
+    gae_lambda: float = Field(0.6, ge=0, le=1, description="GAE's trade of bias for variance.")
     vf_coef: float = Field(0.5, ge=0, le=100, description="The weight of the critic's loss.")
     max_grad_norm: float = Field(0.5, gt=0, description="Longer gradients are scaled down.")
     keep: float = Field(
@@ -54,7 +54,7 @@ class PPO(Section):
         description="The share of decisions the policy learns from, picked by their advantage.",
     )
     averaging: float = Field(
-        0.0, ge=0, lt=1, description="How much of the saved agent's weights each update leaves."
+        0.9, ge=0, lt=1, description="How much of the saved agent's weights each update leaves."
     )
     critic_layers: Layers = Field([96, 32], description="The critic, which sees the hidden cards.")
     precision: Annotated[Literal["float32", "bfloat16"], AnyCase] = Field(
@@ -65,8 +65,8 @@ class PPO(Section):
 class Reward(Section):
     """The reward is the weighted sum of these."""
 
-    chance: Weight = Field(4.0, description="A round's change in the chance of winning the match.")
-    margin: Weight = Field(0.0, description="A round's points or lives, less the others' average.")
+    chance: Weight = Field(2.0, description="A round's change in the chance of winning the match.")
+    margin: Weight = Field(0.5, description="A round's points or lives, less the others' average.")
     win: Weight = Field(0.0, description="The match's payoff. If 0, each round is an episode.")
 
 
@@ -97,6 +97,11 @@ class Evaluation(Section):
 
 
 class Config(Section):
+    # For suggestions, when a game's setting is given outside `rules`.
+    other_keys: ClassVar = [
+        f"rules.{key}" for it in GAMES.values() for key in it.settings.model_fields
+    ]
+
     format: Whole = Field(FORMAT, ge=1, description="The version of this file's format.")
     game: Annotated[str, AnyCase] = Field(description="duizenden or eenendertigen.")
     seed: Whole = Field(0, ge=0, lt=2**63, description="Decides the weights, deals and moves.")
@@ -142,15 +147,28 @@ class Config(Section):
         return self.steps or 60 * (self.minutes or 0)
 
     def variants(self) -> list[dict[str, Any]]:
-        """Every combination of the listed rules; the first is used for evaluation."""
+        """Every playable combination of the listed rules; the first is used for evaluation."""
         lists: list[Any] = [_as_list(values) for values in self.rules.values()]
         if not 1 <= math.prod(map(len, lists)) <= min(MAX_VARIANTS, self.ppo.games // self.threads):
             raise ValueError(
                 f"rules: the lists must give 1 to {MAX_VARIANTS} combinations, "
                 "and no more than each thread has games"
             )
-        settings = game_spec(self.game).settings
-        return [
-            validated(settings, dict(zip(self.rules, values, strict=True)), "rule").model_dump()
-            for values in itertools.product(*lists)
-        ]
+        return _playable(game_spec(self.game).settings, dict(zip(self.rules, lists, strict=True)))
+
+
+def _playable(settings: type[Settings], lists: dict[str, list[Any]]) -> list[dict[str, Any]]:
+    """Leave out combinations that cannot be played, unless a listed value then goes unused."""
+    variants, errors, used = [], {}, set()
+    for picks in itertools.product(*(range(len(values)) for values in lists.values())):
+        choice = list(zip(lists, picks, strict=True))
+        try:
+            rules = validated(settings, {key: lists[key][i] for key, i in choice}, "rule")
+        except KaartspelError as error:
+            errors |= dict.fromkeys(choice, error)
+        else:
+            variants.append(rules.model_dump())
+            used.update(choice)
+    if unused := errors.keys() - used:
+        raise errors[min(unused)]
+    return variants

@@ -10,10 +10,12 @@ from kaartspel.envs.duizenden.actions import (
     JOKERS,
     KIND,
     MELD,
-    PARTNERS,
     SWAP,
     TAKE,
+    TRIO_CARDS,
+    TRIO_COUNT,
     TRIOS,
+    TRIOS_WITH,
 )
 from kaartspel.envs.duizenden.state import JOKER, POINTS
 from kaartspel.envs.jit import entry, kernel
@@ -45,6 +47,6 @@ def _discard_score(hand: int, card: int) -> int:
     if card == JOKER:
         return -10_000
     trios = 0
-    for partners in PARTNERS[card]:
-        trios += partners & hand != 0
+    for trio in TRIOS_WITH[card, : TRIO_COUNT[card]]:
+        trios += TRIO_CARDS[trio] & hand & ~(1 << card) != 0
     return POINTS[card] - 1000 * trios

@@ -43,7 +43,7 @@ PLAYED, STANDS_FOR, OPENS_LOW, OPENS_HIGH, OPENS_SET = np.ascontiguousarray(
 # By card: the two other cards of each three-card meld that it is in.
 PAIRS = np.zeros((CARDS, 6, 2), np.int64)
 for _card in range(JOKER):
-    _trios = TRIOS[np.any(_card == TRIOS, axis=1)]
+    _trios = TRIOS[actions.TRIOS_WITH[_card, : actions.TRIO_COUNT[_card]]]
     PAIRS[_card, : len(_trios)] = BIT[_trios[_trios != _card].reshape(-1, 2)]
 
 

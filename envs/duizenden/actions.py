@@ -24,11 +24,10 @@ _SETS = [
 TRIOS = np.array(_RUNS + _SETS)
 TRIO_CARDS = (1 << TRIOS).sum(axis=1)
 RUNS = len(_RUNS)
-# For each card, the other two cards of every trio that it is in, padded with empty sets.
-PARTNERS = np.zeros((CARDS, 6), np.int64)
-for _card in range(JOKER):
-    _pairs = TRIO_CARDS[(TRIO_CARDS >> _card) & 1 == 1] ^ (1 << _card)
-    PARTNERS[_card, : len(_pairs)] = _pairs
+# The trios that each card is in: up to six; a shorter list starts again.
+_WITH = [np.flatnonzero(np.any(card == TRIOS, axis=1)).tolist() for card in range(JOKER)]
+TRIO_COUNT = np.array([len(trios) for trios in _WITH])
+TRIOS_WITH = np.array([(trios + trios)[:6] for trios in _WITH])
 
 # A meld is `FIRST_MELD + 8 * trio + pattern`; bit i of the pattern makes card i a joker.
 FIRST_MELD = 2

@@ -1,5 +1,7 @@
 """Which Duizenden moves are legal, and the rule against each one that is not."""
 
+import numpy as np
+
 from kaartspel.envs.bits import count, has, lowest
 from kaartspel.envs.duizenden.actions import (
     ADD,
@@ -18,6 +20,7 @@ from kaartspel.envs.duizenden.actions import (
     SWAP,
     TAKE,
     TRIO_CARDS,
+    TRIOS_WITH,
 )
 from kaartspel.envs.duizenden.state import CLAIMING, DRAWING, JOKER, QUEEN_OF_SPADES
 from kaartspel.envs.jit import Record, kernel
@@ -144,13 +147,14 @@ def _next_lay(s: Record, start: int, claiming: bool) -> int:
     seat = s.to_move
     top = 1 << s.pile[s.pile_size - 1] if claiming else 0
     cards, jokers = s.holds[seat] | top, s.hand[seat, JOKER] + (top >> JOKER)
-    needed = top & ~(1 << JOKER)
-    for trio in range(max(start - FIRST_MELD, 0) >> 3, len(TRIO_CARDS)):
-        if TRIO_CARDS[trio] & needed == needed and count(TRIO_CARDS[trio] & ~cards) <= jokers:
-            first = FIRST_MELD + 8 * trio
-            for action in range(max(first, start), first + (8 if jokers else 1)):
-                if _lay_refusal(s, action, claiming) == ALLOWED:
-                    return action
+    needed = s.pile[s.pile_size - 1] if claiming else JOKER
+    trio = _next_trio(max(start - FIRST_MELD, 0) >> 3, needed, cards, jokers)
+    while trio < len(TRIO_CARDS):
+        first = FIRST_MELD + 8 * trio
+        for action in range(max(first, start), first + (8 if jokers else 1)):
+            if _lay_refusal(s, action, claiming) == ALLOWED:
+                return action
+        trio = _next_trio(trio + 1, needed, cards, jokers)
     for group in range(6 if jokers else 3):
         first = FIRST_ADD + JOKER * group
         fitting = _from(s.ends[seat, group % 3] & (cards if group < 3 else -1), start - first)
@@ -159,6 +163,22 @@ def _next_lay(s: Record, start: int, claiming: bool) -> int:
                 return first + lowest(fitting)
             fitting &= fitting - 1
     return NO_ACTION
+
+
+@kernel
+def _next_trio(start: int, needed: int, cards: int, jokers: int) -> int:
+    """The next trio that `cards` and `jokers` can make; with `needed` in it, unless a joker."""
+    if needed != JOKER:
+        for trio in TRIOS_WITH[needed]:
+            if trio >= start and count(TRIO_CARDS[trio] & ~cards) <= jokers:
+                return trio
+        return len(TRIO_CARDS)
+    # Unsigned, so that numba does not check for negative indexes in the engine's hottest loop.
+    for trio in range(np.uint64(start), np.uint64(len(TRIO_CARDS))):
+        missing = TRIO_CARDS[trio] & ~cards
+        if missing == 0 or (jokers and count(missing) <= jokers):
+            return np.int64(trio)  # type: ignore[return-value]
+    return len(TRIO_CARDS)
 
 
 @kernel

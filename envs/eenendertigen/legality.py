@@ -3,6 +3,7 @@
 from kaartspel.envs.eenendertigen.state import (
     ACTIONS,
     BLIND,
+    FIRST_SWAP,
     KEEP,
     LAST_LAP,
     SWAP_ALL,
@@ -48,7 +49,9 @@ def refusal(s: Record, action: int) -> int:
 @kernel
 def next_action(s: Record, start: int) -> int:
     """The lowest legal action from `start` on, or `NO_ACTION`."""
-    for action in range(start, ACTIONS):
+    if start >= FIRST_SWAP:  # Swaps are all legal or all not.
+        return start if start < ACTIONS and refusal(s, start) == ALLOWED else NO_ACTION
+    for action in range(start, FIRST_SWAP + 1):
         if refusal(s, action) == ALLOWED:
             return action
     return NO_ACTION

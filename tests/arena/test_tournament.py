@@ -174,3 +174,10 @@ def test_names_stay_text_and_conditions_are_stated():
     assert "<script" not in page
     for text in "&lt;script&gt;", "seed 77", "lives=2", "No trained agent sampled":
         assert text in page
+
+
+def test_a_tournament_that_finishes_nothing_keeps_the_old_record(tmp_path):
+    (tmp_path / "r.jsonl").write_text("old")
+    with pytest.raises(Stopped):
+        tournament(GAME, [Failing(0, "illegal"), "greedy"], record="r.jsonl")
+    assert (tmp_path / "r.jsonl").read_text() == "old"

@@ -83,6 +83,7 @@ def test_reset_never_gives_a_finished_episode():
 def test_an_illegal_action_forfeits_and_leaves_no_trace(name):
     env, fresh = (gymnasium.make(env_id(name), **SHORT[name]) for _ in range(2))
     _, info = env.reset(seed=1)
+    assert (env.action_masks() == info["action_mask"]).all()
     _, reward, done, _, info = env.step(info["action_mask"].argmin())
     assert (reward, done, info["illegal_action"]) == (-1, True, True)
     assert data_equivalence(episode(env, 2), episode(fresh, 2), exact=True)

@@ -152,6 +152,17 @@ def test_hints_and_rematches_count_apart(client):
     assert (assisted["assisted"], assisted["matches"]) == (True, 2)
 
 
+def test_dropping_out_counts_before_the_match_is_over():
+    club, deck = Club(), "7C 8D 9H KS QS JS KD QD JD 7H 8H 7S"
+    game = new_game("eenendertigen", decks=[deck], players=3, lives=1)
+    with club.match(club.seat(game, ["you", "greedy", "greedy"], 0)) as match:
+        match.advance()
+        match.play(["pass"])
+    assert (match.game.out, match.game.is_over) == ([0], False)
+    (standing,) = client_of(club).get("history").json()["standings"]
+    assert (standing["matches"], standing["wins"]) == (1, 0)
+
+
 def test_a_record_file_can_be_reviewed(name):
     path = DATA / "format-1" / f"{name}.jsonl"
     steps = client_of(Club(review=path)).get("records/2/review").json()["steps"]

@@ -22,6 +22,11 @@ def test_the_templates_commented_lines_are_the_defaults(name):
     assert resolved(load_config(tomllib.loads(text))) == resolved(config)
 
 
+def test_a_mix_leaves_out_what_cannot_be_played():
+    config = load_config("duizenden", {"rules": {"players": [2, 4], "packs": [2, 1]}})
+    assert [(it["players"], it["packs"]) for it in config.variants()] == [(2, 2), (2, 1), (4, 2)]
+
+
 def test_one_budget_replaces_the_other():
     assert load_config("duizenden", {"steps": 5}).minutes is None
     assert load_config({"game": "duizenden", "steps": 5}, {"minutes": 1}).steps is None
@@ -41,6 +46,9 @@ def test_a_config_saved_on_windows(tmp_path):
             "unknown key 'ppo.learning_rat'; did you mean 'ppo.learning_rate'",
         ),
         ({"learning_rate": 1}, "did you mean 'ppo.learning_rate'"),
+        ({"gamma": 1}, "did you mean 'ppo.gamma'"),
+        ({"players": 4}, "did you mean 'rules.players'"),
+        ({"rules.players": [4, 5], "rules.packs": [1, 1]}, "one pack serves"),
         ({"ppo.gamma": 1.5}, "ppo.gamma = 1.5"),
         ({"ppo.learning_rate": float("nan")}, "ppo.learning_rate"),
         ({"rules.targt": 5}, "did you mean 'target'"),

@@ -1,0 +1,79 @@
+"""The strength of the shipped agents, on deals that took no part in training or tuning.
+
+The plain agents in `plain/` come from the configs `duizenden-plain` and `eenendertigen-plain`.
+"""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from kaartspel.agents import load_agent
+from kaartspel.agents.games import KITS
+from kaartspel.arena import tournament
+from kaartspel.envs import GAMES, Batch
+
+SEED = 20270101
+MATCHES = {"duizenden": 10_000, "eenendertigen": 100_000}
+BINS = np.linspace(0, 1, 11)
+
+
+def wins(
+    name: str, agent: str, rival: str | Path, players: int = 2, share: float = 1, **rules: Any
+) -> None:
+    """`agent` in one seat, and `rival` in all others."""
+    agents, matches = [agent, *[rival] * (players - 1)], int(share * MATCHES[name])
+    options = {"players": players, "rules": rules, "matches": matches, "seed": SEED, "workers": 2}
+    it = tournament(name, agents, **options).agents[0]
+    label = f"{agent} against {players - 1} {'plain' if isinstance(rival, Path) else rival} {rules or ''}"
+    print(
+        f"{label:60}{it.win_rate:6.1%} ({it.low:.1%} to {it.high:.1%}) of {it.matches:,}",
+        flush=True,
+    )
+
+
+def calibration(name: str, players: int) -> None:
+    """Champions play each other; each match gives one position with a choice, drawn at random."""
+    champion, generator = load_agent("champion", name), np.random.default_rng(SEED)
+    batch = Batch(name, generator.integers(2**62, size=MATCHES[name] // players), players=players)
+    seen, seats = np.zeros((2, len(batch)), np.int64)
+    observations, masks = batch.observe()
+    while len(rows := np.flatnonzero(~batch.is_over)):
+        now = batch.observe(rows)
+        seen[rows] += 1
+        kept = generator.random(len(rows)) * seen[rows] < 1
+        observations[rows[kept]], masks[rows[kept]] = now[0][kept], now[1][kept]
+        seats[rows[kept]] = batch.to_move[rows[kept]]
+        batch.step(champion.act(*now), rows, skip_forced=True)
+    positions = torch.from_numpy(KITS[name].features.encode(observations, masks).positions)
+    said = champion.actor.win_logits(positions).sigmoid().detach().numpy()
+    won, bins = batch.payoffs[np.arange(len(batch)), seats], np.digitize(said, BINS[1:-1])
+    groups = [(said[bins == it], won[bins == it]) for it in np.unique(bins)]
+    gap = sum(abs(a.sum() - b.sum()) for a, b in groups) / len(batch)
+    print(
+        f"{players} players, said and won:", *(f"{a.mean():.0%}/{b.mean():.0%}" for a, b in groups)
+    )
+    print(f"  the mean gap is {100 * gap:.1f} points, over {len(batch):,} matches", flush=True)
+
+
+def main(names: list[str]) -> None:
+    for name in names:
+        print(f"\n{name}")
+        wins(name, "expert", "greedy")
+        for rival in Path(__file__).parent / "plain" / f"{name}.safetensors", "greedy", "expert":
+            wins(name, "champion", rival)
+        for players in range(3, GAMES[name].max_players + 1):
+            wins(name, "champion", "greedy", players, 1 if players == 4 else 0.2)
+        other_rules = {"duizenden": [{"packs": 1}, {"reshuffles": 0, "target": 300}]}.get(
+            name, [{"scoring": "highest"}, {"swap_all": True, "vuile_was": "always"}]
+        )
+        for rules in other_rules:
+            wins(name, "champion", "greedy", 3, 0.2, **rules)
+        for players in 2, 4:
+            calibration(name, players)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or list(GAMES))
