@@ -27,7 +27,8 @@ def wins(
     agents, matches = [agent, *[rival] * (players - 1)], int(share * MATCHES[name])
     options = {"players": players, "rules": rules, "matches": matches, "seed": SEED, "workers": 2}
     it = tournament(name, agents, **options).agents[0]
-    label = f"{agent} against {players - 1} {'plain' if isinstance(rival, Path) else rival} {rules or ''}"
+    against = "plain" if isinstance(rival, Path) else rival
+    label = f"{agent} against {players - 1} {against} {rules or ''}"
     print(
         f"{label:60}{it.win_rate:6.1%} ({it.low:.1%} to {it.high:.1%}) of {it.matches:,}",
         flush=True,

@@ -28,13 +28,14 @@ def command(*words: object) -> str:
 
 
 def table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    grid = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    grid = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
     for number, column in enumerate(columns):
         grid.add_column(column, justify="right" if number else "left", overflow="fold")
     for row in rows:
         grid.add_row(*row)
     # A file or a pipe has no edge to wrap at.
-    (console if console.is_terminal else Console(markup=False, emoji=False, width=500)).print(grid)
+    wide = console if console.is_terminal else Console(markup=False, emoji=False, width=500)
+    wide.print("", grid, "")
 
 
 @contextlib.contextmanager

@@ -42,6 +42,7 @@ def play(
     from kaartspel.play.club import Club
 
     club = Club(game, opponents or [], players, settings, review)
+    club.warm_up()
     if terminal:
         from kaartspel.play.terminal import sit_down
 

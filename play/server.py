@@ -87,7 +87,6 @@ def listen(port: int) -> socket.socket:
 
 
 def serve(club: Club, port: int, browser: bool, announce: Callable[[str], None]) -> None:
-    club.warm_up()
     with listen(port) as listener, contextlib.suppress(KeyboardInterrupt):
         port = listener.getsockname()[1]
         url = f"http://{HOST}:{port}/"

@@ -106,7 +106,7 @@ class Config(Section):
     game: Annotated[str, AnyCase] = Field(description="duizenden or eenendertigen.")
     seed: Whole = Field(0, ge=0, lt=2**63, description="Decides the weights, deals and moves.")
     minutes: float | None = Field(
-        None, gt=0, le=1e6, description="The budget by the clock; setting steps replaces it."
+        None, gt=0, le=1e6, description="The budget by the clock. Give this or steps."
     )
     steps: Whole | None = Field(
         None, ge=1, le=10**15, description="The budget in decisions, which makes a run repeatable."

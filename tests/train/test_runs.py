@@ -11,10 +11,12 @@ import pytest
 import safetensors.torch
 import torch
 from helpers import COMMAND, DATA, TINY, as_arguments, run
+from sb3_contrib.common.maskable.callbacks import MaskableEvalCallback
 from stable_baselines3.common.callbacks import CheckpointCallback
 
 from kaartspel.agents import load_agent
 from kaartspel.envs import KaartspelError, new_game
+from kaartspel.envs.sb3 import vec_env
 from kaartspel.train import exploit, read_curves, sweep, train
 from kaartspel.train.folder import locked
 
@@ -163,6 +165,15 @@ def test_sb3_callbacks_work():
     names = sorted(os.listdir("saved"))
     assert names == [f"rl_model_{steps}_steps.safetensors" for steps in (2048, 4096, 6144)]
     assert load_agent(f"saved/{names[0]}", GAME).choose(new_game(GAME)) in ("keep", "switch")
+
+
+def test_sb3_contribs_evaluation_callback_works():
+    callback = MaskableEvalCallback(
+        vec_env(GAME, 2, seed=0), eval_freq=96, best_model_save_path="top"
+    )
+    train(GAME, "run", overrides=TINY, callback=callback)
+    assert len(read_curves("run")["eval/mean_reward"][0]) == 2
+    assert load_agent("top/best_model.safetensors", GAME).actor.game == GAME
 
 
 def test_starting_from_a_checkpoint():
