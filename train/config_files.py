@@ -61,6 +61,8 @@ def _override(values: dict[str, Any], key: str, value: Any) -> None:
     if key in BUDGETS:
         for budget in BUDGETS:
             values.pop(budget, None)
+    if key == "start_from" and value:
+        values.pop("network", None)  # The agent brings its own.
     # At most three parts, because an opponent's path may have dots of its own.
     *sections, last = key.split(".", 2)
     for section in sections:

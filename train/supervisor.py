@@ -74,6 +74,7 @@ class Supervisor(BaseCallback):
             }
             metrics = {f"final/{it.name}": 0.0 for it in self.evaluator.yardsticks}
             self.logger.record("hparams", HParam(settings, metrics))
+            self.logger.dump(0)
 
     def _on_rollout_start(self) -> None:
         before = self._spent
@@ -81,11 +82,8 @@ class Supervisor(BaseCallback):
             is_due = self._crossed(self._last_evaluated(), self.config.evaluation.times)
             if is_due:
                 self._evaluate()
-            if (
-                is_due
-                or self._crossed(before, LOG_POINTS)
-                or not self.book.iterations % LOG_ITERATIONS
-            ):
+            is_overdue = self.book.iterations % LOG_ITERATIONS == 0
+            if is_due or is_overdue or self._crossed(before, LOG_POINTS):
                 self._record_play()
                 self.logger.dump(self.book.steps)
             if is_due or monotonic() - self._saved_at > SAVE_SECONDS:
@@ -110,16 +108,12 @@ class Supervisor(BaseCallback):
     def finish(self) -> None:
         """Measure the best checkpoint on fresh deals."""
         if not self.book.final:
-            best, matches = (
-                load_agent(self.folder.best, self.config.game),
-                self.config.evaluation.final_matches,
-            )
-            occasion = FINAL, self.book.steps
+            best = load_agent(self.folder.best, self.config.game)
+            matches, occasion = self.config.evaluation.final_matches, (FINAL, self.book.steps)
             self.book.final = self.evaluator.measure(best, matches, occasion, self.model.threads)
             self._record_rates("final", self.book.final)
             self.logger.dump(self.book.steps)
             self.save()
-        self.folder.describe(self.config, self._figures())
 
     def _catch_up(self) -> bool:
         """Bring the logbook up to date, and say whether anything was learned since last time."""
@@ -128,11 +122,8 @@ class Supervisor(BaseCallback):
             return False
         # A sitting's first iteration is left out of the time, because it may have had to compile.
         book.seconds += now - (self._tick or now)
-        book.steps, book.iterations, book.final = (
-            self.model.num_timesteps,
-            self.model.iterations,
-            {},
-        )
+        book.steps, book.iterations = self.model.num_timesteps, self.model.iterations
+        book.final = {}
         progress, spent = book.anchor
         book.progress = float(np.interp(self._spent, [spent, self.config.budget], [progress, 1]))
         self._tick = now
