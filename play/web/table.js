@@ -30,7 +30,7 @@ export class Table {
     const { before, ...rest } = await call(`matches/${this.id}/open`, {});
     this.state = before;
     this.game = games[before.view.game];
-    this.showPosition(before.view, before.log);
+    this.showPosition(before.shows_round ? shownTable(before.view, before.view.last_round) : before.view, before.log);
     await this.animate(rest);
   }
 
@@ -88,14 +88,15 @@ export class Table {
       await sleep(isMine(frame) ? 0 : pace());
       if (!this.root.isConnected) return;
       // After a round's last move the view is of the next deal, which should wait for the result.
-      const view = frame.ends_round ? { ...this.view, ...shownTable(this.view, frame.view.last_round) } : frame.view;
+      const view = frame.ends_round ? shownTable(this.view, frame.view.last_round) : frame.view;
       this.showPosition(view, [...this.log, frame]);
       await sleep(frame.ends_round ? 1.3 * pace() : isMine(frame) ? pace() / 3 : 0);
     }
     this.state = state;
     this.isBusy = false;
-    this.view = state.shows_round && frames.length ? this.view : state.view;
+    if (!state.shows_round) this.view = state.view;
     this.pick(keepPicked);
+    if (this.legal.length) this.root.querySelector(".mine").scrollIntoView({ block: "nearest", behavior: pace() ? "smooth" : "instant" });
   }
 
   showPosition(view, log) {
@@ -147,8 +148,7 @@ export class Table {
     }
     const { prompt, buttons, extras } = this.game.controls(this.view, turn);
     return h("div", { class: "actions" },
-      this.hint && hintBox(this.hint),
-      h("p", { class: "prompt mine-now" }, prompt),
+      this.hint ? hintBox(this.hint) : h("p", { class: "prompt mine-now" }, prompt),
       h("div", { class: "buttons" }, buttons, button("hint", t("hint"), () => this.askHint(), "quiet"), extras));
   }
 
@@ -170,10 +170,10 @@ export class Table {
 
 /** The table as it lay when the round ended, with the hands turned up. */
 function shownTable(view, last) {
-  const { hands, melds, pile, pot, table_points } = last;
+  const { round, hands, melds, pile, pot, table_points } = last;
   const worth = last.worths?.[view.seat];
   const hand_sizes = hands.map((hand) => hand.length);
-  return { hands, hand: hands[view.seat], hand_sizes, melds, pile, pot, table_points, worth, to_move: null };
+  return { ...view, round, hands, hand: hands[view.seat], hand_sizes, melds, pile, pot, table_points, worth, to_move: null };
 }
 
 export const logLine = (names, { seat, move }) => [h("b", {}, `${names[seat]}:`), " ", moveText(move)];

@@ -78,7 +78,7 @@ export default {
   do_pass: "Pas",
   do_verbied: "Verbied!",
   do_swap_all: "Alle drie wisselen",
-  move_draw: "pakken",
+  move_draw: "kaart pakken",
   move_take: "stapel pakken",
   move_meld: "uitleggen",
   move_add: "aanleggen",

@@ -181,6 +181,30 @@ def test_a_match_of_eenendertigen_on_a_dutch_phone(player):
     expect(page.locator("h1")).to_have_text("My record")
 
 
+DRAW_ALL = """async (views) => {
+  const games = (await import("./games/index.js")).default;
+  return views.map((view) => {
+    const felt = document.createElement("div");
+    felt.append(...games[view.game].draw(view, view.scores.map(String), null));
+    return felt.querySelectorAll(".plate").length;
+  });
+}"""
+
+
+@pytest.mark.parametrize("players", [2, 6])
+def test_any_position_can_be_drawn_from_any_seat(player, name, players):
+    rules = {"duizenden": {"max_rounds": 2}, "eenendertigen": {"lives": 1}}[name]
+    agent, views = load_agent("expert", name), []
+    for seed in range({"duizenden": 1, "eenendertigen": 5}[name]):
+        game = new_game(name, seed, players=players, **rules)
+        while not game.is_over:
+            game.play(agent.choose(game))
+            views.append(game.view(len(views) % players))
+        views += [game.view(seat) for seat in range(players)]
+    player.visit()
+    assert player.page.evaluate(DRAW_ALL, views) == [players] * len(views)
+
+
 def test_the_keyboard_a_hint_and_a_name_that_stays_text(player):
     page, name = player.page, "<img src=x>"
     player.club.agents["eenendertigen"][name] = load_agent("greedy", "eenendertigen")

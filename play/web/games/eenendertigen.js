@@ -61,12 +61,14 @@ function hearts(lives, settings) {
 
 function namePlate(view, names, seat, worth) {
   const lives = view.settings.scoring === "lives" && hearts(view.scores[seat], view.settings);
-  const call = view.passer === seat && h("b", { class: "call" }, t(view.phase === "last_lap" ? "passed" : "move_verbied"));
+  const call = view.phase === "last_lap" && view.passer === seat && h("b", { class: "call" }, t("passed"));
   return plate(view, names, seat, [lives, worth], view.dealer === seat && t("dealer"), view.out[seat] && t("out"), call);
 }
 
 function opponent(view, names, seat) {
-  const hand = theirHand(view, seat, view.hands?.[seat].length ?? (view.out[seat] ? 0 : 3), "medium");
+  // Someone who went out in the match's last round still holds that hand.
+  const isEmpty = view.out[seat] && !view.known[seat].length;
+  const hand = theirHand(view, seat, view.hands?.[seat].length ?? (isEmpty ? 0 : 3), "medium");
   return h("section", { class: classes("seat narrow", view.out[seat] && "out") }, namePlate(view, names, seat), hand);
 }
 
