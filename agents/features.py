@@ -34,7 +34,10 @@ class Choices(NamedTuple):
 
 @dataclass(frozen=True)
 class Features:
-    """One game's features. Checkpoints name them, so a name keeps its meaning for good."""
+    """One game's features. Checkpoints name them, so a name keeps its meaning for good.
+
+    Every game has the move feature `wasteful`, from 0 to 1, which training charges for.
+    """
 
     spec: GameSpec
     position: np.dtype

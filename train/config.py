@@ -68,6 +68,7 @@ class Reward(Section):
     chance: Weight = Field(2.0, description="A round's change in the chance of winning the match.")
     margin: Weight = Field(0.5, description="A round's points or lives, less the others' average.")
     win: Weight = Field(0.0, description="The match's payoff. If 0, each round is an episode.")
+    waste: Weight = Field(0.2, description="Taken off for a missed win, or swapping in circles.")
 
 
 class Opponents(Section):
@@ -133,7 +134,7 @@ class Config(Section):
             self.minutes = DEFAULT_MINUTES
         if not self.threads <= self.ppo.games <= MAX_ROLLOUT // self.ppo.n_steps:
             raise ValueError(f"ppo.games must be from threads to {MAX_ROLLOUT:,} / ppo.n_steps")
-        if not any(self.reward.model_dump().values()):
+        if not self.reward.chance + self.reward.margin + self.reward.win:
             raise ValueError("reward: chance, margin and win are all 0")
         if not self.opponents.current + self.opponents.pool + sum(self.opponents.agents.values()):
             raise ValueError("opponents: all weights are 0")

@@ -97,6 +97,8 @@ class Tables:
         self.stopwatch.lap("acting")
         for chains in (self.rewards, self.results):
             chains.link(rows, self.batch.to_move[rows], np.arange(span.start, span.stop))
+        wasted = as_records(choices.moves, self.kit.features.move)["wasteful"][picks]
+        self.rewards.rewards[span] = -self.config.reward.waste * wasted
         return choices.actions[picks]
 
     def _play(self, actions: np.ndarray) -> None:

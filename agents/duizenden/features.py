@@ -2,6 +2,7 @@
 
 `next_` is the player to the left, `others_` all opponents, `plan_` the outcome of laying all that
 can be laid, `outs` unseen cards that would make a meld, and `_change` after the move minus before.
+A move is `wasteful` if it passes up a way to win the match for certain in this turn.
 """
 
 from typing import NamedTuple
@@ -49,7 +50,7 @@ MOVE = named_floats("""
     take_outs take_outs_change known_outs_change rest_outs_change rest_pairs_change
     end_outs_change queen_outs_change pile_gain_change stand_in_known
     feeds_surely feed_stake next_pile_gain next_partners next_declined next_dropped_rank
-    next_dropped_near unseen_partners twin_unseen bait pile_partners
+    next_dropped_near unseen_partners twin_unseen bait pile_partners wasteful
 """)
 
 LOG = np.log1p(np.arange(MOST_CARDS + 1)) / 2
@@ -94,6 +95,8 @@ def describe(
             _move(o, k, now, actions[move], moves[move])
             if moves[move].ends_round:
                 _ending(o, k, actions[move], if_ended, p, moves[move])
+        legal = slice(starts[i], starts[i + 1])
+        _missed_wins(o, k, actions[legal], moves[legal])
 
 
 @kernel
@@ -279,6 +282,33 @@ def _ending(
     odds = knowledge.log_odds(if_ended, read_wide(o.target), knowledge.rounds_left(o)) / 3
     if_ended[0] -= gain
     m.ending_margin, m.ending_odds, m.ending_gain = p.margin_now + gain / 200, odds, odds - p.odds
+
+
+@kernel
+def _missed_wins(o: Record, k: Knowledge, actions: np.ndarray, moves: np.ndarray) -> None:
+    needed = knowledge.points_to_win(o)
+    if o.phase == DRAWING or hands.points(k.hand) + hands.JOKER_POINTS < needed:
+        return
+    can_win = False
+    for move in range(len(actions)):
+        wins = _gain_by_ending(o, k, actions[move], moves[move]) >= needed
+        moves[move].wasteful, can_win = not wins, can_win or wins
+    for m in moves:
+        m.wasteful *= can_win
+
+
+@kernel
+def _gain_by_ending(o: Record, k: Knowledge, action: int, m: Record) -> float:
+    """The points laid less those left, if the plan ends the round in this turn after `action`."""
+    hand = knowledge.hand_after(k, action)
+    laid = knowledge.points_played(action) * (KIND[action] in (MELD, ADD))
+    if m.ends_round:
+        return laid - hands.points(hand)
+    plan = hands.plan(hand, knowledge.ends_after(k.ends, action))
+    if m.discard or o.laps == 0 or not (hands.goes_out(plan.rest) or hands.pairs_off(plan.rest)):
+        return -np.inf
+    # A plan that lays everything has to give up a card for the discard.
+    return laid + plan.points - (hands.points(plan.rest) or hands.JOKER_POINTS)
 
 
 FEATURES = Features(DUIZENDEN, POSITION, MOVE, describe)

@@ -234,3 +234,10 @@ def is_last_pair(hand: Hand) -> bool:
 def goes_out(rest: Hand) -> bool:
     """Whether a turn that leaves `rest` before its discard ends the round."""
     return (size(rest) <= 1 and not rest.once & QUEEN) or is_last_pair(rest)
+
+
+@kernel
+def pairs_off(rest: Hand) -> bool:
+    """Whether a discard can bring `rest` down to a last pair."""
+    paired = rest.twice | rest.once & same_rank(rest.once)
+    return size(rest) == 3 and paired != 0 and not rest.once & ~paired & QUEEN

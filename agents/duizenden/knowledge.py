@@ -8,13 +8,14 @@ from kaartspel.agents.duizenden import hands
 from kaartspel.agents.duizenden.hands import ALL, BIT, HIGH_ACES, LOW_ACES, Ends, Hand
 from kaartspel.envs.duizenden import actions
 from kaartspel.envs.duizenden.actions import ADD, CARD, JOKERS, KIND, SWAP, TAKE, TRIOS
-from kaartspel.envs.duizenden.state import CARDS, CLAIMING, JOKER, RANKS
+from kaartspel.envs.duizenden.state import CARDS, CLAIMING, JOKER, POINTS, RANKS
 from kaartspel.envs.jit import Record, kernel
 from kaartspel.envs.layout import read_wide
 
 # Rough figures of heads-up play: a leader's gain a round, and the logistic scale of its margin.
 POINTS_A_ROUND = 150
 SPREAD_A_ROUND = 100
+CHEAPEST = int(POINTS.min())
 
 
 def _effect(action: int) -> tuple[int, ...]:
@@ -175,3 +176,14 @@ def log_odds(totals: np.ndarray, target: int, rounds_left: int) -> float:
 def rounds_left(o: Record) -> int:
     """After this one."""
     return read_wide(o.max_rounds) - read_wide(o.round)
+
+
+@kernel
+def points_to_win(o: Record) -> int:
+    """What to gain by ending the round now, to win the match whatever the others hold."""
+    total = read_wide(o.target) if rounds_left(o) else -(2**31)
+    for seat in range(1, o.players):
+        known = hands.read_hand(o.known[seat])
+        held = hands.points(known) + CHEAPEST * (o.hand_sizes[seat] - hands.size(known))
+        total = max(total, read_wide(o.totals[seat]) + read_wide(o.table_points[seat]) - held + 1)
+    return total - read_wide(o.totals[0]) - read_wide(o.table_points[0])

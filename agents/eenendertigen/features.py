@@ -2,6 +2,7 @@
 
 `next_` is the next player who is still in. Chances come from likely hands for the opponents: `now`
 as they lie, `reply` after each has made their best swap, and `later` after one more of our own.
+A move is `wasteful` if it passes up a 31, or a better hand as the round's last move.
 """
 
 import numpy as np
@@ -47,7 +48,11 @@ MOVE = named_floats("""
     strong ace_pair ace_held spare pot_best pot_second pot_31s known_31s pot_worth
     tied_reply ahead_later next_drop_gain next_drop_31 next_blocks others_make_31 safe_now
     given_suit_known given_rank_known given_refused taken_suit_known undoes reveals dirties
+    wasteful
 """)
+
+PATIENCE = 4  # Laps, after which more swaps count as going in circles,
+CIRCLING = 0.05  # and each is this wasteful.
 
 
 @entry
@@ -68,6 +73,7 @@ def describe(
         if o.phase != BLIND:
             legal = slice(starts[i], starts[i + 1])
             _cards(o, actions[legal], p, moves[legal], scratch[0], replies)
+            _waste(o, moves[legal])
 
 
 @kernel
@@ -125,6 +131,20 @@ def _cards(
                 _look_ahead(hand, pot, actions, w.guesses, replies, moves)
     for m in moves:  # So far these were the chances of beating nobody.
         m.safe_reply, m.safe_now = 1 - m.safe_reply, 1 - m.safe_now
+
+
+@kernel
+def _waste(o: Record, moves: np.ndarray) -> None:
+    best, can_call = -np.inf, False
+    for m in moves:
+        best, can_call = max(best, m.worth), can_call or m.makes_31 > 0
+    for m in moves:
+        if o.phase == LAST_LAP:
+            m.wasteful = belief.is_done(o, belief.next_seat(o)) and m.worth < best
+        elif can_call:
+            m.wasteful = not m.makes_31
+        else:
+            m.wasteful = CIRCLING * (o.laps >= PATIENCE and not m.passes)
 
 
 @kernel

@@ -9,6 +9,7 @@ from sb3_contrib.common.maskable.evaluation import evaluate_policy
 from stable_baselines3.common.monitor import Monitor
 
 from kaartspel.agents import load_agent
+from kaartspel.agents.features import as_records
 from kaartspel.agents.games import KITS
 from kaartspel.agents.picking import pick_by_chance
 from kaartspel.arena import tournament
@@ -52,6 +53,44 @@ def test_good_players_make_31_when_they_can(agent):
     game = new_game("eenendertigen", decks=["7H KS TS JC TD JH AS 8D QD"])
     game.play("keep")
     assert load_agent(agent, "eenendertigen").choose(game) == "swap 7H AS"
+
+
+def wasteful(game):
+    features = KITS[game.name].features
+    choices = features.encode(game.observation(game.to_move)[None], game.action_mask()[None])
+    flags = as_records(choices.moves, features.move)["wasteful"]
+    return {game.move(action) for action in choices.actions[flags == 1]}
+
+
+def test_passing_up_31_or_a_better_last_hand_is_wasteful():
+    game = new_game("eenendertigen", decks=["7H KS TS JC TD JH AS 8D QD"])
+    game.play("keep")
+    assert set(game.legal_moves()) - wasteful(game) == {"swap 7H AS"}
+    game.play("pass")
+    assert set(game.legal_moves()) - wasteful(game) == {"swap JC QD", "swap JH QD"}
+
+
+@pytest.mark.parametrize(("target", "is_certain"), [(40, True), (1000, False)])
+def test_passing_up_a_certain_win_in_duizenden_is_wasteful(target, is_certain):
+    """Laying the run leaves 9C 9D KS, and discarding the king then ends the round on a pair."""
+    hand = "2H 3H 4H 5H 6H 7H 8H 9H TH JH QH 9C 9D"
+    deck = f"{hand} 2C 4C 6C 8C TC QC 3D 5D 7D JD AS 2S 4S KC 6S 8S KS"
+    game = new_game("duizenden", 0, [deck], target=target)
+    for move in "draw", "meld 2H 3H 4H", "discard 6S", "draw", "discard 8S", "draw":
+        game.play(move)
+    for rank in "56789TJ":
+        game.play(f"add {rank}H high")
+    assert wasteful(game) == (set(game.legal_moves()) - {"add QH high"} if is_certain else set())
+    if is_certain:
+        champion = load_agent("champion", "duizenden")
+        while game.to_move == 0:
+            game.play(champion.choose(game))
+        assert game.winners == [0]
+
+
+def test_the_champion_adapts_to_a_single_lap():
+    results = tournament("eenendertigen", ["champion", "greedy"], rules={"max_laps": 1})
+    assert results.agents[0].high > 0.5
 
 
 def test_sampling_follows_the_softmax():

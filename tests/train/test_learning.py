@@ -6,6 +6,7 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 
 from kaartspel.agents import load_agent
+from kaartspel.agents.features import as_records
 from kaartspel.agents.trained import TrainedAgent
 from kaartspel.arena import tournament
 from kaartspel.train import load_config
@@ -53,7 +54,7 @@ def test_the_ragged_softmax_is_a_softmax():
 
 
 def test_every_seat_is_paid_its_own_result():
-    reward = {"chance": 0, "margin": 0, "win": 1}
+    reward = {"chance": 0, "margin": 0, "win": 1, "waste": 0}
     rules = {"scoring": "highest", "players": [2, 4]}
     model = model_of(
         "eenendertigen", {"reward": reward, "rules": rules, "threads": 1, "ppo.n_steps": 200}
@@ -65,6 +66,17 @@ def test_every_seat_is_paid_its_own_result():
     # A winner who was dealt 31 may have had no decision to pay.
     assert 0.95 * rounds < paid.sum() <= rounds + 1e-3
     assert (np.diff(tables.buffer.starts) > 1).all()
+
+
+def test_waste_is_charged_to_the_move_that_made_it():
+    reward = {"chance": 0, "margin": 0, "win": 1, "waste": 100}
+    model = model_of("eenendertigen", {"reward": reward, "threads": 1})
+    tables = model.tables[0]
+    tables.collect(model.policy, [])
+    buffer = tables.buffer
+    made = as_records(buffer.moves[buffer.picks], tables.kit.features.move)
+    assert made["wasteful"].any()
+    assert ((tables.rewards.rewards < 0) == (made["wasteful"] > 0)).all()
 
 
 def test_only_learning_seats_are_steps():
