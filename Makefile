@@ -39,7 +39,8 @@ browser: .venv/installed-dev
 	  || $(BIN)/playwright install chromium
 
 benchmarks: .venv/installed-benchmarks
-	for name in engine tournament table strength training; do $(BIN)/python benchmarks/$$name.py || exit; done
+	for name in engine tournament table strength habits training memory; do \
+	  $(BIN)/python benchmarks/$$name.py || exit; done
 
 check-package: install
 	$(BIN)/python tests/check_package.py
