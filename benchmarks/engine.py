@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 import gymnasium
 import numpy as np
@@ -14,16 +15,21 @@ from common import heading, open_spiel, rate, rlcard_gin_rummy, row
 
 from kaartspel.agents import load_agent
 from kaartspel.envs import Batch
+from kaartspel.envs.agent import RandomAgent
 
 PEERS = {"duizenden": "gin_rummy", "eenendertigen": "leduc_poker"}
 
 
 def batched(name: str, size: int, threads: int = 1) -> Callable[[], int]:
-    batch, agent = Batch(name, np.arange(size), threads), load_agent("random", name, 0)
-    arrays, generator = batch.observe(), np.random.default_rng(0)
+    batch, generator = Batch(name, np.arange(size), threads), np.random.default_rng(0)
+    agents, arrays = [RandomAgent(i) for i in range(threads)], batch.observe()
+    # Picking the random moves is part of the work, so the threads share that too.
+    shares = [np.array_split(array, threads) for array in arrays]
+    spread = ThreadPoolExecutor(threads).map if threads > 1 else map
 
     def step() -> int:
-        batch.step(agent.act(*batch.observe(out=arrays)))
+        batch.observe(out=arrays)
+        batch.step(np.concatenate(list(spread(RandomAgent.act, agents, *shares))))
         over = np.flatnonzero(batch.is_over)
         batch.reset(generator.integers(2**62, size=len(over)), over)
         return size

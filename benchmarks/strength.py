@@ -8,23 +8,20 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 
 from kaartspel.agents import load_agent
-from kaartspel.agents.games import KITS
 from kaartspel.arena import tournament
 from kaartspel.envs import GAMES, Batch
+from kaartspel.train.calibration import played_positions
 
 SEED = 20270101
 MATCHES = {"duizenden": 10_000, "eenendertigen": 100_000}
 BINS = np.linspace(0, 1, 11)
 
 
-def wins(
-    name: str, agent: str, rival: str | Path, players: int = 2, share: float = 1, **rules: Any
-) -> None:
+def wins(name: str, agent: str, rival: str | Path, players: int = 2, **rules: Any) -> None:
     """`agent` in one seat, and `rival` in all others."""
-    agents, matches = [agent, *[rival] * (players - 1)], int(share * MATCHES[name])
+    agents, matches = [agent, *[rival] * (players - 1)], MATCHES[name]
     options = {"players": players, "rules": rules, "matches": matches, "seed": SEED, "workers": 2}
     it = tournament(name, agents, **options).agents[0]
     against = "plain" if isinstance(rival, Path) else rival
@@ -36,23 +33,14 @@ def wins(
 
 
 def calibration(name: str, players: int) -> None:
-    """Champions play each other; each match gives one position with a choice, drawn at random."""
+    """Champions play each other, and a random tenth of their choices is looked at."""
     champion, generator = load_agent("champion", name), np.random.default_rng(SEED)
     batch = Batch(name, generator.integers(2**62, size=MATCHES[name] // players), players=players)
-    seen, seats = np.zeros((2, len(batch)), np.int64)
-    observations, masks = batch.observe()
-    while len(rows := np.flatnonzero(~batch.is_over)):
-        now = batch.observe(rows)
-        seen[rows] += 1
-        kept = generator.random(len(rows)) * seen[rows] < 1
-        observations[rows[kept]], masks[rows[kept]] = now[0][kept], now[1][kept]
-        seats[rows[kept]] = batch.to_move[rows[kept]]
-        batch.step(champion.act(*now), rows, skip_forced=True)
-    positions = torch.from_numpy(KITS[name].features.encode(observations, masks).positions)
+    positions, payoffs = played_positions(champion, batch, generator)
     said = champion.actor.win_logits(positions).sigmoid().detach().numpy()
-    won, bins = batch.payoffs[np.arange(len(batch)), seats], np.digitize(said, BINS[1:-1])
+    won, bins = payoffs.numpy(), np.digitize(said, BINS[1:-1])
     groups = [(said[bins == it], won[bins == it]) for it in np.unique(bins)]
-    gap = sum(abs(a.sum() - b.sum()) for a, b in groups) / len(batch)
+    gap = sum(abs(a.sum() - b.sum()) for a, b in groups) / len(said)
     print(
         f"{players} players, said and won:", *(f"{a.mean():.0%}/{b.mean():.0%}" for a, b in groups)
     )
@@ -66,12 +54,12 @@ def main(names: list[str]) -> None:
         for rival in Path(__file__).parent / "plain" / f"{name}.safetensors", "greedy", "expert":
             wins(name, "champion", rival)
         for players in range(3, GAMES[name].max_players + 1):
-            wins(name, "champion", "greedy", players, 1 if players == 4 else 0.2)
+            wins(name, "champion", "greedy", players)
         other_rules = {"duizenden": [{"packs": 1}, {"reshuffles": 0, "target": 300}]}.get(
             name, [{"scoring": "highest"}, {"swap_all": True, "vuile_was": "always"}]
         )
         for rules in other_rules:
-            wins(name, "champion", "greedy", 3, 0.2, **rules)
+            wins(name, "champion", "greedy", 3, **rules)
         for players in 2, 4:
             calibration(name, players)
 

@@ -95,6 +95,9 @@ class Evaluation(Section):
         2000, ge=2, le=1_000_000, description="Matches a yardstick for the final figure."
     )
     snapshots: Whole = Field(4, ge=0, le=1000, description="Evaluated agents that are kept.")
+    calibration_matches: Whole = Field(
+        0, ge=0, le=100_000, description="Self-play at the end, to refit `best`'s winning chance."
+    )
 
 
 class Config(Section):

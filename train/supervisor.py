@@ -15,6 +15,7 @@ from kaartspel.agents.checkpoint import save_actor
 from kaartspel.agents.trained import TrainedAgent
 from kaartspel.arena.intervals import Estimate
 from kaartspel.train import board, resume
+from kaartspel.train.calibration import calibrate
 from kaartspel.train.config_files import flattened
 from kaartspel.train.evaluation import DURING, FINAL, Evaluator
 from kaartspel.train.folder import RunFolder
@@ -108,6 +109,7 @@ class Supervisor(BaseCallback):
     def finish(self) -> None:
         """Measure the best checkpoint on fresh deals."""
         if not self.book.final:
+            calibrate(self.folder.best, self.config)
             best = load_agent(self.folder.best, self.config.game)
             matches, occasion = self.config.evaluation.final_matches, (FINAL, self.book.steps)
             self.book.final = self.evaluator.measure(best, matches, occasion, self.model.threads)

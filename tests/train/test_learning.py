@@ -6,10 +6,12 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 
 from kaartspel.agents import load_agent
+from kaartspel.agents.checkpoint import save_actor
 from kaartspel.agents.features import as_records
 from kaartspel.agents.trained import TrainedAgent
 from kaartspel.arena import tournament
-from kaartspel.train import load_config
+from kaartspel.envs import new_game
+from kaartspel.train import calibration, load_config
 from kaartspel.train.advantages import END, Chains
 from kaartspel.train.lesson import _log_softmax
 from kaartspel.train.ppo import SelfPlayPPO, first_actor
@@ -77,6 +79,23 @@ def test_waste_is_charged_to_the_move_that_made_it():
     made = as_records(buffer.moves[buffer.picks], tables.kit.features.move)
     assert made["wasteful"].any()
     assert ((tables.rewards.rewards < 0) == (made["wasteful"] > 0)).all()
+
+
+def test_calibration_corrects_the_winning_chance_and_nothing_else(tmp_path, monkeypatch):
+    """Four equal players win a quarter each, and a new network says a half."""
+    monkeypatch.setattr(calibration, "BATCH_SIZE", 16)
+    overrides = {"rules.players": 4, "evaluation.calibration_matches": 1000}
+    config, path = load_config("eenendertigen", overrides), tmp_path / "agent.safetensors"
+    save_actor(path, before := first_actor(config))
+    calibration.calibrate(path, config)
+    agent, game = load_agent(path, "eenendertigen"), new_game("eenendertigen", 0, players=4)
+    assert TrainedAgent(before).win_chance(game) > 0.45
+    assert 0.15 < agent.win_chance(game) < 0.35
+    game.play("keep")
+    assert agent.preferences(game) == TrainedAgent(before).preferences(game)
+    once = path.read_bytes()
+    calibration.calibrate(path, config)  # As after a kill that came just too early to note it.
+    assert path.read_bytes() == once
 
 
 def test_only_learning_seats_are_steps():

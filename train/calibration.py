@@ -1,0 +1,69 @@
+"""Refitting an agent's estimate of its winning chance to the results of whole matches.
+
+Training fits it to its own later estimates, which in long matches leaves it a few points too high.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+from stable_baselines3.common.utils import update_learning_rate
+from torch import Tensor
+from torch.nn import functional
+
+from kaartspel.agents import checkpoint
+from kaartspel.agents.games import KITS
+from kaartspel.agents.network import Actor
+from kaartspel.agents.trained import TrainedAgent
+from kaartspel.envs.batch import Batch
+from kaartspel.envs.chance import SEEDS
+from kaartspel.train.config import Config
+
+KEPT = 0.1  # The share of positions to fit on; those close together say the same.
+TABLES = 2048
+BATCH_SIZE = 1024
+LEARNING_RATE = 1e-3
+
+
+def calibrate(path: Path, config: Config) -> None:
+    """Rewrite the checkpoint at `path`, once. The agent's moves stay as they are."""
+    notes = checkpoint.read(path, checkpoint.AGENT, config.game)[0].notes
+    matches = config.evaluation.calibration_matches
+    if not matches or notes.get("calibrated"):
+        return
+    actor = checkpoint.load_actor(path, config.game)
+    generator = np.random.default_rng([config.seed, 0])
+    seeds = np.array_split(generator.integers(SEEDS, size=matches), -(-matches // TABLES))
+    batches = (Batch.mixed(config.game, some, config.variants()) for some in seeds)
+    cases = [played_positions(TrainedAgent(actor), batch, generator) for batch in batches]
+    _fit(actor, *(torch.cat(part) for part in zip(*cases, strict=True)), generator)
+    checkpoint.save_actor(path, actor, **notes, calibrated=True)
+
+
+def played_positions(
+    agent: TrainedAgent, batch: Batch, generator: np.random.Generator
+) -> tuple[Tensor, Tensor]:
+    """Play `batch` out; give a sample of the positions with a choice, and their movers' payoffs."""
+    features, positions, games, seats = KITS[agent.actor.game].features, [], [], []
+    while len(rows := np.flatnonzero(~batch.is_over)):
+        observations, masks = batch.observe(rows)
+        kept = np.flatnonzero(generator.random(len(rows)) < KEPT)
+        kept = kept[masks[kept].sum(axis=1) > 1]
+        positions.append(features.encode(observations[kept], masks[kept]).positions)
+        games.append(rows[kept])
+        seats.append(batch.to_move[rows[kept]])
+        batch.step(agent.act(observations, masks), rows, skip_forced=True)
+    payoffs = batch.payoffs[np.concatenate(games), np.concatenate(seats)]
+    return torch.from_numpy(np.concatenate(positions)), torch.from_numpy(payoffs)
+
+
+def _fit(actor: Actor, positions: Tensor, payoffs: Tensor, generator: np.random.Generator) -> None:
+    optimizer = torch.optim.Adam(actor.chance.parameters())
+    order = torch.from_numpy(generator.permutation(len(payoffs)))
+    for first in range(0, len(order), BATCH_SIZE):
+        cases = order[first : first + BATCH_SIZE]
+        update_learning_rate(optimizer, LEARNING_RATE * (1 - first / len(order)))
+        optimizer.zero_grad()
+        logits = actor.win_logits(positions[cases])
+        functional.binary_cross_entropy_with_logits(logits, payoffs[cases]).backward()
+        optimizer.step()
