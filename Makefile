@@ -39,7 +39,7 @@ browser: .venv/installed-dev
 	  || $(BIN)/playwright install chromium
 
 benchmarks: .venv/installed-benchmarks
-	for name in engine tournament table strength habits training memory; do \
+	for name in engine tournament table strength habits training curve memory; do \
 	  $(BIN)/python benchmarks/$$name.py || exit; done
 
 check-package: install

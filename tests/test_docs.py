@@ -48,7 +48,7 @@ def test_commands_parse_and_configs_load():
 def test_tables_are_current_and_links_lead_somewhere(page):
     text = page.read_text(encoding="utf-8")
     assert runpy.run_path(ROOT / "docs/tables.py")["refreshed"](text) == text
-    for target in re.findall(r"\]\((?!http)([^)#]+)", text):
+    for target in re.findall(r'(?:\]\(|src=")(?!http)([^)#"]+)', text):
         assert (page.parent / target).exists(), target
 
 
