@@ -55,7 +55,7 @@ def check_writable(*paths: Path | None) -> None:
         raise typer.BadParameter("each output needs a file of its own")
     for path in given:
         if path.is_dir():
-            raise typer.BadParameter(f"{path} is a folder; name a file")
+            raise IsADirectoryError(f"{path} is a folder; name a file")
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryFile(dir=path.parent):
             pass

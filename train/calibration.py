@@ -36,7 +36,8 @@ def calibrate(path: Path, config: Config) -> None:
     seeds = np.array_split(generator.integers(SEEDS, size=matches), -(-matches // TABLES))
     batches = (Batch.mixed(config.game, some, config.variants()) for some in seeds)
     cases = [played_positions(TrainedAgent(actor), batch, generator) for batch in batches]
-    _fit(actor, *(torch.cat(part) for part in zip(*cases, strict=True)), generator)
+    positions, payoffs = (torch.cat(part) for part in zip(*cases, strict=True))
+    _fit(actor, positions, payoffs, generator)
     checkpoint.save_actor(path, actor, **notes, calibrated=True)
 
 

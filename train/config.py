@@ -163,7 +163,8 @@ class Config(Section):
 
 def _playable(settings: type[Settings], lists: dict[str, list[Any]]) -> list[dict[str, Any]]:
     """Leave out combinations that cannot be played, unless a listed value then goes unused."""
-    variants, errors, used = [], {}, set()
+    variants, used = [], set()
+    errors: dict[tuple[str, int], KaartspelError] = {}
     for picks in itertools.product(*(range(len(values)) for values in lists.values())):
         choice = list(zip(lists, picks, strict=True))
         try:

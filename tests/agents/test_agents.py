@@ -89,8 +89,10 @@ def test_passing_up_a_certain_win_in_duizenden_is_wasteful(target, is_certain):
 
 
 def test_the_champion_adapts_to_a_single_lap():
-    results = tournament("eenendertigen", ["champion", "greedy"], rules={"max_laps": 1})
-    assert results.agents[0].high > 0.5
+    results = tournament(
+        "eenendertigen", ["champion", "greedy"], rules={"max_laps": 1}, matches=6000
+    )
+    assert results.agents[0].low > 0.5
 
 
 def test_sampling_follows_the_softmax():
