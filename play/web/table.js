@@ -39,19 +39,25 @@ export class Table {
   }
 
   pick(picked) {
+    if (this.isBusy) return;
     this.picked = picked;
     this.answer = null;
     const cards = this.legal.length ? this.game.question(this.view, picked) : null;
-    const asking = cards && this.post("ways", { cards }).then((answer) => {
-      if (this.asking !== asking) return;
-      this.answer = answer;
-      this.render();
-    }, (error) => this.recover(error));
-    this.asking = asking;
+    if (cards) this.ask("ways", { cards }, (answer) => this.picked === picked && (this.answer = answer));
     this.render();
   }
 
-  /** Wait until the answer for the picked cards is in. */
+  askHint() {
+    if (!this.isBusy) this.ask("hint", {}, (hint) => (this.hint = hint));
+  }
+
+  /** A question about this position. A move waits for these, or it could overtake one. */
+  ask(path, body, keep) {
+    const answered = this.post(path, body).then(keep).then(() => this.render(), (error) => this.recover(error));
+    this.asking = Promise.all([this.asking, answered]);
+  }
+
+  /** Wait until all answers are in. */
   settled() {
     return this.asking;
   }
@@ -63,9 +69,10 @@ export class Table {
   async send(path, body, keepPicked = []) {
     if (this.isBusy) return;
     this.isBusy = true;
-    this.asking = null;
     try {
-      const reply = await this.post(path, body);
+      const { version } = this.state;
+      await this.settled();
+      const reply = await this.post(path, { ...body, version });
       this.hint = null;
       if (path === "continue") this.showPosition(this.state.view, []);
       await this.animate(reply, keepPicked);
@@ -102,15 +109,6 @@ export class Table {
   showPosition(view, log) {
     Object.assign(this, { view, log });
     glide(this.root, Math.min(pace() / 3, 400), () => this.render());
-  }
-
-  async askHint() {
-    try {
-      this.hint = await this.post("hint");
-      this.render();
-    } catch (error) {
-      this.recover(error);
-    }
   }
 
   /** The parts that outlive a move, so that an open menu is not closed by the opponents' play. */

@@ -217,5 +217,7 @@ def test_the_keyboard_a_hint_and_a_name_that_stays_text(player):
     for key in ["ArrowLeft"] * 3 + ["Enter"] + ["ArrowLeft"] * 3 + ["Enter"]:
         page.keyboard.press(key)
     assert player.wait_for_a_change().moves[-1] == "swap 7H AS"
-    player.key("verbied").dblclick()
+    # A hint on the heels of a move is no conflict with another window.
+    page.evaluate("""() => ["verbied", "verbied", "hint"].map((key) =>
+        document.querySelector(`[data-key="${key}"]`)).forEach((it) => it.click())""")
     expect(page.locator(".sheet")).to_contain_text("Verbied: You")
