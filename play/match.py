@@ -10,6 +10,7 @@ from kaartspel.envs import Game, IllegalMove, KaartspelError
 from kaartspel.play.store import Saved
 
 HINTS = 3
+LAYING = ("meld", "add")
 Frame = dict[str, Any]  # A move, who made it, and the player's view after it.
 
 
@@ -59,6 +60,9 @@ class Match:
         for move in moves:
             if trial.to_move != self.saved.seat or trial.last_round is not self.game.last_round:
                 raise IllegalMove("your turn ends before the last of these moves", "not_your_turn")
+            # What is refused after a draw would tell which card it gave, and leave it on the deck.
+            if not all(it.startswith(LAYING) for it in trial.moves[len(self.game.moves) :]):
+                raise IllegalMove("only a meld or add can be sent with a move after it")
             trial.play(move)
         return [self._frame(move) for move in moves] + self.advance()
 

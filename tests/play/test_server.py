@@ -74,6 +74,19 @@ def test_a_hint_does_not_depend_on_hidden_cards():
     assert 0 < hints[0]["chance"] < 1
 
 
+@pytest.mark.parametrize("guess", ["discard AS", "meld 5C 6C 7C"])
+def test_refused_moves_do_not_tell_the_top_of_the_deck(guess):
+    club, answers = Club(), []
+    hands = "5C 6C 2H 4H 6H 8H TH QH 2D 4D 6D 8D TD 2C 4C 8C TC QC 3D 5D 7D 9D JD 3H 5H 7H"
+    for top in "AS", "7C", "KS":
+        match = club.seat(new_game("duizenden", 0, [f"{hands} 9S {top}"]), ["you", "greedy"], 0)
+        body = {"version": 0, "moves": ["draw", guess, "draw"]}
+        response = client_of(club).post(f"matches/{match}/moves", json=body)
+        answers.append((response.status_code, response.text))
+    assert answers[0] == answers[1] == answers[2]
+    assert answers[0][0] == 400
+
+
 def test_a_move_sent_twice_is_played_once(client):
     state = sit(client, "duizenden")
     with ThreadPoolExecutor(4) as threads:
