@@ -49,27 +49,16 @@ class Situation(NamedTuple):
 def score(
     observations: np.ndarray, actions: np.ndarray, starts: np.ndarray, scores: np.ndarray
 ) -> None:
-    score_with(STYLE, observations, actions, starts, scores)
-
-
-@kernel
-def score_with(
-    style: Style,
-    observations: np.ndarray,
-    actions: np.ndarray,
-    starts: np.ndarray,
-    scores: np.ndarray,
-) -> None:
     for i in range(len(observations)):
         o = observations[i]
         k = knowledge.study(o)
-        now = _situation(style, o, k)
+        now = _situation(o, k)
         for move in range(starts[i], starts[i + 1]):
-            scores[move] = _score(style, o, k, now, actions[move])
+            scores[move] = _score(o, k, now, actions[move])
 
 
 @kernel
-def _situation(style: Style, o: Record, k: Knowledge) -> Situation:
+def _situation(o: Record, k: Knowledge) -> Situation:
     plan = hands.plan(k.hand, k.ends)
     mine = read_wide(o.table_points[0]) + plan.points - hands.points(plan.rest)
     margin, best_other = 0.0, -np.inf
@@ -78,48 +67,48 @@ def _situation(style: Style, o: Record, k: Knowledge) -> Situation:
         theirs = read_wide(o.table_points[seat]) - knowledge.expected_hand_points(o, k, seat)
         margin += (mine - theirs) / (o.players - 1)
         best_other = max(best_other, read_wide(o.totals[seat]) + theirs)
-        in_a_hurry |= o.hand_sizes[seat] < style.hurry_below
+        in_a_hurry |= o.hand_sizes[seat] < STYLE.hurry_below
     total = read_wide(o.totals[0]) + mine
     is_decisive = max(total, best_other) >= read_wide(o.target) or knowledge.rounds_left(o) == 0
-    wants_out = total > best_other if is_decisive else margin > style.finish_margin
+    wants_out = total > best_other if is_decisive else margin > STYLE.finish_margin
     return Situation(plan, in_a_hurry, wants_out)
 
 
 @kernel
-def _score(style: Style, o: Record, k: Knowledge, now: Situation, action: int) -> float:
+def _score(o: Record, k: Knowledge, now: Situation, action: int) -> float:
     kind = KIND[action]
     if kind == DRAW:
-        return style.pile_needed
+        return STYLE.pile_needed
     if kind == TAKE:
-        return _pile_worth(style, o, k, now)
+        return _pile_worth(o, k, now)
     if kind == SWAP:
         return 5000.0 if BIT[CARD[action]] != QUEEN or now.plan.rest.once & QUEEN else HOLD_BACK
     if kind == DISCARD:
-        return _discard(style, k, now, action) - 1000
-    return _lay(style, o, k, now, action)
+        return _discard(k, now, action) - 1000
+    return _lay(o, k, now, action)
 
 
 @kernel
-def _pile_worth(style: Style, o: Record, k: Knowledge, now: Situation) -> float:
+def _pile_worth(o: Record, k: Knowledge, now: Situation) -> float:
     plan = hands.plan(hands.plus(k.hand, k.pile), k.ends)
-    worth = plan.points - now.plan.points + style.joker_in_hand * k.pile.jokers
+    worth = plan.points - now.plan.points + STYLE.joker_in_hand * k.pile.jokers
     top = o.pile[0] - 1
     if top != JOKER and o.hand_sizes[0] > 1 and not outs(k.hand.once) & BIT[top]:
-        worth -= style.joker_in_hand
+        worth -= STYLE.joker_in_hand
     if now.in_a_hurry:
-        return worth + style.pile_needed - hands.points(plan.rest) + hands.points(now.plan.rest)
-    return worth + style.pile_card * o.pile_size
+        return worth + STYLE.pile_needed - hands.points(plan.rest) + hands.points(now.plan.rest)
+    return worth + STYLE.pile_card * o.pile_size
 
 
 @kernel
-def _lay(style: Style, o: Record, k: Knowledge, now: Situation, action: int) -> float:
+def _lay(o: Record, k: Knowledge, now: Situation, action: int) -> float:
     hand, points = knowledge.hand_after(k, action), knowledge.points_played(action)
     plan = hands.plan(hand, knowledge.ends_after(k.ends, action))
     spoiled = now.plan.points - points - plan.points
     stealable = copies(k.unseen, STANDS_FOR[action]) + 5 * copies(
         k.others_known, STANDS_FOR[action]
     )
-    worth = 1000.0 - 10 * spoiled - 10 * style.joker_in_hand * JOKERS[action] - 5 * stealable
+    worth = 1000.0 - 10 * spoiled - 10 * STYLE.joker_in_hand * JOKERS[action] - 5 * stealable
     if hands.is_last_pair(hand) or hands.size(hand) == 1:
         # A last pair must not cut short a turn that could lay more.
         if now.wants_out and plan.points <= points / 2:
@@ -128,32 +117,32 @@ def _lay(style: Style, o: Record, k: Knowledge, now: Situation, action: int) -> 
     is_finishing = now.wants_out and hands.goes_out(now.plan.rest) and o.laps > 0
     if o.phase == CLAIMING or now.in_a_hurry or is_finishing or PLAYED[action] & QUEEN:
         return worth
-    has_time = JOKERS[action] > 0 or spoiled > 0 or hands.size(hand) < style.keep_cards
+    has_time = JOKERS[action] > 0 or spoiled > 0 or hands.size(hand) < STYLE.keep_cards
     return HOLD_BACK if has_time else worth
 
 
 @kernel
-def _discard(style: Style, k: Knowledge, now: Situation, action: int) -> float:
+def _discard(k: Knowledge, now: Situation, action: int) -> float:
     card, hand = CARD[action], knowledge.hand_after(k, action)
     plan = hands.plan(hand, k.ends)
     worth = plan.points - now.plan.points - 100.0 * (card == JOKER)
     if hands.is_last_pair(hand):
         worth += 50 if now.wants_out else -50
-    worth += _prospects(style, k, hand, plan.rest)
+    worth += _prospects(k, hand, plan.rest)
     worth -= hands.points(plan.rest) * (
-        style.dead_point_late if now.in_a_hurry else style.dead_point
+        STYLE.dead_point_late if now.in_a_hurry else STYLE.dead_point
     )
-    stake = style.feeding + style.feeding_card * hands.size(k.pile)
+    stake = STYLE.feeding + STYLE.feeding_card * hands.size(k.pile)
     if hands.partners(QUEEN + 0) & BIT[card] and k.rival.known.once & QUEEN:
         stake += 100
     return worth - knowledge.feed_chance(k, card) * stake
 
 
 @kernel
-def _prospects(style: Style, k: Knowledge, hand: Hand, loose: Hand) -> float:
+def _prospects(k: Knowledge, hand: Hand, loose: Hand) -> float:
     """Counting cards: what could still come that this hand has a use for."""
-    worth = style.an_out * copies(k.unseen, outs(hand.once))
-    worth += style.a_partner * copies(k.unseen, hands.partners(loose.once))
+    worth = STYLE.an_out * copies(k.unseen, outs(hand.once))
+    worth += STYLE.a_partner * copies(k.unseen, hands.partners(loose.once))
     if loose.once & QUEEN:
-        worth += style.queen_partner * min(copies(hand, hands.partners(QUEEN + 0)), 3)
+        worth += STYLE.queen_partner * min(copies(hand, hands.partners(QUEEN + 0)), 3)
     return worth

@@ -41,63 +41,50 @@ STYLE = Style()
 def score(
     observations: np.ndarray, actions: np.ndarray, starts: np.ndarray, scores: np.ndarray
 ) -> None:
-    score_with(STYLE, observations, actions, starts, scores, np.empty(1, SCRATCH))
-
-
-@kernel
-def score_with(
-    style: Style,
-    observations: np.ndarray,
-    actions: np.ndarray,
-    starts: np.ndarray,
-    scores: np.ndarray,
-    scratch: np.ndarray,
-) -> None:
+    scratch = np.empty(1, SCRATCH)
     for i in range(len(observations)):
         o, unseen = observations[i], belief.unseen_cards(observations[i])
         if o.phase != BLIND:
             belief.guess(o, belief.next_seat(o), unseen, scratch[0])
         for move in range(starts[i], starts[i + 1]):
-            scores[move] = (
-                0 if o.phase == BLIND else _score(style, o, actions[move], unseen, scratch[0])
-            )
+            scores[move] = 0 if o.phase == BLIND else _score(o, actions[move], unseen, scratch[0])
 
 
 @kernel
-def _score(style: Style, o: Record, action: int, unseen: int, w: Record) -> float:
+def _score(o: Record, action: int, unseen: int, w: Record) -> float:
     hand, pot = after(read_slots(o.hand_slots), read_slots(o.pot_slots), action)
     points = worth(hand) / 2
     if worth(hand) >= THIRTY_ONE:
         return 100 + points
     if o.phase == LAST_LAP:
         is_last = belief.is_done(o, belief.next_seat(o))
-        return points if is_last else points - 0.1 * _gift(style, pot, w.guesses)
-    value = points - _gift(style, pot, w.guesses)
+        return points if is_last else points - 0.1 * _gift(pot, w.guesses)
+    value = points - _gift(pot, w.guesses)
     if action in (PASS, SWAP_ALL):
-        return value + style.small_gain if points >= _enough(style, o) else -100.0
+        return value + STYLE.small_gain if points >= _enough(o) else -100.0
     left_lying = (best_from(hand, pot) - worth(hand)) / 2
-    return value + style.prospects * _average_gain(hand, unseen) + style.pot_prospects * left_lying
+    return value + STYLE.prospects * _average_gain(hand, unseen) + STYLE.pot_prospects * left_lying
 
 
 @kernel
-def _enough(style: Style, o: Record) -> float:
+def _enough(o: Record) -> float:
     """The hand to pass on: the later it is, the better the others will have become."""
     rivals = 0
     for seat in range(1, o.players):
         rivals += o.lives[seat] > 0
-    moves = style.haste * (o.laps + 0.5 * (o.dealer == 0))
-    enough = style.later_pass + (style.first_pass - style.later_pass) / (1 + moves)
-    return enough + np.log2(rivals) * (style.must_be_best if o.highest_wins else style.more_players)
+    moves = STYLE.haste * (o.laps + 0.5 * (o.dealer == 0))
+    enough = STYLE.later_pass + (STYLE.first_pass - STYLE.later_pass) / (1 + moves)
+    return enough + np.log2(rivals) * (STYLE.must_be_best if o.highest_wins else STYLE.more_players)
 
 
 @kernel
-def _gift(style: Style, pot: Trio, guesses: np.ndarray) -> float:
+def _gift(pot: Trio, guesses: np.ndarray) -> float:
     """What leaving `pot` costs, given the hands that the next player is likely to hold."""
     cost = 0.0
     for i in range(GUESSES):
         theirs = belief.guessed(guesses, i)
         best = best_from(theirs, pot)
-        cost += style.helping * (best - worth(theirs)) / 2 + style.leaving_31 * (best >= THIRTY_ONE)
+        cost += STYLE.helping * (best - worth(theirs)) / 2 + STYLE.leaving_31 * (best >= THIRTY_ONE)
     return cost / GUESSES
 
 
