@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from kaartspel.agents.factories import is_factory
-from kaartspel.agents.games import KITS
+from kaartspel.agents.games import GAME_AGENTS
 from kaartspel.envs.errors import KaartspelError, unknown
 from kaartspel.envs.spec import Whole
 
@@ -30,7 +30,7 @@ class Blueprint(BaseModel):
 
     def spelled_out(self, game: str) -> "Blueprint":
         """The same, with every feature checked and listed by name."""
-        features, lists = KITS[game].features, {}
+        features, lists = GAME_AGENTS[game].features, {}
         for key, kind in ("position_features", features.position), ("move_features", features.move):
             known = list(kind.names or ())
             lists[key] = list(dict.fromkeys(getattr(self, key))) or known

@@ -63,12 +63,12 @@ class Features:
 
 
 @dataclass(frozen=True)
-class Coach:
+class Oracle:
     """What training may see of a game and agents may not: it reads whole states."""
 
     hidden: np.dtype
     reveal: Callable[..., None]  # (states, rows, hidden): the critic's extra features.
-    chances: Callable[..., None]  # (states, rows, out): each seat's rough chance, by the score.
+    win_chances: Callable[..., None]  # (states, rows, out): for each seat, roughly, by the score.
     # Figures for card players, from positions, the moves made in them, the state after each round,
     # and the share of the seats that made those moves.
     habits: Callable[[np.ndarray, np.ndarray, np.ndarray, float], dict[str, float]]

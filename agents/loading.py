@@ -6,12 +6,12 @@ from contextvars import ContextVar
 from pathlib import Path
 
 from kaartspel.agents.factories import import_factory, is_factory
-from kaartspel.agents.games import KITS
+from kaartspel.agents.games import GAME_AGENTS
 from kaartspel.agents.picking import Heuristic
 from kaartspel.envs.agent import Agent, RandomAgent
-from kaartspel.envs.chance import checked_seed
 from kaartspel.envs.errors import KaartspelError, unknown
 from kaartspel.envs.registry import game_spec
+from kaartspel.envs.seeds import checked_seed
 
 NAMES = ("random", "greedy", "expert", "champion")
 BEST = "best.safetensors"
@@ -36,7 +36,7 @@ def load_agent(name: str | Path, game: str, seed: int | None = None, sample: boo
         return _from_factory(str(name), spec.name, seed)
     if _plain(name) == "random":
         return RandomAgent(seed)
-    return Heuristic(spec.name, KITS[spec.name].heuristics[_plain(name)])
+    return Heuristic(spec.name, GAME_AGENTS[spec.name].heuristics[_plain(name)])
 
 
 def checkpoint_path(name: str | Path, game: str) -> Path | None:

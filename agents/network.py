@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from kaartspel.agents.blueprint import Blueprint
 from kaartspel.agents.factories import import_factory
-from kaartspel.agents.games import KITS
+from kaartspel.agents.games import GAME_AGENTS
 from kaartspel.envs.errors import KaartspelError
 
 
@@ -60,7 +60,7 @@ class Actor(nn.Module):
     def __init__(self, game: str, blueprint: Blueprint) -> None:
         super().__init__()
         self.game, self.blueprint = game, blueprint.spelled_out(game)
-        features = KITS[game].features
+        features = GAME_AGENTS[game].features
         self._position_columns = _columns(features.position, self.blueprint.position_features)
         self._move_columns = _columns(features.move, self.blueprint.move_features)
         self.scorer = _scorer(self.blueprint)
@@ -103,13 +103,13 @@ def move_rows(starts: np.ndarray) -> np.ndarray:
     return np.repeat(np.arange(len(starts) - 1), starts[1:] - starts[:-1])
 
 
-_TORCH_DICE = threading.RLock()
+_TORCH_GENERATOR = threading.RLock()
 
 
 @contextlib.contextmanager
 def seeded(seed: int) -> Iterator[None]:
     """Draw first weights from `seed`, and leave torch's global generator as it was."""
-    with _TORCH_DICE, torch.random.fork_rng(devices=[]):
+    with _TORCH_GENERATOR, torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
         yield
 

@@ -49,11 +49,11 @@ def pick_best(scores: np.ndarray, starts: np.ndarray) -> np.ndarray:
 
 
 @entry
-def pick_by_chance(
+def pick_sampled(
     logits: np.ndarray, starts: np.ndarray, uniforms: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Sample from each position's softmax; give the picks and their log-probabilities."""
-    picks, log_chances = np.empty(len(uniforms), np.int64), np.empty(len(uniforms), np.float32)
+    picks, log_probs = np.empty(len(uniforms), np.int64), np.empty(len(uniforms), np.float32)
     running = np.empty(len(logits), np.float32)
     for i in range(len(picks)):
         top, total = logits[starts[i]], np.float32(0)
@@ -65,5 +65,5 @@ def pick_by_chance(
         pick = starts[i]
         while pick < starts[i + 1] - 1 and running[pick] <= uniforms[i] * total:
             pick += 1
-        picks[i], log_chances[i] = pick, logits[pick] - top - np.log(total)
-    return picks, log_chances
+        picks[i], log_probs[i] = pick, logits[pick] - top - np.log(total)
+    return picks, log_probs

@@ -6,13 +6,13 @@ import numpy as np
 import torch
 
 from kaartspel.agents.features import Choices
-from kaartspel.agents.games import KITS
+from kaartspel.agents.games import GAME_AGENTS
 from kaartspel.agents.network import Actor, move_rows, one_thread
-from kaartspel.agents.picking import checked_actions, pick_best, pick_by_chance
+from kaartspel.agents.picking import checked_actions, pick_best, pick_sampled
 from kaartspel.envs.agent import Agent
-from kaartspel.envs.chance import checked_seed
 from kaartspel.envs.errors import IllegalMove, KaartspelError
 from kaartspel.envs.game import Game
+from kaartspel.envs.seeds import checked_seed
 
 
 class TrainedAgent(Agent):
@@ -57,7 +57,7 @@ class TrainedAgent(Agent):
             return self.actor.win_logits(positions).sigmoid().item()
 
     def _act(self, observations: np.ndarray, masks: np.ndarray, sample: bool) -> np.ndarray:
-        features = KITS[self.actor.game].features
+        features = GAME_AGENTS[self.actor.game].features
         actions, starts = checked_actions(features.spec, observations, masks)
         actions, unforced = actions[starts[:-1]], np.flatnonzero(starts[1:] - starts[:-1] > 1)
         if len(unforced):
@@ -65,7 +65,7 @@ class TrainedAgent(Agent):
             logits = self._logits(choices)
             if sample:
                 uniforms = self.generator.random(len(unforced))
-                picks, _ = pick_by_chance(logits, choices.starts, uniforms)
+                picks, _ = pick_sampled(logits, choices.starts, uniforms)
             else:
                 picks = pick_best(logits, choices.starts)
             actions[unforced] = choices.actions[picks]
@@ -75,7 +75,7 @@ class TrainedAgent(Agent):
         if game.to_move is None:
             raise IllegalMove("the game is over", "game_over")
         observation, mask = game.observation(game.to_move), game.action_mask()
-        return KITS[self.actor.game].features.encode(observation[None], mask[None])
+        return GAME_AGENTS[self.actor.game].features.encode(observation[None], mask[None])
 
     def _logits(self, choices: Choices) -> np.ndarray:
         inputs = choices.positions, choices.moves, move_rows(choices.starts)

@@ -8,9 +8,9 @@ import numpy as np
 from kaartspel.arena import records, schedule
 from kaartspel.arena.entrants import Entrant
 from kaartspel.arena.matches import Matches, Scores
-from kaartspel.arena.results import Takings
+from kaartspel.arena.results import DealTotals
 from kaartspel.envs import new_game
-from kaartspel.envs.chance import SEEDS
+from kaartspel.envs.seeds import SEEDS
 
 MATCHES_A_BLOCK = 1024  # Fixed, so that results never depend on the number of workers.
 
@@ -31,7 +31,7 @@ class Block:
 class Played(NamedTuple):
     group: tuple[int, ...]
     first: int
-    takings: Takings
+    totals: DealTotals
     decisions: int
     lines: list[str]
 
@@ -52,11 +52,11 @@ def play_block(block: Block) -> Played:
     scores = matches.play(keep_actions=block.record)
     lines = [_line(matches, match, actions) for match, actions in enumerate(scores.actions)]
     return Played(
-        block.group, block.first, _takings(block, seating, scores), scores.decisions, lines
+        block.group, block.first, _deal_totals(block, seating, scores), scores.decisions, lines
     )
 
 
-def _takings(block: Block, seating: np.ndarray, scores: Scores) -> Takings:
+def _deal_totals(block: Block, seating: np.ndarray, scores: Scores) -> DealTotals:
     has_seat = seating[:, :, None] == np.arange(len(block.entrants))
 
     def by_deal(by_seat: np.ndarray) -> np.ndarray:
@@ -65,7 +65,7 @@ def _takings(block: Block, seating: np.ndarray, scores: Scores) -> Takings:
 
     wins = by_deal(scores.payoffs)
     matches = np.full(wins.shape, block.lineups.size)
-    return Takings(wins, matches, by_deal(scores.margins), by_deal(scores.rounds))
+    return DealTotals(wins, matches, by_deal(scores.margins), by_deal(scores.rounds))
 
 
 def _line(matches: Matches, match: int, actions: np.ndarray) -> str:

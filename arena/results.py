@@ -15,7 +15,7 @@ from kaartspel.envs.registry import game_spec
 FORMAT = 1
 
 
-class Takings(NamedTuple):
+class DealTotals(NamedTuple):
     """What a group's agents got from some deals, each by deal and agent."""
 
     wins: np.ndarray
@@ -84,11 +84,11 @@ class Tally:
         more = ((0, deals - len(self.wins)), (0, 0), (0, 0))
         self.wins, self.counts = np.pad(self.wins, more), np.pad(self.counts, more)
 
-    def add(self, group: tuple[int, ...], first: int, takings: Takings, decisions: int) -> None:
-        deals, agents = np.arange(first, first + len(takings.wins)), np.array(group)
-        self.wins[np.ix_(deals, agents, agents)] += takings.wins[:, :, None]
-        self.counts[np.ix_(deals, agents)] += np.stack(takings[1:], axis=2)
-        self.matches += int(takings.matches[:, 0].sum())
+    def add(self, group: tuple[int, ...], first: int, totals: DealTotals, decisions: int) -> None:
+        deals, agents = np.arange(first, first + len(totals.wins)), np.array(group)
+        self.wins[np.ix_(deals, agents, agents)] += totals.wins[:, :, None]
+        self.counts[np.ix_(deals, agents)] += np.stack(totals[1:], axis=2)
+        self.matches += int(totals.matches[:, 0].sum())
         self.decisions += decisions
 
     def win_rate(self, agent: int) -> Estimate:

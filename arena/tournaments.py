@@ -11,10 +11,10 @@ from kaartspel.arena.blocks import Block, play_block, stretches
 from kaartspel.arena.entrants import Entrant, Sources, enter
 from kaartspel.arena.executors import Workers, open_workers
 from kaartspel.arena.results import Results, Tally
-from kaartspel.envs.chance import checked_seed
 from kaartspel.envs.errors import KaartspelError, validated
 from kaartspel.envs.files import replacing
 from kaartspel.envs.registry import game_spec
+from kaartspel.envs.seeds import checked_seed
 
 MAX_CELLS = 50_000_000  # Deals times agents squared: what the tally holds.
 FINEST_PRECISION = 0.0005
@@ -118,7 +118,7 @@ class _Event:
         blocks = self._blocks(len(self.tally.wins), deals, record=file is not None)
         self.tally.grow(deals)
         for played in pool.map(play_block, blocks):
-            self.tally.add(played.group, played.first, played.takings, played.decisions)
+            self.tally.add(played.group, played.first, played.totals, played.decisions)
             if file is not None:
                 file.write("".join(played.lines).encode())
             if on_progress is not None:

@@ -2,11 +2,11 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from kaartspel.arena.records import Record
 from kaartspel.arena.reports import printable, rules_text
 from kaartspel.envs import Game
+from kaartspel.envs.views import RoundResult
 
 
 def transcript(record: Record) -> Iterator[str]:
@@ -22,8 +22,8 @@ def transcript(record: Record) -> Iterator[str]:
     yield f"\nWon by {winners}." if winners else "\nThe match was not finished."
 
 
-def round_summary(result: dict[str, Any], names: Sequence[str]) -> Iterator[str]:
-    """The lines that explain `game.last_round`."""
+def round_summary(result: RoundResult, names: Sequence[str]) -> Iterator[str]:
+    """The lines that explain a round's result."""
     by = "" if result["ended_by"] is None else f", {names[result['ended_by']]}"
     yield f"Round {result['round']} ends: {result['ending'].replace('_', ' ')}{by}"
     for seat, hand in enumerate(result["hands"]):
@@ -35,27 +35,18 @@ def _round(game: Game, moves: Iterator[str], names: list[str]) -> Iterator[str]:
     yield f"\nRound {game.round}"
     hands = zip(names, game.hands(), strict=True)
     yield from (f"  {name} is dealt {' '.join(hand)}" for name, hand in hands if hand)
-    before, opening = game.last_round, _middle(game)
+    on_offer = game.spec.on_offer(game.view(0))
     turn: list[str] = []
     for move in moves:
         seat = game.to_move or 0
-        game.play(move)
-        is_finished = game.last_round is not before
-        drawn = None if is_finished else game.view(seat).get("drawn")
-        turn.append(f"{game.moves[-1]} ({drawn})" if drawn and not turn else game.moves[-1])
-        if is_finished or game.to_move != seat:
-            yield f"    {opening:14}  {names[seat]}: {', '.join(turn)}"
-            turn, opening = [], _middle(game)
-        if is_finished and game.last_round:
-            yield from (f"  {line}" for line in round_summary(game.last_round, names))
+        result = game.play(move)
+        seen = "" if result or turn else game.spec.just_seen(game.view(seat))
+        turn.append(f"{game.moves[-1]} ({seen})" if seen else game.moves[-1])
+        if result or game.to_move != seat:
+            yield f"    {on_offer:14}  {names[seat]}: {', '.join(turn)}"
+            turn, on_offer = [], game.spec.on_offer(game.view(0))
+        if result:
+            yield from (f"  {line}" for line in round_summary(result, names))
             return
     if turn:
-        yield f"    {opening:14}  {names[game.to_move or 0]}: {', '.join(turn)}"
-
-
-def _middle(game: Game) -> str:
-    """What lies open to take when a turn starts."""
-    view = game.view(0)
-    if "pot" in view:
-        return f"pot {' '.join(view['pot']) or 'face down'}"
-    return f"top {' '.join(view['pile'][-1:])} of {len(view['pile'])}"
+        yield f"    {on_offer:14}  {names[game.to_move or 0]}: {', '.join(turn)}"

@@ -6,7 +6,7 @@ import numpy as np
 
 from kaartspel.agents import load_agent
 from kaartspel.agents.features import as_records
-from kaartspel.agents.games import KITS
+from kaartspel.agents.games import GAME_AGENTS
 from kaartspel.envs import Game, new_game
 
 FIRST_SEED = 20270101
@@ -14,7 +14,7 @@ MATCHES = {"duizenden": 400, "eenendertigen": 3000}
 
 
 def faults(game: Game, move: str) -> Counter[str]:
-    features, legal = KITS[game.name].features, game.legal_moves()
+    features, legal = GAME_AGENTS[game.name].features, game.legal_moves()
     choices = features.encode(game.observation(game.to_move)[None], game.action_mask()[None])
     is_wasteful = as_records(choices.moves, features.move)["wasteful"] == 1
     could_keep_joker = "discard *" in legal and sum("discard" in it for it in legal) > 1
@@ -33,13 +33,12 @@ def watch(name: str, rival: str) -> Counter[str]:
     for seed in FIRST_SEED + np.arange(MATCHES[name]):
         game = new_game(name, int(seed))
         while not game.is_over:
-            player, before = (game.to_move + seed) % 2, game.last_round
+            player = (game.to_move + seed) % 2
             move = agents[player].choose(game)
             if player == 0:
                 counts += faults(game, move)
-            game.play(move)
-            if game.last_round is not before:
-                counts.update(["rounds", f"rounds ended by {game.last_round['ending']}"])
+            if result := game.play(move):
+                counts.update(["rounds", f"rounds ended by {result['ending']}"])
     return counts
 
 

@@ -2,13 +2,11 @@
 
 from typing import Any
 
-import gymnasium
-
 from kaartspel.envs.agent import Agent
 from kaartspel.envs.batch import Batch
 from kaartspel.envs.errors import IllegalMove, KaartspelError
 from kaartspel.envs.game import Game, new_game
-from kaartspel.envs.registry import GAMES, game_spec
+from kaartspel.envs.registry import GAMES, game_spec, register_game
 
 __all__ = [
     "GAMES",
@@ -20,6 +18,7 @@ __all__ = [
     "aec_env",
     "game_spec",
     "new_game",
+    "register_game",
 ]
 
 
@@ -28,15 +27,3 @@ def aec_env(game: str, **keywords: Any) -> Any:
     from kaartspel.envs.aec import make  # Only those who use it wait for PettingZoo's import.
 
     return make(game, **keywords)
-
-
-for _spec in GAMES.values():
-    gymnasium.register(
-        f"{_spec.name.title()}-v{_spec.version}",
-        entry_point="kaartspel.envs.gym:CardEnv",
-        vector_entry_point="kaartspel.envs.gym:CardVectorEnv",
-        kwargs={"game": _spec.name},
-        # The environment does both itself; wrappers would hide its `action_masks`.
-        order_enforce=False,
-        disable_env_checker=True,
-    )

@@ -8,10 +8,10 @@ from pettingzoo import AECEnv
 from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 
 from kaartspel.envs.batch import Batch
-from kaartspel.envs.chance import SEEDS
 from kaartspel.envs.drawing import RENDER_MODES, checked_mode, draw
 from kaartspel.envs.errors import validated
 from kaartspel.envs.learner import Options, forfeit_reward, observation_space, round_margins
+from kaartspel.envs.seeds import SEEDS
 
 _ROW = np.zeros(1, np.int64)
 

@@ -1,24 +1,23 @@
 """What an agent is, and the one that plays at random."""
 
-from abc import abstractmethod
 from typing import Protocol, runtime_checkable
 
 import numpy as np
 
 from kaartspel.envs.bits import lowest
-from kaartspel.envs.chance import checked_seed
-from kaartspel.envs.errors import IllegalMove
+from kaartspel.envs.errors import IllegalMove, KaartspelError
 from kaartspel.envs.game import Game
 from kaartspel.envs.jit import entry, kernel
+from kaartspel.envs.seeds import checked_seed
 
 
 @runtime_checkable
 class Agent(Protocol):
-    """Whatever picks moves. Subclass it and write `act`."""
+    """Whatever picks moves. Subclass it and write `act`, or `choose` to search or remember."""
 
-    @abstractmethod
     def act(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         """One action number for each row of `observations`, among those true in `masks`."""
+        raise KaartspelError(f"{type(self).__name__} has no act(observations, masks) of its own")
 
     def choose(self, game: Game) -> str:
         """The move for the player whose turn it is, from that seat's knowledge alone."""

@@ -12,20 +12,13 @@ from numpy.typing import ArrayLike
 
 from kaartspel.envs import loops
 from kaartspel.envs.errors import KaartspelError, validated
+from kaartspel.envs.game import Game
 from kaartspel.envs.registry import GAMES, game_spec
 from kaartspel.envs.spec import GameSpec, Settings
 
 MAX_GAMES = 1_000_000
 MAX_THREADS = 256
 MIN_ROWS_PER_THREAD = 256  # Below this, waking a thread costs more than it saves.
-
-
-def blank_state(spec: GameSpec, settings: Settings) -> np.ndarray:
-    """An array of one state that has its settings and no cards yet."""
-    state = np.zeros(1, spec.state)
-    for name, value in settings.state_fields().items():
-        state[name] = value
-    return state
 
 
 class Batch:
@@ -44,7 +37,8 @@ class Batch:
         if not 1 <= threads <= MAX_THREADS:
             raise KaartspelError(f"threads must be from 1 to {MAX_THREADS}, not {threads}")
         self.threads = threads
-        self._blanks = blank_state(self.spec, self.settings).view(np.uint8)[None]
+        self._variants = [self.settings]
+        self._games: dict[int, Game] | None = None
         self._all = np.arange(size)
         self.states = np.zeros(size, self.spec.state)
         self.reset(seeds)
@@ -58,7 +52,7 @@ class Batch:
         spec = game_spec(game)
         settings = [validated(spec.settings, variant) for variant in variants]
         batch = cls(game, seeds, **max(settings, key=lambda rules: rules.players).model_dump())
-        batch._blanks = np.stack([blank_state(spec, rules).view(np.uint8) for rules in settings])
+        batch._variants = settings
         batch.reset(seeds)
         return batch
 
@@ -103,14 +97,36 @@ class Batch:
         """By game and seat: what the last finished round gave, in points or lives."""
         return self.states["round_points"][:, : self.settings.players]
 
-    def reset(self, seeds: ArrayLike, rows: ArrayLike | None = None) -> None:
-        """Start new matches."""
-        rows = self._rows(rows)
+    def reset(
+        self,
+        seeds: ArrayLike,
+        rows: ArrayLike | None = None,
+        rules: Sequence[Settings] | None = None,
+    ) -> None:
+        """Start new matches, under the batch's settings or each under its own `rules`."""
+        rows = self._rows(rows, distinct=True)
         seeds = _integers("seeds", seeds, len(rows))
-        if len(seeds) and seeds.min() < 0:
+        if not len(rows):
+            return
+        if seeds.min() < 0:
             raise KaartspelError("seeds are whole numbers from 0 to 2**63 - 1")
-        self.raw[rows] = self._blanks[rows % len(self._blanks)]
+        if rules is None and len(self._variants) > 1:
+            rules = [self._variants[row % len(self._variants)] for row in rows]
+        self.raw[rows] = self._blanks(rules, len(rows))
         self._run(self.spec.loops.start, (rows, seeds))
+        if self._games is not None:
+            self._start_games(rows, rules)
+
+    def keep_games(self) -> None:
+        """Also play each match as a `Game`, which is slow. Call it before a match's first move."""
+        self._games = {}
+        self._start_games(self._all, None)
+
+    def game(self, row: int) -> Game:
+        """The match in `row` with its moves, hidden cards and all. Do not play on it."""
+        if self._games is None:
+            raise KaartspelError("call keep_games() before the matches start")
+        return self._games[row]
 
     def step(
         self, actions: ArrayLike, rows: ArrayLike | None = None, skip_forced: bool = False
@@ -119,11 +135,14 @@ class Batch:
 
         With `skip_forced`, each game then plays on for as long as there is only one legal move.
         """
-        rows = self._rows(rows)
-        refusals = np.empty(len(rows), np.int64)
-        arrays = rows, _integers("actions", actions, len(rows)), refusals
+        rows = self._rows(rows, distinct=True)
+        actions, refusals = _integers("actions", actions, len(rows)), np.empty(len(rows), np.int64)
+        arrays = rows, actions, refusals
         self._run(self.spec.loops.step, arrays, loops.SKIP_FORCED if skip_forced else loops.DEAL_ON)
-        return refusals == loops.ALLOWED
+        legal = refusals == loops.ALLOWED
+        if self._games is not None:
+            self._play_games(rows[legal], actions[legal], skip_forced)
+        return legal
 
     def observe(
         self,
@@ -152,8 +171,36 @@ class Batch:
         self._run(self.spec.loops.observe, (rows, seats, *out))
         return out
 
-    def _rows(self, rows: ArrayLike | None) -> np.ndarray:
-        return self._all if rows is None else _integers("rows", rows, np.size(rows), len(self))
+    def _rows(self, rows: ArrayLike | None, distinct: bool = False) -> np.ndarray:
+        if rows is None:
+            return self._all
+        rows = _integers("rows", rows, np.size(rows), len(self))
+        if distinct and not (rows[1:] > rows[:-1]).all() and len(np.unique(rows)) < len(rows):
+            raise KaartspelError("rows names a game twice")
+        return rows
+
+    def _blanks(self, rules: Sequence[Settings] | None, count: int) -> np.ndarray:
+        if rules is None:
+            return self.spec.blank(self.settings)
+        spec, most = self.spec, self.settings.players
+        if len(rules) != count or any(type(it) is not spec.settings for it in rules):
+            raise KaartspelError(f"rules must be {count} of {spec.settings.__name__}")
+        if any(it.players > most for it in rules):
+            raise KaartspelError(f"this batch's tables seat at most {most}")
+        return np.stack([spec.blank(it) for it in rules])
+
+    def _start_games(self, rows: np.ndarray, rules: Sequence[Settings] | None) -> None:
+        assert self._games is not None
+        for row, settings in zip(rows.tolist(), rules or [self.settings] * len(rows), strict=True):
+            seed = int(self.states["seed"][row])
+            self._games[row] = Game(self._game, seed, **settings.model_dump())
+
+    def _play_games(self, rows: np.ndarray, actions: np.ndarray, skip_forced: bool) -> None:
+        for row, action in zip(rows.tolist(), actions.tolist(), strict=True):
+            game = self.game(row)
+            game.play(game.move(action))
+            while skip_forced and len(moves := game.legal_moves()) == 1:
+                game.play(moves[0])
 
     def _run(self, loop: Callable[..., None], arrays: tuple[np.ndarray, ...], *rest: int) -> None:
         """Run `loop`, giving each thread its own stretch of `arrays`."""

@@ -12,6 +12,7 @@ from PIL import Image, ImageDraw, ImageFont
 from kaartspel.envs.cards import FACE_DOWN, SUIT_SYMBOLS, Row
 from kaartspel.envs.errors import KaartspelError, unknown
 from kaartspel.envs.registry import game_spec
+from kaartspel.envs.views import View
 
 RENDER_MODES = ["ansi", "rgb_array"]
 _WIDTH, _LABELS, _ROW, _CARD = 960, 230, 64, (38, 54)
@@ -24,16 +25,16 @@ def checked_mode(mode: str | None) -> str | None:
     return mode
 
 
-def draw(view: dict[str, Any], mode: str | None) -> Any:
+def draw(view: View, mode: str | None) -> Any:
     if mode is None:
         return None
     return as_text(view) if mode == "ansi" else np.array(_picture(view))
 
 
-def laid_out(view: dict[str, Any], names: Sequence[str] | None = None) -> tuple[str, list[Row]]:
+def laid_out(view: View, names: Sequence[str] | None = None) -> tuple[str, list[Row]]:
     """A heading and the rows of the table."""
     names = names or [f"seat {seat}" for seat in range(view["settings"]["players"])]
-    if view["is_over"]:
+    if view["to_move"] is None:
         stage = "won by " + " and ".join(names[seat] for seat in view["winners"])
     else:
         stage = f"{names[view['to_move']]} to move"
@@ -41,20 +42,20 @@ def laid_out(view: dict[str, Any], names: Sequence[str] | None = None) -> tuple[
     return f"{view['game'].title()}, round {view['round']}: {stage}", rows
 
 
-def as_text(view: dict[str, Any]) -> str:
+def as_text(view: View) -> str:
     heading, rows = laid_out(view)
     width = max(len(label) for label, _ in rows)
     lines = [f"{label:{width}}  {' | '.join(map(' '.join, groups))}" for label, groups in rows]
     return "\n".join([heading, *(line.rstrip() for line in lines)])
 
 
-def as_png(view: dict[str, Any]) -> bytes:
+def as_png(view: View) -> bytes:
     file = io.BytesIO()
     _picture(view).save(file, "png")
     return file.getvalue()
 
 
-def _picture(view: dict[str, Any]) -> Image.Image:
+def _picture(view: View) -> Image.Image:
     """Of one size throughout a match, so that frames make a video."""
     heading, rows = laid_out(view)
     image = Image.new("RGB", (_WIDTH, 48 + _ROW * len(rows)), _FELT)

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from kaartspel.envs import drawing, loops
-from kaartspel.envs.batch import blank_state
 from kaartspel.envs.cards import words
-from kaartspel.envs.chance import SEEDS, checked_seed
 from kaartspel.envs.errors import IllegalMove, KaartspelError, quoted, validated
 from kaartspel.envs.registry import GAMES, game_spec
+from kaartspel.envs.seeds import SEEDS, checked_seed
 from kaartspel.envs.spec import GameSpec
+from kaartspel.envs.views import RoundResult, View
 
 MAX_DECKS = 200
 Deck = str | Sequence[str]
@@ -33,9 +33,9 @@ class Game:
         self.settings = validated(self.spec.settings, settings)
         self.seed = checked_seed(seed)
         self.moves: list[str] = []
-        self.last_round: dict[str, Any] | None = None
+        self.last_round: RoundResult | None = None
         self._round_start = 0  # Where this round begins in `moves`.
-        self._states = blank_state(self.spec, self.settings)
+        self._states = self.spec.blank(self.settings).copy().view(self.spec.state)
         self.spec.loops.start(self._states, _ROW, np.array([self.seed], np.int64))
         self.decks = self._read_decks(decks)
         self._stack()
@@ -93,8 +93,11 @@ class Game:
             raise IllegalMove(f"actions are numbered 0 to {last}, not {quoted(action)}")
         return self.spec.move(self._state, int(action))
 
-    def play(self, move: str) -> None:
-        """Play `move`, or raise `IllegalMove` and change nothing."""
+    def play(self, move: str) -> RoundResult | None:
+        """Play `move`, and give the round's result if that ends it.
+
+        An illegal move raises `IllegalMove` and changes nothing.
+        """
         if self.is_over:
             raise IllegalMove("the game is over", "game_over")
         actions, refusals = np.array([self.action(move)], np.int64), np.empty(1, np.int64)
@@ -104,13 +107,13 @@ class Game:
             rule, reason = self.spec.refusals[refusals[0]]
             raise IllegalMove(f"{move}: {reason}", rule)
         self.moves.append(move)
-        if self._state["to_move"] == loops.NOBODY:
-            self._close_round()
+        return self._close_round() if self._state["to_move"] == loops.NOBODY else None
 
-    def view(self, seat: int) -> dict[str, Any]:
+    def view(self, seat: int) -> View:
         """What `seat` may know, ready for JSON."""
         view = self.spec.seen(self._state, self.settings, self._seat(seat))
-        return view | {"last_round": copy.deepcopy(self.last_round)}
+        view["last_round"] = copy.deepcopy(self.last_round)
+        return view
 
     def hands(self) -> list[list[str]]:
         """Everyone's cards, hidden ones too: for reviews, never for players."""
@@ -137,6 +140,8 @@ class Game:
 
         That includes later deals. The result has no seed from which its past could be replayed.
         """
+        if self.spec.redeal is None:
+            raise KaartspelError(f"{self.name} has no way to redeal the hidden cards")
         generator = np.random.default_rng(checked_seed(seed))
         twin = self.copy()
         twin.seed, twin.decks = int(generator.integers(SEEDS)), []
@@ -172,12 +177,13 @@ class Game:
         self.spec.loops.observe(self._states, _ROW, np.array([seat], np.int64), observations, masks)
         return observations[0], masks[0]
 
-    def _close_round(self) -> None:
-        self.last_round = {"round": self.round, **self.spec.shown(self._state)}
+    def _close_round(self) -> RoundResult:
+        self.last_round = self.spec.shown(self._state)
         if not self.is_over:
             self._round_start = len(self.moves)
             self.spec.loops.deal(self._states, True)
             self._stack()
+        return self.last_round
 
     def _shuffled(self) -> list[str]:
         """The cards of a round that has just been dealt, top card first."""

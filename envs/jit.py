@@ -9,7 +9,6 @@ import functools
 import hashlib
 import os
 import sys
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -17,11 +16,14 @@ from typing import Any, TypeVar, cast
 import numba
 import platformdirs
 from numba.core import event
+from numba.extending import intrinsic
+
+from kaartspel.envs.files import probe_folder
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 # One row of a structured array, whose fields numba reads as attributes.
-Record = Any
+Struct = Any
 
 
 def kernel(function: F) -> F:
@@ -29,6 +31,12 @@ def kernel(function: F) -> F:
     # Without the runtime there is no reference counting, and no allocating either.
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
     return cast(F, numba.njit(function, error_model="numpy", **options))
+
+
+@intrinsic
+def as_int(context: Any, number: Any) -> Any:
+    """A small integer or a constant as an int64, so that a callee compiles once, not for each."""
+    return numba.int64(numba.int64), lambda _, __, ___, args: args[0]
 
 
 def entry(function: F, uses: str | None = None) -> F:
@@ -54,8 +62,7 @@ def _cache_folder(*modules: str) -> str | None:
     root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("kaartspel")
     folder = Path(root, "kernels", digest.hexdigest()[:16])
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
+        probe_folder(folder)
     except OSError:
         return None
     return str(folder)

@@ -8,9 +8,10 @@ from pydantic import BaseModel, Field
 
 from kaartspel.envs.agent import Agent, RandomAgent
 from kaartspel.envs.batch import Batch
-from kaartspel.envs.chance import SEEDS
 from kaartspel.envs.drawing import draw
 from kaartspel.envs.errors import KaartspelError, validated
+from kaartspel.envs.players import Player, is_agent
+from kaartspel.envs.seeds import SEEDS
 from kaartspel.envs.spec import GameSpec
 
 MAX_DEALS = 1000  # To find an episode in which the learner gets a move.
@@ -62,17 +63,20 @@ class LearnerBatch:
         self.players = self.batch.settings.players
         if (self.options.seat or 0) >= self.players:
             raise KaartspelError(f"seat must be below the number of players, {self.players}")
-        if opponent is not None and not hasattr(opponent, "act"):
+        if opponent is not None and not is_agent(opponent):
             raise KaartspelError("opponent must be an agent, such as load_agent('greedy', game)")
-        self.opponent = opponent or RandomAgent()
+        self.opponent = Player(opponent or RandomAgent())
+        if self.opponent.needs_games:
+            self.batch.keep_games()
         self.rows = np.arange(size)
         self.seats = np.zeros(size, np.int64)
-        self._generator = np.random.default_rng()
+        self.seed(np.random.default_rng())
         self._rounds_paid = np.zeros(size, np.int64)
 
     def seed(self, generator: np.random.Generator) -> None:
-        """Draw all that follows from `generator`: deals, seats and the opponent's dice."""
+        """Draw deals and seats from `generator`, and seed the opponent's own stream by it."""
         self._generator = generator
+        self.opponent.seed(generator.bit_generator.state)
 
     def reset(self, rows: np.ndarray) -> None:
         for _ in range(MAX_DEALS):
@@ -131,9 +135,5 @@ class LearnerBatch:
             self._opponent_moves(rows)
 
     def _opponent_moves(self, rows: np.ndarray) -> None:
-        if hasattr(self.opponent, "generator"):
-            # Lent at each move, because several environments may share one opponent.
-            self.opponent.generator = self._generator
-        actions = self.opponent.act(*self.batch.observe(rows))
-        if not self.batch.step(actions, rows).all():
-            raise KaartspelError(f"the opponent {self.opponent!r} played an illegal action")
+        if not self.batch.step(self.opponent.act(self.batch, rows), rows).all():
+            raise KaartspelError(f"the opponent {self.opponent.agent!r} played an illegal action")

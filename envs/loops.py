@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kaartspel.envs.jit import entry
+from kaartspel.envs.jit import as_int, entry
 from kaartspel.envs.layout import clear
 
 NOBODY = -1  # `to_move` while hands are shown, and once the game is over.
@@ -74,7 +74,7 @@ def compile_loops(game: ModuleType) -> Loops:
                     game.next_round(s)
                 if reach != SKIP_FORCED or s.is_over:
                     break
-                action = game.next_action(s, np.int64(0))
+                action = game.next_action(s, as_int(0))
                 if game.next_action(s, action + 1) != NO_ACTION:
                     break
 
@@ -88,7 +88,7 @@ def compile_loops(game: ModuleType) -> Loops:
             clear(flat[i])
             clear(masks[i])
             game.observe(s, seat, observations[i])
-            action = game.next_action(s, np.int64(0)) if seat == s.to_move else NO_ACTION
+            action = game.next_action(s, as_int(0)) if seat == s.to_move else NO_ACTION
             while action != NO_ACTION:
                 masks[i, action] = True
                 action = game.next_action(s, action + 1)

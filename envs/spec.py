@@ -1,5 +1,6 @@
 """What a game provides, so that everything else is written once for all games."""
 
+import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -8,8 +9,10 @@ import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from kaartspel.envs.cards import Pack, Row
+from kaartspel.envs.jit import Struct
 from kaartspel.envs.layout import Layout
 from kaartspel.envs.loops import Loops
+from kaartspel.envs.views import RoundResult, View
 
 
 def _not_a_flag(value: object) -> object:
@@ -50,18 +53,23 @@ class GameSpec:
     round_scale: float  # A large round margin, to bring rewards near the range -1 to 1.
     worst_margin: float  # No round loses more than this against the others.
     refusals: dict[int, tuple[str, str]]  # The kernel's reasons, each as a key and a sentence.
-    action: Callable[[Any, str], int]
-    move: Callable[[Any, int], str]
-    scores: Callable[[Any], list[Any]]
-    hands: Callable[[Any], list[list[str]]]
-    view: Callable[[Any, int], dict[str, Any]]
-    shown: Callable[[Any], dict[str, Any]]  # The hands and result of a round that just ended.
-    table: Callable[[dict[str, Any]], list[Row]]  # A view laid out; {2} in a label is seat 2.
-    redeal: Callable[[np.ndarray, int, np.random.Generator, Sequence[str]], np.ndarray]
+    action: Callable[[Struct, str], int]
+    move: Callable[[Struct, int], str]
+    scores: Callable[[Struct], list[float]]
+    hands: Callable[[Struct], list[list[str]]]
+    view: Callable[[Struct, View], View]  # Adds the game's own keys, for the view's `seat`.
+    shown: Callable[[Struct], RoundResult]  # Of a round that has just ended.
+    # These three take the game's own kind of view.
+    table: Callable[[Any], list[Row]]  # Laid out in rows; {2} in a label is the name of seat 2.
+    on_offer: Callable[[Any], str] = lambda view: ""  # What lies open when a turn starts.
+    just_seen: Callable[[Any], str] = lambda view: ""  # What a turn's first move showed its player.
+    redeal: Callable[[np.ndarray, int, np.random.Generator, Sequence[str]], np.ndarray] | None = (
+        None
+    )
 
-    def seen(self, state: Any, settings: Settings, seat: int) -> dict[str, Any]:
-        """`view`, with the entries that all games have."""
-        return {
+    def seen(self, state: Struct, settings: Settings, seat: int) -> View:
+        """What `seat` may know of `state`, which does not hold the last round."""
+        shared: View = {
             "game": self.name,
             "settings": settings.model_dump(),
             "seat": seat,
@@ -70,5 +78,18 @@ class GameSpec:
             "is_over": bool(state["is_over"]),
             "winners": np.flatnonzero(state["payoffs"]).tolist(),
             "scores": self.scores(state),
-            **self.view(state, seat),
+            "last_round": None,
         }
+        return self.view(state, shared)
+
+    def blank(self, settings: Settings) -> np.ndarray:
+        """The bytes of a state that has its settings and no cards yet; do not write to them."""
+        return _blank(self.state, settings)
+
+
+@functools.lru_cache(4096)
+def _blank(fields: np.dtype, settings: Settings) -> np.ndarray:
+    state = np.zeros(1, fields)
+    for name, value in settings.state_fields().items():
+        state[name] = value
+    return state.view(np.uint8)

@@ -17,7 +17,7 @@ Candidate = tuple[Way, list[list[str]]]  # What it comes to, and orders of moves
 
 def ways(game: Game, cards: list[str]) -> dict[str, Any]:
     """What the mover can do with exactly `cards`, and by kind of move the rule against the rest."""
-    view = game.view(game.to_move or 0)
+    view: dict[str, Any] = dict(game.view(game.to_move or 0))
     found, refusals = [], {"meld": "not_a_meld", "add": "no_fit", "discard": "one_card"}
     for way, orders in _candidates(view, cards):
         outcomes = [_try(game, moves) for moves in orders]

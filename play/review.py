@@ -35,6 +35,6 @@ def _opinion(game: Game, move: str, champion: TrainedAgent) -> dict[str, Any]:
     if len(preferences) == 1:
         return {}
     best = next(iter(preferences))
-    is_blind = not game.view(game.to_move or 0)["hand"]
+    is_blind = not game.view(game.to_move or 0).get("hand")
     disagrees = preferences[move] < DISAGREEMENT * preferences[best] and not is_blind
     return {"chance": champion.win_chance(game), "instead": best if disagrees else None}

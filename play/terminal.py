@@ -135,7 +135,7 @@ class _Seat:
             self._show_table(view)
             self._list(LISTED)
 
-    def _show_table(self, view: dict[str, Any]) -> None:
+    def _show_table(self, view: Any) -> None:
         heading, rows = laid_out(view, self._names)
         grid = Table.grid(padding=(0, 2))
         for label, groups in rows:

@@ -54,10 +54,14 @@ TINY = {
 
 def positions(game, seed, greedy=0.5):
     """Play `game` out with a mix of random and greedy moves, yielding it before each one."""
-    dice, agent = random.Random(seed), load_agent("greedy", game.name)
+    generator, agent = random.Random(seed), load_agent("greedy", game.name)
     while not game.is_over:
         yield game
-        game.play(agent.choose(game) if dice.random() < greedy else dice.choice(game.legal_moves()))
+        game.play(
+            agent.choose(game)
+            if generator.random() < greedy
+            else generator.choice(game.legal_moves())
+        )
 
 
 def played_out(game, seed=0):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kaartspel.agents.features import Choices, width
-from kaartspel.agents.games import Kit
+from kaartspel.agents.games import GameAgents
 from kaartspel.envs.jit import entry
 
 
@@ -16,18 +16,18 @@ class Decisions(NamedTuple):
     moves: np.ndarray
     rows: np.ndarray  # For each move, its position.
     picks: np.ndarray  # For each position, the move that was made.
-    log_chances: np.ndarray
+    log_probs: np.ndarray
 
 
 class RaggedBuffer:
-    def __init__(self, kit: Kit, capacity: int) -> None:
+    def __init__(self, kit: GameAgents, capacity: int) -> None:
         self.size = 0
         self.positions = np.empty((capacity, width(kit.features.position)), np.float32)
-        self.hidden = np.empty((capacity, width(kit.coach.hidden)), np.float32)
+        self.hidden = np.empty((capacity, width(kit.oracle.hidden)), np.float32)
         self.moves = np.empty((16 * capacity, width(kit.features.move)), np.float32)
         self.starts = np.zeros(capacity + 1, np.int64)
         self.picks = np.empty(capacity, np.int64)
-        self.log_chances = np.empty(capacity, np.float32)
+        self.log_probs = np.empty(capacity, np.float32)
 
     def reserve(self, actions: np.ndarray, starts: np.ndarray) -> tuple[slice, Choices]:
         """Make room for more decisions; their features are to be written in place."""
@@ -43,7 +43,7 @@ class RaggedBuffer:
 
     def gather(self, decisions: np.ndarray) -> Decisions:
         moves, rows, picks = _gather(self.moves, self.starts, self.picks, decisions)
-        return Decisions(self.positions[decisions], moves, rows, picks, self.log_chances[decisions])
+        return Decisions(self.positions[decisions], moves, rows, picks, self.log_probs[decisions])
 
 
 @entry

@@ -12,11 +12,11 @@ from torch import Tensor
 from torch.nn import functional
 
 from kaartspel.agents import checkpoint
-from kaartspel.agents.games import KITS
+from kaartspel.agents.games import GAME_AGENTS
 from kaartspel.agents.network import Actor
 from kaartspel.agents.trained import TrainedAgent
 from kaartspel.envs.batch import Batch
-from kaartspel.envs.chance import SEEDS
+from kaartspel.envs.seeds import SEEDS
 from kaartspel.train.config import Config
 
 KEPT = 0.1  # The share of positions to fit on; those close together say the same.
@@ -45,7 +45,7 @@ def played_positions(
     agent: TrainedAgent, batch: Batch, generator: np.random.Generator
 ) -> tuple[Tensor, Tensor]:
     """Play `batch` out; give a sample of the positions with a choice, and their movers' payoffs."""
-    features, positions, games, seats = KITS[agent.actor.game].features, [], [], []
+    features, positions, games, seats = GAME_AGENTS[agent.actor.game].features, [], [], []
     while len(rows := np.flatnonzero(~batch.is_over)):
         observations, masks = batch.observe(rows)
         kept = np.flatnonzero(generator.random(len(rows)) < KEPT)

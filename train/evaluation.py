@@ -30,7 +30,7 @@ class Evaluator:
         rates = {}
         for yardstick in self.yardsticks:
             played = list(threads.map(play_block, self._blocks(learner, yardstick, matches, seed)))
-            wins = np.concatenate([block.takings.wins[:, 0] for block in played])
+            wins = np.concatenate([block.totals.wins[:, 0] for block in played])
             rates[yardstick.name] = share(wins / self.rules["players"])
         return rates
 

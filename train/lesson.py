@@ -83,12 +83,12 @@ class Lesson:
             tensor(self.advantages[decisions]),
         )
         logits = self.policy.logits(batch.positions, batch.moves, batch.rows)
-        log_chances = _log_softmax(logits, rows, len(decisions))
-        change = log_chances[tensor(batch.picks)] - tensor(batch.log_chances)
+        log_probs = _log_softmax(logits, rows, len(decisions))
+        change = log_probs[tensor(batch.picks)] - tensor(batch.log_probs)
         ratio = change.exp()
         bounded = ratio.clamp(1 - clip_range, 1 + clip_range)
         surrogate = -torch.minimum(ratio * advantages, bounded * advantages) @ shares
-        entropy = -(log_chances.exp() * log_chances) @ shares[rows]
+        entropy = -(log_probs.exp() * log_probs) @ shares[rows]
         with torch.no_grad():
             kl, clipped = (ratio - 1 - change) @ shares, (ratio != bounded).float() @ shares
         return surrogate, entropy, kl, clipped

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from kaartspel.agents.features import width
-from kaartspel.agents.games import KITS
+from kaartspel.agents.games import GAME_AGENTS
 from kaartspel.agents.network import Actor, perceptron
 from kaartspel.train.config import PPO
 
@@ -15,7 +15,9 @@ from kaartspel.train.config import PPO
 class Policy(nn.Module):
     def __init__(self, actor: Actor, settings: PPO, device: torch.device) -> None:
         super().__init__()
-        inputs = len(actor.blueprint.position_features) + width(KITS[actor.game].coach.hidden)
+        inputs = len(actor.blueprint.position_features) + width(
+            GAME_AGENTS[actor.game].oracle.hidden
+        )
         self.actor, self.critic = actor, perceptron([inputs, *settings.critic_layers, 1], gain=0.1)
         self.device, self._is_bfloat16 = device, settings.precision == "bfloat16"
         self.to(device)

@@ -8,14 +8,14 @@ import numpy as np
 import torch
 
 from kaartspel.agents.features import as_records
-from kaartspel.agents.games import KITS
+from kaartspel.agents.games import GAME_AGENTS
 from kaartspel.agents.network import move_rows
-from kaartspel.agents.picking import pick_by_chance
+from kaartspel.agents.picking import pick_sampled
 from kaartspel.envs.agent import Agent, legal_actions
 from kaartspel.envs.batch import Batch
-from kaartspel.envs.chance import SEEDS
 from kaartspel.envs.errors import KaartspelError
 from kaartspel.envs.learner import round_margins
+from kaartspel.envs.seeds import SEEDS
 from kaartspel.train.advantages import Chains
 from kaartspel.train.buffer import RaggedBuffer
 from kaartspel.train.config import Config
@@ -40,7 +40,7 @@ class Stopwatch:
 
 class Tables:
     def __init__(self, config: Config, games: int, generator: np.random.Generator) -> None:
-        self.config, self.kit, self.generator = config, KITS[config.game], generator
+        self.config, self.kit, self.generator = config, GAME_AGENTS[config.game], generator
         self.batch = Batch.mixed(config.game, np.zeros(games, np.int64), config.variants())
         self.seats = self.batch.settings.players
         self.controllers = np.zeros((games, self.seats), np.int64)
@@ -74,23 +74,23 @@ class Tables:
         positions = as_records(buffer.positions[: buffer.size], features.position)
         moves = as_records(buffer.moves[buffer.picks[: buffer.size]], features.move)
         rounds = np.concatenate(self.finished_rounds).view(self.batch.spec.state)[:, 0]
-        return self.kit.coach.habits(positions, moves, rounds, self._learning_share())
+        return self.kit.oracle.habits(positions, moves, rounds, self._learning_share())
 
     def _learning_share(self) -> float:
         seated = np.arange(self.seats) < self.batch.states["players"][:, None]
         return float((self.controllers[seated] == LEARNER).mean())
 
     def _decide(self, policy: Policy, rows: np.ndarray) -> np.ndarray:
-        buffer, coach = self.buffer, self.kit.coach
+        buffer, oracle = self.buffer, self.kit.oracle
         observations, masks = self.batch.observe(rows)
         span, choices = buffer.reserve(*legal_actions(masks))
         self.stopwatch.lap("games")
         self.kit.features.fill(observations, choices)
-        coach.reveal(self.batch.states, rows, as_records(buffer.hidden[span], coach.hidden))
+        oracle.reveal(self.batch.states, rows, as_records(buffer.hidden[span], oracle.hidden))
         self.stopwatch.lap("features")
         with torch.no_grad():
             logits = policy.logits(choices.positions, choices.moves, move_rows(choices.starts))
-        picks, buffer.log_chances[span] = pick_by_chance(
+        picks, buffer.log_probs[span] = pick_sampled(
             logits.cpu().numpy(), choices.starts, self.generator.random(len(rows))
         )
         buffer.picks[span] = buffer.starts[span.start] + picks
@@ -126,7 +126,7 @@ class Tables:
 
     def _estimate_chances(self, rows: np.ndarray) -> np.ndarray:
         chances = np.zeros((len(rows), self.seats))
-        self.kit.coach.chances(self.batch.states, rows, chances)
+        self.kit.oracle.win_chances(self.batch.states, rows, chances)
         return chances
 
     def _restart(self, rows: np.ndarray) -> None:

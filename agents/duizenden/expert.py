@@ -12,7 +12,7 @@ from kaartspel.agents.duizenden.hands import BIT, QUEEN, Hand, Plan, copies, out
 from kaartspel.agents.duizenden.knowledge import PLAYED, STANDS_FOR, Knowledge
 from kaartspel.envs.duizenden.actions import CARD, DISCARD, DRAW, JOKERS, KIND, SWAP, TAKE
 from kaartspel.envs.duizenden.state import CLAIMING, JOKER
-from kaartspel.envs.jit import Record, entry, kernel
+from kaartspel.envs.jit import Struct, as_int, entry, kernel
 from kaartspel.envs.layout import read_wide
 
 HOLD_BACK = -10_000.0
@@ -58,7 +58,7 @@ def score(
 
 
 @kernel
-def _situation(o: Record, k: Knowledge) -> Situation:
+def _situation(o: Struct, k: Knowledge) -> Situation:
     plan = hands.plan(k.hand, k.ends)
     mine = read_wide(o.table_points[0]) + plan.points - hands.points(plan.rest)
     margin, best_other = 0.0, -np.inf
@@ -75,7 +75,7 @@ def _situation(o: Record, k: Knowledge) -> Situation:
 
 
 @kernel
-def _score(o: Record, k: Knowledge, now: Situation, action: int) -> float:
+def _score(o: Struct, k: Knowledge, now: Situation, action: int) -> float:
     kind = KIND[action]
     if kind == DRAW:
         return STYLE.pile_needed
@@ -89,7 +89,7 @@ def _score(o: Record, k: Knowledge, now: Situation, action: int) -> float:
 
 
 @kernel
-def _pile_worth(o: Record, k: Knowledge, now: Situation) -> float:
+def _pile_worth(o: Struct, k: Knowledge, now: Situation) -> float:
     plan = hands.plan(hands.plus(k.hand, k.pile), k.ends)
     worth = plan.points - now.plan.points + STYLE.joker_in_hand * k.pile.jokers
     top = o.pile[0] - 1
@@ -101,7 +101,7 @@ def _pile_worth(o: Record, k: Knowledge, now: Situation) -> float:
 
 
 @kernel
-def _lay(o: Record, k: Knowledge, now: Situation, action: int) -> float:
+def _lay(o: Struct, k: Knowledge, now: Situation, action: int) -> float:
     hand, points = knowledge.hand_after(k, action), knowledge.points_played(action)
     plan = hands.plan(hand, knowledge.ends_after(k.ends, action))
     spoiled = now.plan.points - points - plan.points
@@ -133,9 +133,9 @@ def _discard(k: Knowledge, now: Situation, action: int) -> float:
         STYLE.dead_point_late if now.in_a_hurry else STYLE.dead_point
     )
     stake = STYLE.feeding + STYLE.feeding_card * hands.size(k.pile)
-    if hands.partners(QUEEN + 0) & BIT[card] and k.rival.known.once & QUEEN:
+    if hands.partners(as_int(QUEEN)) & BIT[card] and k.rival.known.once & QUEEN:
         stake += 100
-    return worth - knowledge.feed_chance(k, card) * stake
+    return worth - knowledge.feed_probability(k, card) * stake
 
 
 @kernel
@@ -144,5 +144,5 @@ def _prospects(k: Knowledge, hand: Hand, loose: Hand) -> float:
     worth = STYLE.an_out * copies(k.unseen, outs(hand.once))
     worth += STYLE.a_partner * copies(k.unseen, hands.partners(loose.once))
     if loose.once & QUEEN:
-        worth += STYLE.queen_partner * min(copies(hand, hands.partners(QUEEN + 0)), 3)
+        worth += STYLE.queen_partner * min(copies(hand, hands.partners(as_int(QUEEN))), 3)
     return worth

@@ -25,7 +25,7 @@ from kaartspel.envs.duizenden.actions import (
 )
 from kaartspel.envs.duizenden.spec import DUIZENDEN
 from kaartspel.envs.duizenden.state import CLAIMING, DRAWING, MOST_CARDS, SEATS
-from kaartspel.envs.jit import Record, entry, kernel
+from kaartspel.envs.jit import Struct, as_int, entry, kernel
 from kaartspel.envs.layout import read_wide
 
 POSITION = named_floats("""
@@ -107,7 +107,9 @@ def _outlook(k: Knowledge, hand: Hand, ends: Ends, pile: Hand) -> Outlook:
     takes = outs(hand.once) if hands.size(hand) >= 3 else 0
     queen_outs = 0
     if natural.once & QUEEN:
-        wanted = outs(hand.once & (hands.partners(QUEEN + 0) | QUEEN)) & hands.partners(QUEEN + 0)
+        wanted = outs(hand.once & (hands.partners(as_int(QUEEN)) | QUEEN)) & hands.partners(
+            as_int(QUEEN)
+        )
         queen_outs = copies(k.unseen, wanted)
     pile_gain = 0
     if pile.once:
@@ -128,7 +130,7 @@ def _outlook(k: Knowledge, hand: Hand, ends: Ends, pile: Hand) -> Outlook:
 
 
 @kernel
-def _table(o: Record, k: Knowledge, p: Record) -> None:
+def _table(o: Struct, k: Knowledge, p: Struct) -> None:
     p.drawing, p.claiming, p.first_turn = o.phase == DRAWING, o.phase == CLAIMING, o.laps == 0
     p.heads_up, p.players, p.one_pack = o.players == 2, (o.players - 2) / 4, o.packs == 1
     p.laps, p.deck_size = LOG[min(o.laps, 40)], o.deck_size / 60
@@ -137,19 +139,19 @@ def _table(o: Record, k: Knowledge, p: Record) -> None:
     pile_size = hands.size(k.pile)
     p.pile_size, p.pile_size_log = min(pile_size, 40) / 12, LOG[pile_size]
     p.pile_points = hands.points(k.pile) / 120
-    p.pile_queens, p.pile_jokers = copies(k.pile, QUEEN + 0), k.pile.jokers
-    p.unseen_jokers, p.unseen_queens = k.unseen.jokers / 4, copies(k.unseen, QUEEN + 0) / 2
+    p.pile_queens, p.pile_jokers = copies(k.pile, as_int(QUEEN)), k.pile.jokers
+    p.unseen_jokers, p.unseen_queens = k.unseen.jokers / 4, copies(k.unseen, as_int(QUEEN)) / 2
 
 
 @kernel
-def _own_hand(o: Record, k: Knowledge, now: Outlook, p: Record) -> None:
+def _own_hand(o: Struct, k: Knowledge, now: Outlook, p: Struct) -> None:
     size = hands.size(k.hand)
     p.hand_size, p.hand_size_log, p.hand_tiny = size / 12, LOG[size] - 1, size <= 4
     p.hand_points, p.jokers = hands.points(k.hand) / 150, k.hand.jokers
-    p.queens, p.table_points = copies(k.hand, QUEEN + 0), read_wide(o.table_points[0]) / 200
+    p.queens, p.table_points = copies(k.hand, as_int(QUEEN)), read_wide(o.table_points[0]) / 200
     p.open_ends, p.plan_points = now.end_outs / 10, now.plan / 100
     p.plan_rest, p.plan_rest_points = LOG[now.rest_size], hands.points(now.rest) / 100
-    p.plan_rest_queens, p.plan_goes_out = copies(now.rest, QUEEN + 0), hands.goes_out(now.rest)
+    p.plan_rest_queens, p.plan_goes_out = copies(now.rest, as_int(QUEEN)), hands.goes_out(now.rest)
     p.plan_jokerless_rest = now.jokerless / 10
     p.take_outs, p.rest_outs = now.take_outs / 20, now.rest_outs / 12
     p.pile_gain = now.pile_gain / 60
@@ -159,13 +161,13 @@ def _own_hand(o: Record, k: Knowledge, now: Outlook, p: Record) -> None:
 
 
 @kernel
-def _opponents(o: Record, k: Knowledge, p: Record) -> None:
+def _opponents(o: Struct, k: Knowledge, p: Struct) -> None:
     rival, known = k.rival, hands.size(k.rival.known)
     p.next_size, p.next_size_log = rival.size / 12, LOG[rival.size] - 1
     p.next_has_one, p.next_has_two = rival.size == 1, rival.size == 2
     p.next_table_points = read_wide(o.table_points[1]) / 200
     p.next_known, p.next_hidden = known / 8, (rival.size - known) / 8
-    p.next_jokers, p.next_queens = rival.known.jokers, copies(rival.known, QUEEN + 0)
+    p.next_jokers, p.next_queens = rival.known.jokers, copies(rival.known, as_int(QUEEN))
     plan = hands.plan(rival.known, rival.ends)
     p.next_plan_points = plan.points / 60
     p.next_plan_rest = LOG[hands.size(plan.rest) + rival.size - known] - 1
@@ -173,7 +175,7 @@ def _opponents(o: Record, k: Knowledge, p: Record) -> None:
     p.next_pile_gain = (with_pile.points - plan.points) / 60
     p.next_open_ends = copies(k.unseen, hands.fitting(rival.ends)) / 10
     p.next_take_outs = copies(k.unseen, hands.takeable(rival.known, rival.ends, rival.size)) / 20
-    p.others_queens = copies(k.others_known, QUEEN + 0)
+    p.others_queens = copies(k.others_known, as_int(QUEEN))
     fewest, cards = MOST_CARDS, 0
     for seat in range(1, o.players):
         fewest, cards = min(fewest, o.hand_sizes[seat]), cards + o.hand_sizes[seat]
@@ -181,7 +183,7 @@ def _opponents(o: Record, k: Knowledge, p: Record) -> None:
 
 
 @kernel
-def _match(o: Record, k: Knowledge, totals: np.ndarray, if_ended: np.ndarray, p: Record) -> None:
+def _match(o: Struct, k: Knowledge, totals: np.ndarray, if_ended: np.ndarray, p: Struct) -> None:
     """Also fills `totals`, and `if_ended` with the totals to expect if the round ended now."""
     target, rounds_left = read_wide(o.target), knowledge.rounds_left(o)
     best_other = leader_if_ended = -np.inf
@@ -206,7 +208,7 @@ def _match(o: Record, k: Knowledge, totals: np.ndarray, if_ended: np.ndarray, p:
 
 
 @kernel
-def _move(o: Record, k: Knowledge, now: Outlook, action: int, m: Record) -> None:
+def _move(o: Struct, k: Knowledge, now: Outlook, action: int, m: Struct) -> None:
     kind, cards = KIND[action], PLAYED[action]
     hand, ends = knowledge.hand_after(k, action), knowledge.ends_after(k.ends, action)
     size, points = hands.size(hand), knowledge.points_played(action)
@@ -222,7 +224,7 @@ def _move(o: Record, k: Knowledge, now: Outlook, action: int, m: Record) -> None
         m.card_outs = copies(k.unseen, outs(k.hand.once) & ~outs(hand.once)) / 4
         m.fits_own = cards & hands.fitting(k.ends) != 0
         m.fits_next = cards & hands.fitting(k.rival.ends) != 0
-        m.queen_tie = cards & hands.partners(QUEEN + 0) != 0
+        m.queen_tie = cards & hands.partners(as_int(QUEEN)) != 0
     if STANDS_FOR[action]:
         m.stand_in_unseen = copies(k.unseen, STANDS_FOR[action]) / 2
         m.stand_in_held = copies(hand, STANDS_FOR[action])
@@ -235,7 +237,7 @@ def _move(o: Record, k: Knowledge, now: Outlook, action: int, m: Record) -> None
 
 
 @kernel
-def _changes(now: Outlook, then: Outlook, laid: int, m: Record) -> None:
+def _changes(now: Outlook, then: Outlook, laid: int, m: Struct) -> None:
     m.plan_change = _squash((then.plan + laid - now.plan) / 25)
     m.plan_rest_change = _squash((then.rest_size - now.rest_size) / 2)
     m.plan_goes_out, m.plan_rest_queens = hands.goes_out(then.rest), then.rest.once & QUEEN != 0
@@ -256,9 +258,9 @@ def _squash(x: float) -> float:
 
 
 @kernel
-def _discard(k: Knowledge, hand: Hand, pile: Hand, card: int, m: Record) -> None:
+def _discard(k: Knowledge, hand: Hand, pile: Hand, card: int, m: Struct) -> None:
     rival, bit = k.rival, BIT[card]
-    m.feed_chance = knowledge.feed_chance(k, card)
+    m.feed_chance = knowledge.feed_probability(k, card)
     m.feeds_surely = m.feed_chance == 1
     m.feed_stake = m.feed_chance * LOG[hands.size(pile)]
     m.next_pile_gain = _squash(hands.plan(hands.plus(rival.known, pile), rival.ends).points / 60)
@@ -275,7 +277,7 @@ def _discard(k: Knowledge, hand: Hand, pile: Hand, card: int, m: Record) -> None
 
 @kernel
 def _ending(
-    o: Record, k: Knowledge, action: int, if_ended: np.ndarray, p: Record, m: Record
+    o: Struct, k: Knowledge, action: int, if_ended: np.ndarray, p: Struct, m: Struct
 ) -> None:
     gain = knowledge.points_played(action) * (2 if KIND[action] in (MELD, ADD) else 1)
     if_ended[0] += gain
@@ -285,7 +287,7 @@ def _ending(
 
 
 @kernel
-def _missed_wins(o: Record, k: Knowledge, actions: np.ndarray, moves: np.ndarray) -> None:
+def _missed_wins(o: Struct, k: Knowledge, actions: np.ndarray, moves: np.ndarray) -> None:
     needed = knowledge.points_to_win(o)
     if o.phase == DRAWING or hands.points(k.hand) + hands.JOKER_POINTS < needed:
         return
@@ -298,7 +300,7 @@ def _missed_wins(o: Record, k: Knowledge, actions: np.ndarray, moves: np.ndarray
 
 
 @kernel
-def _gain_by_ending(o: Record, k: Knowledge, action: int, m: Record) -> float:
+def _gain_by_ending(o: Struct, k: Knowledge, action: int, m: Struct) -> float:
     """The points laid less those left, if the plan ends the round in this turn after `action`."""
     hand = knowledge.hand_after(k, action)
     laid = knowledge.points_played(action) * (KIND[action] in (MELD, ADD))

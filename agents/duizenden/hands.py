@@ -10,7 +10,7 @@ import numpy as np
 
 from kaartspel.envs.bits import count
 from kaartspel.envs.duizenden.state import JOKER, POINTS, QUEEN_OF_SPADES, RANKS
-from kaartspel.envs.jit import kernel
+from kaartspel.envs.jit import as_int, kernel
 
 _SUITS = 0x0001_0001_0001_0001
 ALL = 0x3FFF * _SUITS
@@ -49,7 +49,7 @@ def read_hand(counts: np.ndarray) -> Hand:
     for card in range(JOKER):
         once |= BIT[card] * (counts[card] > 0)
         twice |= BIT[card] * (counts[card] > 1)
-    return Hand(once, twice, counts[JOKER] + 0)
+    return Hand(once, twice, as_int(counts[JOKER]))
 
 
 @kernel
@@ -68,7 +68,7 @@ def read_ends(plane: np.ndarray) -> Ends:
 
 @kernel
 def single(card: int) -> Hand:
-    return Hand(BIT[card], 0, (card == JOKER) + 0)
+    return Hand(BIT[card], 0, as_int(card == JOKER))
 
 
 @kernel
@@ -91,7 +91,7 @@ def copies(hand: Hand, cards: int) -> int:
 
 @kernel
 def size(hand: Hand) -> int:
-    return copies(hand, ALL + 0) + hand.jokers
+    return copies(hand, as_int(ALL)) + hand.jokers
 
 
 @kernel

@@ -9,7 +9,7 @@ from kaartspel.agents.duizenden.hands import ALL, BIT, HIGH_ACES, LOW_ACES, Ends
 from kaartspel.envs.duizenden import actions
 from kaartspel.envs.duizenden.actions import ADD, CARD, JOKERS, KIND, SWAP, TAKE, TRIOS
 from kaartspel.envs.duizenden.state import CARDS, CLAIMING, JOKER, POINTS, RANKS
-from kaartspel.envs.jit import Record, kernel
+from kaartspel.envs.jit import Struct, as_int, kernel
 from kaartspel.envs.layout import read_wide
 
 # Rough figures of heads-up play: a leader's gain a round, and the logistic scale of its margin.
@@ -70,7 +70,7 @@ class Knowledge(NamedTuple):
 
 
 @kernel
-def study(o: Record) -> Knowledge:
+def study(o: Struct) -> Knowledge:
     hand, pile, others = hands.read_hand(o.hand), Hand(0, 0, 0), Hand(0, 0, 0)
     for i in range(o.pile_size):
         pile = hands.plus(pile, hands.single(o.pile[i] - 1))
@@ -84,7 +84,7 @@ def study(o: Record) -> Knowledge:
         unseen = Hand(ALL & ~seen.once, 0, 2 - seen.jokers)
     unseen_size = max(hands.size(unseen), 1)
     rival = Rival(
-        o.hand_sizes[1] + 0,
+        as_int(o.hand_sizes[1]),
         known,
         hands.read_ends(o.ends[1]),
         hands.read_flag(o.passed_on[1], 2),
@@ -121,7 +121,7 @@ def points_played(action: int) -> int:
 
 
 @kernel
-def _held_chance(k: Knowledge, card: int) -> float:
+def _held_probability(k: Knowledge, card: int) -> float:
     if k.rival.known.once & card:
         return 1.0
     # Few players throw away a card that they have a use for, or keep its twin.
@@ -131,7 +131,7 @@ def _held_chance(k: Knowledge, card: int) -> float:
 
 
 @kernel
-def feed_chance(k: Knowledge, card: int) -> float:
+def feed_probability(k: Knowledge, card: int) -> float:
     """The chance that discarding `card` lets the next player take the pile."""
     rival = k.rival
     if card == JOKER:
@@ -142,12 +142,14 @@ def feed_chance(k: Knowledge, card: int) -> float:
         return 0.0
     safe = 1.0
     for pair in range(6):
-        safe *= 1 - _held_chance(k, PAIRS[card, pair, 0]) * _held_chance(k, PAIRS[card, pair, 1])
+        safe *= 1 - _held_probability(k, PAIRS[card, pair, 0]) * _held_probability(
+            k, PAIRS[card, pair, 1]
+        )
     return 1 - safe
 
 
 @kernel
-def expected_hand_points(o: Record, k: Knowledge, seat: int) -> float:
+def expected_hand_points(o: Struct, k: Knowledge, seat: int) -> float:
     known = k.rival.known if seat == 1 else hands.read_hand(o.known[seat])
     return hands.points(known) + k.unseen_points * (o.hand_sizes[seat] - hands.size(known))
 
@@ -173,13 +175,13 @@ def log_odds(totals: np.ndarray, target: int, rounds_left: int) -> float:
 
 
 @kernel
-def rounds_left(o: Record) -> int:
+def rounds_left(o: Struct) -> int:
     """After this one."""
     return read_wide(o.max_rounds) - read_wide(o.round)
 
 
 @kernel
-def points_to_win(o: Record) -> int:
+def points_to_win(o: Struct) -> int:
     """What to gain by ending the round now, to win the match whatever the others hold."""
     total = read_wide(o.target) if rounds_left(o) else -(2**31)
     for seat in range(1, o.players):

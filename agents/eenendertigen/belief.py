@@ -4,9 +4,9 @@ import numpy as np
 
 from kaartspel.agents.eenendertigen.hands import Trio, best_with, read_set, replaced, worth
 from kaartspel.envs.bits import count, has, lowest
-from kaartspel.envs.chance import mix
 from kaartspel.envs.eenendertigen.state import CARDS, LAST_LAP, THIRTY_ONE
-from kaartspel.envs.jit import Record, kernel
+from kaartspel.envs.jit import Struct, kernel
+from kaartspel.envs.seeds import mix
 
 GUESSES = 32  # Hands kept for each opponent, all equally likely.
 CANDIDATES = 330  # Enough for every pair of unseen cards.
@@ -27,7 +27,7 @@ SCRATCH = np.dtype(
 
 
 @kernel
-def unseen_cards(o: Record) -> int:
+def unseen_cards(o: Struct) -> int:
     seen = read_set(o.hand) | read_set(o.pot) | read_set(o.aside)
     for seat in range(1, o.players):
         seen |= read_set(o.known[seat])
@@ -35,7 +35,7 @@ def unseen_cards(o: Record) -> int:
 
 
 @kernel
-def next_seat(o: Record) -> int:
+def next_seat(o: Struct) -> int:
     seat = 1
     while o.lives[seat] == 0:
         seat += 1
@@ -48,13 +48,13 @@ def guessed(guesses: np.ndarray, i: int) -> Trio:
 
 
 @kernel
-def is_done(o: Record, seat: int) -> bool:
+def is_done(o: Struct, seat: int) -> bool:
     """Whether `seat` has had its last turn of the round."""
     return o.phase == LAST_LAP and seat >= o.passer
 
 
 @kernel
-def guess(o: Record, seat: int, unseen: int, w: Record) -> None:
+def guess(o: Struct, seat: int, unseen: int, w: Struct) -> None:
     """Fill `w.guesses` for `seat`. The same observation always gives the same guesses."""
     size = _list_candidates(read_set(o.known[seat]), unseen, seat, w)
     left = read_set(o.passed_on[seat]) & read_set(o.pot)
@@ -72,7 +72,7 @@ def guess(o: Record, seat: int, unseen: int, w: Record) -> None:
 
 
 @kernel
-def _list_candidates(known: int, unseen: int, seat: int, w: Record) -> int:
+def _list_candidates(known: int, unseen: int, seat: int, w: Struct) -> int:
     """Every hand that holds the `known` cards, or a sample when none is known."""
     cards, rest = count(unseen), unseen
     for i in range(cards):
@@ -95,7 +95,7 @@ def _list_candidates(known: int, unseen: int, seat: int, w: Record) -> int:
 
 
 @kernel
-def _add(w: Record, size: int, hand: Trio) -> int:
+def _add(w: Struct, size: int, hand: Trio) -> int:
     w.candidates[size, 0], w.candidates[size, 1], w.candidates[size, 2] = hand
     return size + 1
 
@@ -112,7 +112,7 @@ def _three_of(cards: np.ndarray, size: int, noise: int) -> Trio:
 
 
 @kernel
-def _likelihood(o: Record, seat: int, hand: Trio, left: int) -> float:
+def _likelihood(o: Struct, seat: int, hand: Trio, left: int) -> float:
     """How well `hand` explains the last move of `seat`, which left the cards `left` in the pot."""
     value = worth(hand)
     if not left and seat != o.passer:

@@ -16,7 +16,7 @@ from kaartspel.agents.eenendertigen.hands import (
 )
 from kaartspel.envs.bits import count, lowest
 from kaartspel.envs.eenendertigen.state import BLIND, LAST_LAP, PASS, SWAP_ALL, THIRTY_ONE
-from kaartspel.envs.jit import Record, entry, kernel
+from kaartspel.envs.jit import Struct, entry, kernel
 
 
 class Style(NamedTuple):
@@ -51,7 +51,7 @@ def score(
 
 
 @kernel
-def _score(o: Record, action: int, unseen: int, w: Record) -> float:
+def _score(o: Struct, action: int, unseen: int, w: Struct) -> float:
     hand, pot = after(read_slots(o.hand_slots), read_slots(o.pot_slots), action)
     points = worth(hand) / 2
     if worth(hand) >= THIRTY_ONE:
@@ -67,7 +67,7 @@ def _score(o: Record, action: int, unseen: int, w: Record) -> float:
 
 
 @kernel
-def _enough(o: Record) -> float:
+def _enough(o: Struct) -> float:
     """The hand to pass on: the later it is, the better the others will have become."""
     rivals = 0
     for seat in range(1, o.players):

@@ -33,7 +33,7 @@ from kaartspel.envs.eenendertigen.state import (
     SWAP_ALL,
     THIRTY_ONE,
 )
-from kaartspel.envs.jit import Record, entry, kernel
+from kaartspel.envs.jit import Struct, as_int, entry, kernel
 
 POSITION = named_floats("""
     blind last_lap heads_up players still_to_move highest_wins always_wash swap_all
@@ -88,18 +88,18 @@ def _scaled(halves: float) -> float:
 
 
 @kernel
-def _table(o: Record, p: Record) -> None:
+def _table(o: Struct, p: Struct) -> None:
     rivals, waiting, fewest, weight = 0, 0, 99, 0.0
     for seat in range(1, o.players):
         if o.lives[seat]:
             rivals, waiting = rivals + 1, waiting + (not belief.is_done(o, seat))
-            fewest, weight = min(fewest, o.lives[seat]), weight + life_weight(o.lives[seat] + 0)
+            fewest, weight = min(fewest, o.lives[seat]), weight + life_weight(as_int(o.lives[seat]))
     p.blind, p.last_lap, p.is_dealer = o.phase == BLIND, o.phase == LAST_LAP, o.dealer == 0
     p.heads_up, p.players, p.still_to_move = rivals == 1, (rivals - 1) / 3, waiting / 3
     p.highest_wins, p.always_wash, p.swap_all = o.highest_wins, o.always_wash, o.swap_all
-    p.laps, p.first_lap = np.log1p(o.laps + 0) / 1.5, o.laps == 0
+    p.laps, p.first_lap = np.log1p(as_int(o.laps)) / 1.5, o.laps == 0
     p.laps_left = 1 / max(o.max_laps - o.laps, 1)
-    p.odds = np.log(life_weight(o.lives[0] + 0) / weight) / 2
+    p.odds = np.log(life_weight(as_int(o.lives[0])) / weight) / 2
     if not o.highest_wins:
         p.lives, p.last_life = min(o.lives[0], 4) / 3, o.lives[0] == 1
         p.next_lives, p.fewest_lives = min(o.lives[belief.next_seat(o)], 4) / 3, min(fewest, 4) / 3
@@ -107,7 +107,7 @@ def _table(o: Record, p: Record) -> None:
 
 @kernel
 def _cards(
-    o: Record, actions: np.ndarray, p: Record, moves: np.ndarray, w: Record, replies: np.ndarray
+    o: Struct, actions: np.ndarray, p: Struct, moves: np.ndarray, w: Struct, replies: np.ndarray
 ) -> None:
     hand, pot, unseen = read_slots(o.hand_slots), read_slots(o.pot_slots), belief.unseen_cards(o)
     rival, known = belief.next_seat(o), 0
@@ -134,7 +134,7 @@ def _cards(
 
 
 @kernel
-def _waste(o: Record, moves: np.ndarray) -> None:
+def _waste(o: Struct, moves: np.ndarray) -> None:
     best, can_call = -np.inf, False
     for m in moves:
         best, can_call = max(best, m.worth), can_call or m.makes_31 > 0
@@ -148,7 +148,7 @@ def _waste(o: Record, moves: np.ndarray) -> None:
 
 
 @kernel
-def _last_swap(o: Record, rival: int, p: Record) -> None:
+def _last_swap(o: Struct, rival: int, p: Struct) -> None:
     p.next_known = count(read_set(o.known[rival])) / 2
     given, taken = o.last_swaps[rival, 0] - 1, o.last_swaps[rival, 1] - 1
     if taken >= 0:
@@ -166,7 +166,7 @@ def _shape(hand: Trio) -> tuple[int, int]:
 
 @kernel
 def _own_hand(
-    o: Record, hand: Trio, pot: Trio, action: int, unseen: int, known: int, m: Record
+    o: Struct, hand: Trio, pot: Trio, action: int, unseen: int, known: int, m: Struct
 ) -> None:
     hand, pot = after(hand, pot, action)
     value, (suited, pairs) = worth(hand), _shape(hand)
@@ -195,7 +195,7 @@ def _own_hand(
 
 
 @kernel
-def _signals(o: Record, hand: Trio, pot: Trio, action: int, rival: int, m: Record) -> None:
+def _signals(o: Struct, hand: Trio, pot: Trio, action: int, rival: int, m: Struct) -> None:
     """How a swap's cards relate to what has been shown."""
     if action < FIRST_SWAP:
         return
@@ -224,7 +224,7 @@ def _weigh(hand: Trio, pot: Trio, is_done: bool, guesses: np.ndarray, replies: n
 
 
 @kernel
-def _guessed_worth(replies: np.ndarray, is_next: bool, guesses: np.ndarray, p: Record) -> None:
+def _guessed_worth(replies: np.ndarray, is_next: bool, guesses: np.ndarray, p: Struct) -> None:
     total = squares = suited = pairs = 0
     for i in range(GUESSES):
         total, squares = total + replies[i, 6], squares + replies[i, 6] ** 2
@@ -243,7 +243,7 @@ def _guessed_worth(replies: np.ndarray, is_next: bool, guesses: np.ndarray, p: R
 
 @kernel
 def _compare(
-    hand: Trio, pot: Trio, action: int, replies: np.ndarray, is_next: bool, m: Record
+    hand: Trio, pot: Trio, action: int, replies: np.ndarray, is_next: bool, m: Struct
 ) -> None:
     value = worth(after(hand, pot, action)[0])
     _, (a, b, c) = after((3, 4, 5), (0, 1, 2), action)  # The columns of the cards left in the pot.

@@ -4,7 +4,7 @@ import numpy as np
 
 from kaartspel.agents.eenendertigen.hands import after, read_slots, worth
 from kaartspel.envs.eenendertigen.state import FIRST_SWAP, LAST_LAP, PASS
-from kaartspel.envs.jit import Record, entry, kernel
+from kaartspel.envs.jit import Struct, entry, kernel
 
 
 @entry
@@ -17,7 +17,7 @@ def score(
 
 
 @kernel
-def _score(o: Record, action: int) -> float:
+def _score(o: Struct, action: int) -> float:
     if action >= FIRST_SWAP:
         hand, _ = after(read_slots(o.hand_slots), read_slots(o.pot_slots), action)
         return worth(hand) - o.worth

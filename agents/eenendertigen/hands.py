@@ -3,7 +3,7 @@
 import numpy as np
 
 from kaartspel.envs.eenendertigen.state import CARDS, FIRST_SWAP, HALVES, SWAP_ALL
-from kaartspel.envs.jit import kernel
+from kaartspel.envs.jit import as_int, kernel
 
 Trio = tuple[int, int, int]
 
@@ -24,7 +24,7 @@ def read_set(plane: np.ndarray) -> int:
 @kernel
 def worth(hand: Trio) -> int:
     """In half points, as everywhere in these agents."""
-    return HALVES[np.uint8(hand[0]), np.uint8(hand[1]), np.uint8(hand[2])] + 0
+    return as_int(HALVES[np.uint8(hand[0]), np.uint8(hand[1]), np.uint8(hand[2])])
 
 
 @kernel

@@ -23,7 +23,7 @@ from kaartspel.envs.duizenden.actions import (
     TRIOS_WITH,
 )
 from kaartspel.envs.duizenden.state import CLAIMING, DRAWING, JOKER, QUEEN_OF_SPADES
-from kaartspel.envs.jit import Record, kernel
+from kaartspel.envs.jit import Struct, as_int, kernel
 from kaartspel.envs.loops import ALLOWED, NO_ACTION
 
 REFUSALS: dict[int, tuple[str, str]] = {}
@@ -54,17 +54,17 @@ QUEEN_STAYS = _rule(
 
 
 @kernel
-def is_first_turn(s: Record) -> bool:
+def is_first_turn(s: Struct) -> bool:
     return s.turns < s.players
 
 
 @kernel
-def deck_is_spent(s: Record) -> bool:
+def deck_is_spent(s: Struct) -> bool:
     return s.deck_top == s.deck_end and s.reshuffled == s.reshuffles
 
 
 @kernel
-def refusal(s: Record, action: int) -> int:
+def refusal(s: Struct, action: int) -> int:
     """`ALLOWED`, or the rule that forbids `action`."""
     kind = KIND[action]
     if s.phase == DRAWING:
@@ -83,7 +83,7 @@ def refusal(s: Record, action: int) -> int:
 
 
 @kernel
-def next_action(s: Record, start: int) -> int:
+def next_action(s: Struct, start: int) -> int:
     """The lowest legal action from `start` on, or `NO_ACTION`."""
     if s.phase == DRAWING:
         if start == DRAW or (start == TAKE and _take_refusal(s) == ALLOWED):
@@ -108,19 +108,19 @@ def _from(cards: int, first: int) -> int:
 
 
 @kernel
-def _take_refusal(s: Record) -> int:
+def _take_refusal(s: Struct) -> int:
     if s.hand_size[s.to_move] == 2:
         return TWO_CARDS
     return TOP_UNUSABLE if _next_lay(s, FIRST_MELD, True) == NO_ACTION else ALLOWED
 
 
 @kernel
-def _lay_refusal(s: Record, action: int, claiming: bool) -> int:
+def _lay_refusal(s: Struct, action: int, claiming: bool) -> int:
     """Judge a meld or add; when `claiming`, as the move that follows `take`."""
     seat, kind = s.to_move, KIND[action]
-    real, jokers, left = REAL[action], JOKERS[action], s.hand_size[seat] + 0
+    real, jokers, left = REAL[action], JOKERS[action], as_int(s.hand_size[seat])
     if claiming:
-        top = s.pile[s.pile_size - 1] + 0
+        top = as_int(s.pile[s.pile_size - 1])
         uses_top = jokers > 0 if top == JOKER else has(real, top)
         if kind != (ADD if left == 1 else MELD) or not uses_top:
             return ADD_TOP if left == 1 else MELD_TOP
@@ -142,7 +142,7 @@ def _lay_refusal(s: Record, action: int, claiming: bool) -> int:
 
 
 @kernel
-def _next_lay(s: Record, start: int, claiming: bool) -> int:
+def _next_lay(s: Struct, start: int, claiming: bool) -> int:
     """The next legal meld or add. This only skips hopeless ones; `_lay_refusal` decides."""
     seat = s.to_move
     top = 1 << s.pile[s.pile_size - 1] if claiming else 0
@@ -182,7 +182,7 @@ def _next_trio(start: int, needed: int, cards: int, jokers: int) -> int:
 
 
 @kernel
-def _swaps(s: Record) -> int:
+def _swaps(s: Struct) -> int:
     """The cards in hand that can win a joker."""
     cards = 0
     for seat in range(s.players):
@@ -192,7 +192,7 @@ def _swaps(s: Record) -> int:
 
 
 @kernel
-def _discards(s: Record) -> int:
+def _discards(s: Struct) -> int:
     """The cards in hand that may go on the pile."""
     ends_round = s.hand_size[s.to_move] == 1 or deck_is_spent(s)
     if s.drawn == QUEEN_OF_SPADES and ends_round:

@@ -13,11 +13,11 @@ from kaartspel.envs.duizenden.actions import (
     TRIOS,
 )
 from kaartspel.envs.duizenden.state import JOKER, POINTS, RANKS
-from kaartspel.envs.jit import Record, kernel
+from kaartspel.envs.jit import Struct, as_int, kernel
 
 
 @kernel
-def lay(s: Record, action: int) -> None:
+def lay(s: Struct, action: int) -> None:
     trio, pattern = divmod(action - FIRST_MELD, 8)
     meld, first, is_set = s.melds, TRIOS[trio, 0], trio >= RUNS
     s.melds += 1
@@ -30,7 +30,7 @@ def lay(s: Record, action: int) -> None:
 
 
 @kernel
-def extend(s: Record, action: int) -> None:
+def extend(s: Struct, action: int) -> None:
     """Add to the mover's oldest meld that fits."""
     for meld in range(s.melds):
         slot = _slot_of(s, meld, _open_slots(s, meld, END[action]), CARD[action])
@@ -41,13 +41,13 @@ def extend(s: Record, action: int) -> None:
 
 
 @kernel
-def free_joker(s: Record, card: int) -> None:
+def free_joker(s: Struct, card: int) -> None:
     """Replace the joker of the first player clockwise, in their oldest meld."""
     owner = (s.to_move + 1) % s.players
     while not has(s.stand_ins[owner], card):
         owner = (owner + 1) % s.players
     for meld in range(s.melds):
-        slot = _slot_of(s, meld, s.meld_jokers[meld] + 0, card)
+        slot = _slot_of(s, meld, as_int(s.meld_jokers[meld]), card)
         if s.meld_owner[meld] == owner and slot >= 0:
             s.meld_jokers[meld] &= ~(1 << slot)
             s.melded[JOKER] -= 1
@@ -58,13 +58,13 @@ def free_joker(s: Record, card: int) -> None:
 
 
 @kernel
-def _card_in(s: Record, meld: int, slot: int) -> int:
+def _card_in(s: Struct, meld: int, slot: int) -> int:
     line = s.meld_line[meld]
     return slot * RANKS + line if s.meld_is_set[meld] else line * RANKS + slot % RANKS
 
 
 @kernel
-def _cards_in(s: Record, meld: int, slots: int) -> int:
+def _cards_in(s: Struct, meld: int, slots: int) -> int:
     cards = 0
     while slots:
         cards |= 1 << _card_in(s, meld, lowest(slots))
@@ -73,7 +73,7 @@ def _cards_in(s: Record, meld: int, slots: int) -> int:
 
 
 @kernel
-def _slot_of(s: Record, meld: int, slots: int, card: int) -> int:
+def _slot_of(s: Struct, meld: int, slots: int, card: int) -> int:
     """Which of `slots` is the place of `card`, or -1."""
     while slots:
         if _card_in(s, meld, lowest(slots)) == card:
@@ -83,8 +83,8 @@ def _slot_of(s: Record, meld: int, slots: int, card: int) -> int:
 
 
 @kernel
-def _open_slots(s: Record, meld: int, end: int) -> int:
-    slots = s.meld_slots[meld] + 0
+def _open_slots(s: Struct, meld: int, end: int) -> int:
+    slots = as_int(s.meld_slots[meld])
     if s.meld_is_set[meld]:
         return ~slots & 0b1111 if end == SET else 0
     if end == LOW:
@@ -94,7 +94,7 @@ def _open_slots(s: Record, meld: int, end: int) -> int:
 
 
 @kernel
-def _fill(s: Record, meld: int, slot: int, is_joker: bool) -> None:
+def _fill(s: Struct, meld: int, slot: int, is_joker: bool) -> None:
     card = JOKER if is_joker else _card_in(s, meld, slot)
     s.meld_slots[meld] |= 1 << slot
     s.meld_jokers[meld] |= (1 << slot) * is_joker
@@ -103,11 +103,11 @@ def _fill(s: Record, meld: int, slot: int, is_joker: bool) -> None:
 
 
 @kernel
-def _survey(s: Record, seat: int) -> None:
+def _survey(s: Struct, seat: int) -> None:
     """Work out what fits the melds of `seat`, and what their jokers stand for."""
     s.stand_ins[seat] = s.ends[seat, LOW] = s.ends[seat, HIGH] = s.ends[seat, SET] = 0
     for meld in range(s.melds):
         if s.meld_owner[meld] == seat:
-            s.stand_ins[seat] |= _cards_in(s, meld, s.meld_jokers[meld] + 0)
+            s.stand_ins[seat] |= _cards_in(s, meld, as_int(s.meld_jokers[meld]))
             for end in range(3):
                 s.ends[seat, end] |= _cards_in(s, meld, _open_slots(s, meld, end))

@@ -2,7 +2,7 @@
 
 from kaartspel.envs.bits import mark
 from kaartspel.envs.duizenden.state import CARDS, JOKER, MOST_CARDS, SEATS
-from kaartspel.envs.jit import Record, kernel
+from kaartspel.envs.jit import Struct, as_int, kernel
 from kaartspel.envs.layout import Layout, Part, copy_plane, write_wide
 from kaartspel.envs.loops import NOBODY
 
@@ -37,7 +37,7 @@ LAYOUT = Layout(
 
 
 @kernel
-def observe(s: Record, seat: int, o: Record) -> None:
+def observe(s: Struct, seat: int, o: Struct) -> None:
     """Fill the zeroed observation `o`, with seats counted clockwise from `seat`."""
     o.players, o.packs, o.reshuffles = s.players, s.packs, s.reshuffles
     write_wide(o.target, s.target)
@@ -60,10 +60,10 @@ def observe(s: Record, seat: int, o: Record) -> None:
 
 
 @kernel
-def _observe_seat(s: Record, seat: int, place: int, o: Record) -> None:
+def _observe_seat(s: Struct, seat: int, place: int, o: Struct) -> None:
     o.hand_sizes[place] = s.hand_size[seat]
-    write_wide(o.totals[place], s.totals[seat] + 0)
-    write_wide(o.table_points[place], s.table_points[seat] + 0)
+    write_wide(o.totals[place], as_int(s.totals[seat]))
+    write_wide(o.table_points[place], as_int(s.table_points[seat]))
     copy_plane(o.known[place], s.known[seat])
     for end in range(3):
         mark(o.ends[place], s.ends[seat, end], 1 << end)

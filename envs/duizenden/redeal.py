@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from kaartspel.envs.bits import lowest
-from kaartspel.envs.chance import SEEDS, mix, shuffle
 from kaartspel.envs.duizenden.actions import DRAW
 from kaartspel.envs.duizenden.legality import next_action
 from kaartspel.envs.duizenden.rules import holds_last_pair
 from kaartspel.envs.duizenden.state import CARDS, MOST_CARDS, RANK
-from kaartspel.envs.jit import Record, entry, kernel
+from kaartspel.envs.jit import Struct, as_int, entry, kernel
 from kaartspel.envs.loops import NO_ACTION
+from kaartspel.envs.seeds import SEEDS, mix, shuffle
 
 _DECK = -1
 # A hidden card's place: who has it, after which reshuffle it was dealt, and if it was just drawn.
@@ -43,7 +43,7 @@ def _redeal(states: np.ndarray, seat: int, seed: int) -> None:
 
 
 @kernel
-def _find_hidden(s: Record, observer: int, places: np.ndarray) -> int:
+def _find_hidden(s: Struct, observer: int, places: np.ndarray) -> int:
     found = 0
     for seat in range(s.players):
         first = found
@@ -87,7 +87,7 @@ def _shuffle_origin(places: np.ndarray, origin: int, seed: int, cards: np.ndarra
 
 
 @kernel
-def _put_back(s: Record, observer: int, places: np.ndarray) -> None:
+def _put_back(s: Struct, observer: int, places: np.ndarray) -> None:
     for seat in range(s.players):
         if seat != observer:
             s.holds[seat] = 0
@@ -109,7 +109,7 @@ def _put_back(s: Record, observer: int, places: np.ndarray) -> None:
 
 
 @kernel
-def _is_possible(s: Record) -> bool:
+def _is_possible(s: Struct) -> bool:
     """The round goes on, so nobody has or had a last pair, and the mover can move."""
     for seat in range(s.players):
         if holds_last_pair(s, seat):
@@ -119,4 +119,4 @@ def _is_possible(s: Record) -> bool:
             hidden |= (1 << card) * (s.hand[seat, card] > s.known[seat, card])
         if hidden and RANK[lowest(hidden)] == s.unpaired[seat]:
             return False
-    return next_action(s, DRAW + 0) != NO_ACTION
+    return next_action(s, as_int(DRAW)) != NO_ACTION

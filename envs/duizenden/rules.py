@@ -2,7 +2,6 @@
 
 from kaartspel.envs.bits import lowest
 from kaartspel.envs.cards import NO_CARD
-from kaartspel.envs.chance import mix, shuffle
 from kaartspel.envs.duizenden import melds
 from kaartspel.envs.duizenden.actions import (
     ADD,
@@ -32,17 +31,18 @@ from kaartspel.envs.duizenden.state import (
     SHOWN,
     WENT_OUT,
 )
-from kaartspel.envs.jit import Record, kernel
+from kaartspel.envs.jit import Struct, as_int, kernel
 from kaartspel.envs.loops import NOBODY
+from kaartspel.envs.seeds import mix, shuffle
 
 
 @kernel
-def start(s: Record) -> None:
+def start(s: Struct) -> None:
     """A blank state is a match at zero points."""
 
 
 @kernel
-def next_round(s: Record) -> None:
+def next_round(s: Struct) -> None:
     s.round += 1
     s.deck_end = 54 * s.packs
     for i in range(s.deck_end):
@@ -52,7 +52,7 @@ def next_round(s: Record) -> None:
 
 
 @kernel
-def deal(s: Record) -> None:
+def deal(s: Struct) -> None:
     """Start the round from the cards in `deck`."""
     s.deck_top = s.reshuffled = s.turns = s.melds = 0
     for card in range(CARDS):
@@ -69,7 +69,7 @@ def deal(s: Record) -> None:
 
 
 @kernel
-def play(s: Record, action: int) -> None:
+def play(s: Struct, action: int) -> None:
     seat, kind = s.to_move, KIND[action]
     if kind == TAKE:
         s.phase = CLAIMING
@@ -81,15 +81,15 @@ def play(s: Record, action: int) -> None:
         _play_cards(s, action)
     s.phase = LAYING
     if s.hand_size[seat] == 0:
-        _end_round(s, WENT_OUT + 0)
+        _end_round(s, as_int(WENT_OUT))
     elif holds_last_pair(s, seat):
-        _end_round(s, LAST_PAIR + 0)
+        _end_round(s, as_int(LAST_PAIR))
     elif kind == DISCARD:
         _end_turn(s)
 
 
 @kernel
-def holds_last_pair(s: Record, seat: int) -> bool:
+def holds_last_pair(s: Struct, seat: int) -> bool:
     if s.hand_size[seat] != 2:
         return False
     cards = s.holds[seat]
@@ -98,7 +98,7 @@ def holds_last_pair(s: Record, seat: int) -> bool:
 
 
 @kernel
-def _clear_seat(s: Record, seat: int) -> None:
+def _clear_seat(s: Struct, seat: int) -> None:
     s.hand_size[seat] = s.holds[seat] = s.table_points[seat] = 0
     s.stand_ins[seat] = s.discarded[seat] = s.declined[seat] = 0
     for end in range(3):
@@ -108,13 +108,13 @@ def _clear_seat(s: Record, seat: int) -> None:
 
 
 @kernel
-def _start_turn(s: Record, seat: int) -> None:
+def _start_turn(s: Struct, seat: int) -> None:
     s.to_move, s.phase, s.drawn, s.has_melded = seat, DRAWING, NO_CARD, False
 
 
 @kernel
-def _draw(s: Record, seat: int) -> int:
-    card = s.deck[s.deck_top] + 0
+def _draw(s: Struct, seat: int) -> int:
+    card = as_int(s.deck[s.deck_top])
     s.deck_top += 1
     _receive(s, seat, card)
     s.origins[seat, card] = s.origins[seat, card] * 16 + s.reshuffled
@@ -123,20 +123,20 @@ def _draw(s: Record, seat: int) -> int:
 
 
 @kernel
-def _receive(s: Record, seat: int, card: int) -> None:
+def _receive(s: Struct, seat: int, card: int) -> None:
     s.hand[seat, card] += 1
     s.hand_size[seat] += 1
     s.holds[seat] |= 1 << card
 
 
 @kernel
-def _receive_openly(s: Record, card: int) -> None:
+def _receive_openly(s: Struct, card: int) -> None:
     _receive(s, s.to_move, card)
     s.known[s.to_move, card] += 1
 
 
 @kernel
-def _shed(s: Record, card: int) -> None:
+def _shed(s: Struct, card: int) -> None:
     seat = s.to_move
     # To the others it is the copy they knew of, whether or not there is a hidden twin.
     if s.known[seat, card]:
@@ -150,12 +150,12 @@ def _shed(s: Record, card: int) -> None:
 
 
 @kernel
-def _play_cards(s: Record, action: int) -> None:
+def _play_cards(s: Struct, action: int) -> None:
     """Move the cards of a meld, add, swap or discard."""
     seat, kind, card = s.to_move, KIND[action], CARD[action]
     if s.phase == CLAIMING:
         for i in range(s.pile_size):
-            _receive_openly(s, s.pile[i] + 0)
+            _receive_openly(s, as_int(s.pile[i]))
         s.pile_size = 0
     elif s.hand_size[seat] == 2:
         s.unpaired[seat] = RANK[JOKER if JOKERS[action] else card]
@@ -164,7 +164,7 @@ def _play_cards(s: Record, action: int) -> None:
         _shed(s, lowest(real))
         real &= real - 1
     for _ in range(JOKERS[action]):
-        _shed(s, JOKER + 0)
+        _shed(s, as_int(JOKER))
     if kind == MELD:
         melds.lay(s, action)
         s.has_melded = True
@@ -172,7 +172,7 @@ def _play_cards(s: Record, action: int) -> None:
         melds.extend(s, action)
     elif kind == SWAP:
         melds.free_joker(s, card)
-        _receive_openly(s, JOKER + 0)
+        _receive_openly(s, as_int(JOKER))
     else:
         s.pile[s.pile_size] = card
         s.pile_size += 1
@@ -180,9 +180,9 @@ def _play_cards(s: Record, action: int) -> None:
 
 
 @kernel
-def _end_turn(s: Record) -> None:
+def _end_turn(s: Struct) -> None:
     if deck_is_spent(s):
-        _end_round(s, DECK_SPENT + 0)
+        _end_round(s, as_int(DECK_SPENT))
         return
     if s.deck_top == s.deck_end:
         _reshuffle(s)
@@ -191,7 +191,7 @@ def _end_turn(s: Record) -> None:
 
 
 @kernel
-def _reshuffle(s: Record) -> None:
+def _reshuffle(s: Struct) -> None:
     """All of the pile but its top card becomes the deck."""
     s.reshuffled += 1
     s.deck_top, s.deck_end = 0, s.pile_size - 1
@@ -205,14 +205,14 @@ def _reshuffle(s: Record) -> None:
 
 
 @kernel
-def _end_round(s: Record, ending: int) -> None:
+def _end_round(s: Struct, ending: int) -> None:
     s.ending, s.ended_by = ending, s.to_move
     s.to_move, s.phase, s.drawn = NOBODY, SHOWN, NO_CARD
     s.rounds_played += 1
     best, s.queens_caught = -(2**31), 0
     for seat in range(s.players):
         s.queens_caught += s.hand[seat, QUEEN_OF_SPADES]
-        points = s.table_points[seat] + 0
+        points = as_int(s.table_points[seat])
         for card in range(CARDS):
             points -= POINTS[card] * s.hand[seat, card]
         s.round_points[seat] = points
@@ -223,7 +223,7 @@ def _end_round(s: Record, ending: int) -> None:
 
 
 @kernel
-def _end_match(s: Record, best: int) -> None:
+def _end_match(s: Struct, best: int) -> None:
     s.is_over = True
     winners = 0
     for seat in range(s.players):

@@ -29,5 +29,7 @@ DUIZENDEN = GameSpec(
     view=view.view,
     shown=view.shown,
     table=view.table,
+    on_offer=view.on_offer,
+    just_seen=view.just_seen,
     redeal=redeal,
 )

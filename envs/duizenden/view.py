@@ -1,23 +1,48 @@
 """What one Duizenden seat knows, as plain data."""
 
-from typing import Any
-
 from kaartspel.envs.cards import FACE_DOWN, Row
 from kaartspel.envs.duizenden.state import ENDINGS, PACK, PHASES, POINTS, RANKS
+from kaartspel.envs.jit import Struct
+from kaartspel.envs.views import RoundResult, View
+
+Melds = list[list[list[str]]]  # By seat, oldest first.
 
 
-def scores(s: Any) -> list[int]:
+class DuizendenView(View):
+    phase: str
+    first_turn: bool
+    hand: list[str]
+    drawn: str | None
+    pile: list[str]  # Bottom card first.
+    deck_size: int
+    reshuffles_left: int
+    hand_sizes: list[int]
+    known: list[list[str]]
+    melds: Melds
+    table_points: list[int]
+
+
+class DuizendenResult(RoundResult):
+    melds: Melds
+    pile: list[str]
+    table_points: list[int]
+    hand_points: list[int]
+    points: list[int]
+
+
+def scores(s: Struct) -> list[float]:
     return s["totals"][: s["players"]].tolist()
 
 
-def hands(s: Any) -> list[list[str]]:
+def hands(s: Struct) -> list[list[str]]:
     return [PACK.counted(hand) for hand in s["hand"][: s["players"]]]
 
 
-def view(s: Any, seat: int) -> dict[str, Any]:
-    players = s["players"]
+def view(s: Struct, shared: View) -> DuizendenView:
+    seat, players = shared["seat"], s["players"]
     has_drawn = seat == s["to_move"] and s["drawn"] >= 0
     return {
+        **shared,
         "phase": PHASES[s["phase"]],
         "first_turn": bool(s["turns"] < players),
         "hand": PACK.counted(s["hand"][seat]),
@@ -32,11 +57,12 @@ def view(s: Any, seat: int) -> dict[str, Any]:
     }
 
 
-def shown(s: Any) -> dict[str, Any]:
+def shown(s: Struct) -> DuizendenResult:
     laid = s["table_points"][: s["players"]].tolist()
     held = (s["hand"][: s["players"]] @ POINTS).tolist()
     sums = zip(laid, held, scores(s), strict=True)
     return {
+        "round": int(s["round"]),
         "ending": ENDINGS[s["ending"]],
         "ended_by": int(s["ended_by"]),
         "hands": hands(s),
@@ -50,7 +76,7 @@ def shown(s: Any) -> dict[str, Any]:
     }
 
 
-def table(view: dict[str, Any]) -> list[Row]:
+def table(view: DuizendenView) -> list[Row]:
     rows: list[Row] = [(f"pile, beside a deck of {view['deck_size']}", [view["pile"]])]
     for seat, known in enumerate(view["known"]):
         hidden = [FACE_DOWN] * (view["hand_sizes"][seat] - len(known))
@@ -60,15 +86,22 @@ def table(view: dict[str, Any]) -> list[Row]:
     return rows
 
 
-def _melds(s: Any) -> list[list[list[str]]]:
-    """Each seat's melds, oldest first."""
-    melds: list[list[list[str]]] = [[] for _ in range(s["players"])]
+def on_offer(view: DuizendenView) -> str:
+    return f"top {' '.join(view['pile'][-1:])} of {len(view['pile'])}"
+
+
+def just_seen(view: DuizendenView) -> str:
+    return view["drawn"] or ""
+
+
+def _melds(s: Struct) -> Melds:
+    melds: Melds = [[] for _ in range(s["players"])]
     for meld in range(s["melds"]):
         melds[s["meld_owner"][meld]].append(_meld(s, meld))
     return melds
 
 
-def _meld(s: Any, meld: int) -> list[str]:
+def _meld(s: Struct, meld: int) -> list[str]:
     line, slots, jokers = (int(s[f"meld_{part}"][meld]) for part in ("line", "slots", "jokers"))
     if s["meld_is_set"][meld]:
         cards = [suit * RANKS + line for suit in range(4)]

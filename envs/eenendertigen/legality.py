@@ -13,7 +13,7 @@ from kaartspel.envs.eenendertigen.state import (
     VERBIED,
     halves,
 )
-from kaartspel.envs.jit import Record, kernel
+from kaartspel.envs.jit import Struct, kernel
 from kaartspel.envs.loops import ALLOWED, NO_ACTION
 
 CHOOSE_FIRST, DEALER_ONLY, MUST_CALL, NO_CALL_NOW, NEEDS_31, NO_SWAP_ALL = range(1, 7)
@@ -28,12 +28,12 @@ REFUSALS = {
 
 
 @kernel
-def must_call(s: Record) -> bool:
+def must_call(s: Struct) -> bool:
     return s.phase == SWAPPING and halves(s.hand[s.to_move]) >= THIRTY_ONE
 
 
 @kernel
-def refusal(s: Record, action: int) -> int:
+def refusal(s: Struct, action: int) -> int:
     """`ALLOWED`, or the rule that forbids `action`."""
     if action in (KEEP, SWITCH):
         return ALLOWED if s.phase == BLIND else DEALER_ONLY
@@ -47,7 +47,7 @@ def refusal(s: Record, action: int) -> int:
 
 
 @kernel
-def next_action(s: Record, start: int) -> int:
+def next_action(s: Struct, start: int) -> int:
     """The lowest legal action from `start` on, or `NO_ACTION`."""
     if start >= FIRST_SWAP:  # Swaps are all legal or all not.
         return start if start < ACTIONS and refusal(s, start) == ALLOWED else NO_ACTION

@@ -3,7 +3,7 @@
 from kaartspel.envs.bits import mark
 from kaartspel.envs.cards import NO_CARD
 from kaartspel.envs.eenendertigen.state import BLIND, CARDS, SEATS, halves
-from kaartspel.envs.jit import Record, kernel
+from kaartspel.envs.jit import Struct, kernel
 from kaartspel.envs.layout import Layout, Part
 from kaartspel.envs.loops import NOBODY
 
@@ -34,12 +34,12 @@ LAYOUT = Layout(
 
 
 @kernel
-def sees_hand(s: Record, seat: int) -> bool:
+def sees_hand(s: Struct, seat: int) -> bool:
     return s.hand[seat, 0] != NO_CARD and not (s.phase == BLIND and seat == s.dealer)
 
 
 @kernel
-def observe(s: Record, seat: int, o: Record) -> None:
+def observe(s: Struct, seat: int, o: Struct) -> None:
     """Fill the zeroed observation `o`, with seats counted clockwise from `seat`."""
     o.players, o.highest_wins, o.starting_lives = s.players, s.highest_wins, s.starting_lives
     o.max_laps, o.always_wash, o.swap_all = s.max_laps, s.always_wash, s.swap_all
@@ -65,7 +65,7 @@ def observe(s: Record, seat: int, o: Record) -> None:
 
 
 @kernel
-def _place(s: Record, observer: int, seat: int) -> int:
+def _place(s: Struct, observer: int, seat: int) -> int:
     if seat == NOBODY:
         return NOBODY
     return seat - observer if seat >= observer else seat - observer + s.players

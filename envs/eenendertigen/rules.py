@@ -4,7 +4,6 @@ import numpy as np
 
 from kaartspel.envs.bits import count
 from kaartspel.envs.cards import NO_CARD
-from kaartspel.envs.chance import mix, shuffle
 from kaartspel.envs.eenendertigen.legality import must_call
 from kaartspel.envs.eenendertigen.state import (
     BLIND,
@@ -24,19 +23,20 @@ from kaartspel.envs.eenendertigen.state import (
     VERBIED,
     halves,
 )
-from kaartspel.envs.jit import Record, kernel
+from kaartspel.envs.jit import Struct, as_int, kernel
 from kaartspel.envs.loops import NOBODY
+from kaartspel.envs.seeds import mix, shuffle
 
 
 @kernel
-def start(s: Record) -> None:
+def start(s: Struct) -> None:
     s.dealer = s.players - 2  # The deal moves on before each round, the first one too.
     for seat in range(s.players):
         s.lives[seat] = s.starting_lives
 
 
 @kernel
-def next_round(s: Record) -> None:
+def next_round(s: Struct) -> None:
     s.round += 1
     s.dealer = _left_of(s, s.dealer)
     s.deck_end = CARDS
@@ -47,7 +47,7 @@ def next_round(s: Record) -> None:
 
 
 @kernel
-def deal(s: Record) -> None:
+def deal(s: Struct) -> None:
     """Start the round from the cards in `deck`."""
     s.deck_top = s.laps = s.aside = 0
     s.to_move, s.phase, s.passer = s.dealer, BLIND, NOBODY
@@ -63,12 +63,12 @@ def deal(s: Record) -> None:
 
 
 @kernel
-def play(s: Record, action: int) -> None:
+def play(s: Struct, action: int) -> None:
     if action in (KEEP, SWITCH):
         _turn_up(s, action == SWITCH)
     elif action == VERBIED:
         s.passer = s.to_move
-        _show(s, FORBIDDEN + 0)
+        _show(s, as_int(FORBIDDEN))
     else:
         _exchange(s, action)
         if not must_call(s):
@@ -76,7 +76,7 @@ def play(s: Record, action: int) -> None:
 
 
 @kernel
-def _left_of(s: Record, seat: int) -> int:
+def _left_of(s: Struct, seat: int) -> int:
     """The next player clockwise who is still in."""
     while True:
         seat = seat + 1 if seat + 1 < s.players else 0
@@ -97,7 +97,7 @@ def _sort(cards: np.ndarray) -> None:
 
 
 @kernel
-def _deal_three(s: Record, cards: np.ndarray) -> None:
+def _deal_three(s: Struct, cards: np.ndarray) -> None:
     for i in range(3):
         cards[i] = s.deck[s.deck_top + i]
     s.deck_top += 3
@@ -105,13 +105,13 @@ def _deal_three(s: Record, cards: np.ndarray) -> None:
 
 
 @kernel
-def _trade_hand(s: Record) -> None:
+def _trade_hand(s: Struct) -> None:
     for i in range(3):
         s.hand[s.to_move, i], s.pot[i] = s.pot[i], s.hand[s.to_move, i]
 
 
 @kernel
-def _turn_up(s: Record, switch: bool) -> None:
+def _turn_up(s: Struct, switch: bool) -> None:
     if switch:
         _trade_hand(s)
     _wash(s)
@@ -119,7 +119,7 @@ def _turn_up(s: Record, switch: bool) -> None:
 
 
 @kernel
-def _wash(s: Record) -> None:
+def _wash(s: Struct) -> None:
     """Vuile was: replace a pot of a seven, an eight and a nine."""
     while s.deck_top + 3 <= CARDS:
         if 1 << s.pot[0] % RANKS | 1 << s.pot[1] % RANKS | 1 << s.pot[2] % RANKS != 0b111:
@@ -129,7 +129,7 @@ def _wash(s: Record) -> None:
 
 
 @kernel
-def _exchange(s: Record, action: int) -> None:
+def _exchange(s: Struct, action: int) -> None:
     """Move the cards of a pass, a swap or `swap all`, and note what everyone saw."""
     seat, hand = s.to_move, s.hand[s.to_move]
     held, offered = _as_set(hand), _as_set(s.pot)
@@ -150,22 +150,22 @@ def _exchange(s: Record, action: int) -> None:
 
 
 @kernel
-def _end_turn(s: Record, passes: bool) -> None:
+def _end_turn(s: Struct, passes: bool) -> None:
     seat = s.to_move
     if passes and s.phase == SWAPPING:
         s.phase, s.passer = LAST_LAP, seat
     s.to_move = _left_of(s, seat)
     if s.phase == LAST_LAP:
         if s.to_move == s.passer:
-            _show(s, PASSED + 0)
+            _show(s, as_int(PASSED))
     elif seat == s.dealer:
         s.laps += 1
         if s.laps == s.max_laps:
-            _show(s, LAP_LIMIT + 0)
+            _show(s, as_int(LAP_LIMIT))
 
 
 @kernel
-def _show(s: Record, ending: int) -> None:
+def _show(s: Struct, ending: int) -> None:
     s.to_move, s.phase, s.ending = NOBODY, SHOWN, ending
     s.rounds_played += 1
     seats = _extreme_hands(s, 1 if s.highest_wins else -1)
@@ -178,7 +178,7 @@ def _show(s: Record, ending: int) -> None:
 
 
 @kernel
-def _extreme_hands(s: Record, sign: int) -> int:
+def _extreme_hands(s: Struct, sign: int) -> int:
     """The set of seats with the highest hand, or with sign -1 the lowest."""
     seats, extreme = 0, -100
     for seat in range(s.players):
@@ -192,7 +192,7 @@ def _extreme_hands(s: Record, sign: int) -> int:
 
 
 @kernel
-def _lose_lives(s: Record, losers: int) -> None:
+def _lose_lives(s: Struct, losers: int) -> None:
     survivors = 0
     for seat in range(s.players):
         if s.lives[seat] > (losers >> seat) & 1:
@@ -208,7 +208,7 @@ def _lose_lives(s: Record, losers: int) -> None:
 
 
 @kernel
-def _end_match(s: Record, winners: int) -> None:
+def _end_match(s: Struct, winners: int) -> None:
     s.is_over = True
     for seat in range(s.players):
         s.payoffs[seat] = ((winners >> seat) & 1) / count(winners)

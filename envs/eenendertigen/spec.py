@@ -28,5 +28,6 @@ EENENDERTIGEN = GameSpec(
     view=view.view,
     shown=view.shown,
     table=view.table,
+    on_offer=view.on_offer,
     redeal=redeal,
 )

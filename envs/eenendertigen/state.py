@@ -3,7 +3,7 @@
 import numpy as np
 
 from kaartspel.envs.cards import Pack
-from kaartspel.envs.jit import kernel
+from kaartspel.envs.jit import as_int, kernel
 from kaartspel.envs.loops import shared_fields
 
 PACK = Pack("789TJQKA")
@@ -68,4 +68,4 @@ THIRTY_ONE = 62
 @kernel
 def halves(cards: np.ndarray) -> int:
     """Twice the worth of a hand."""
-    return HALVES[cards[0], cards[1], cards[2]] + 0
+    return as_int(HALVES[cards[0], cards[1], cards[2]])

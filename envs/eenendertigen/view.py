@@ -1,26 +1,47 @@
 """What one Eenendertigen seat knows, as plain data."""
 
-from typing import Any
-
 from kaartspel.envs.cards import FACE_DOWN, NO_CARD, Row
 from kaartspel.envs.eenendertigen.state import BLIND, CARDS, ENDINGS, HALVES, PACK, PHASES
+from kaartspel.envs.jit import Struct
 from kaartspel.envs.loops import NOBODY
+from kaartspel.envs.views import RoundResult, View
 
 
-def scores(s: Any) -> list[float]:
+class EenendertigenView(View):
+    phase: str
+    hand: list[str]
+    worth: float | None
+    pot: list[str]
+    aside: list[str]
+    known: list[list[str]]
+    out: list[bool]
+    dealer: int
+    passer: int | None
+    laps: int
+    deck_size: int
+
+
+class EenendertigenResult(RoundResult):
+    worths: list[float | None]
+    pot: list[str]
+    losers: list[int]
+
+
+def scores(s: Struct) -> list[float]:
     if not s["highest_wins"]:
         return s["lives"][: s["players"]].tolist()
     return [_worth(_hand(s, seat)) if s["is_over"] else 0 for seat in range(s["players"])]
 
 
-def hands(s: Any) -> list[list[str]]:
+def hands(s: Struct) -> list[list[str]]:
     return [PACK.listed(_hand(s, seat)) for seat in range(s["players"])]
 
 
-def view(s: Any, seat: int) -> dict[str, Any]:
-    blind = s["phase"] == BLIND
+def view(s: Struct, shared: View) -> EenendertigenView:
+    seat, blind = shared["seat"], s["phase"] == BLIND
     hand = [] if blind and seat == s["dealer"] else _hand(s, seat)
     return {
+        **shared,
         "phase": PHASES[s["phase"]],
         "hand": PACK.listed(hand),
         "worth": _worth(hand) if hand else None,
@@ -35,9 +56,10 @@ def view(s: Any, seat: int) -> dict[str, Any]:
     }
 
 
-def shown(s: Any) -> dict[str, Any]:
+def shown(s: Struct) -> EenendertigenResult:
     seats = range(s["players"])
     return {
+        "round": int(s["round"]),
         "ending": ENDINGS[s["ending"]],
         "ended_by": _passer(s),
         "hands": hands(s),
@@ -49,7 +71,7 @@ def shown(s: Any) -> dict[str, Any]:
     }
 
 
-def table(view: dict[str, Any]) -> list[Row]:
+def table(view: EenendertigenView) -> list[Row]:
     rows: list[Row] = [("pot", [view["pot"] or [FACE_DOWN] * 3]), ("vuile was", [view["aside"]])]
     for seat, known in enumerate(view["known"]):
         seen = view["hand"] if seat == view["seat"] else known
@@ -61,7 +83,11 @@ def table(view: dict[str, Any]) -> list[Row]:
     return rows
 
 
-def _hand(s: Any, seat: int) -> list[int]:
+def on_offer(view: EenendertigenView) -> str:
+    return f"pot {' '.join(view['pot']) or 'face down'}"
+
+
+def _hand(s: Struct, seat: int) -> list[int]:
     return [card for card in s["hand"][seat].tolist() if card != NO_CARD]
 
 
@@ -70,7 +96,7 @@ def _worth(hand: list[int]) -> float:
     return halves / 2 if halves % 2 else halves // 2
 
 
-def _passer(s: Any) -> int | None:
+def _passer(s: Struct) -> int | None:
     return None if s["passer"] == NOBODY else int(s["passer"])
 
 
@@ -78,7 +104,7 @@ def _names(cards: int) -> list[str]:
     return PACK.listed(card for card in range(CARDS) if int(cards) >> card & 1)
 
 
-def _outcome(s: Any, seat: int) -> str:
+def _outcome(s: Struct, seat: int) -> str:
     if not _hand(s, seat):
         return ""
     loss = f", loses a life and has {s['lives'][seat]} left" if s["round_points"][seat] < 0 else ""

@@ -10,8 +10,8 @@ from stable_baselines3.common.monitor import Monitor
 
 from kaartspel.agents import load_agent
 from kaartspel.agents.features import as_records
-from kaartspel.agents.games import KITS
-from kaartspel.agents.picking import pick_by_chance
+from kaartspel.agents.games import GAME_AGENTS
+from kaartspel.agents.picking import pick_sampled
 from kaartspel.arena import tournament
 from kaartspel.envs import Batch, IllegalMove, KaartspelError, new_game
 
@@ -20,18 +20,18 @@ from kaartspel.envs import Batch, IllegalMove, KaartspelError, new_game
 def test_every_agent_plays_legally_under_any_rules(table, seed):
     name, rules = table
     agents = [load_agent(it, name, seed) for it in ("random", "greedy", "expert", "champion")]
-    batch, dice = Batch(name, seed + np.arange(8), **rules), random.Random(seed)
+    batch, generator = Batch(name, seed + np.arange(8), **rules), random.Random(seed)
     for _ in range(150):
         rows = np.flatnonzero(~batch.is_over)
         if len(rows):
-            choices = KITS[name].features.encode(*batch.observe(rows))
+            choices = GAME_AGENTS[name].features.encode(*batch.observe(rows))
             assert np.isfinite(choices.positions).all()
             assert np.isfinite(choices.moves).all()
-            assert batch.step(dice.choice(agents).act(*batch.observe(rows)), rows).all()
+            assert batch.step(generator.choice(agents).act(*batch.observe(rows)), rows).all()
 
 
 def test_features_do_not_depend_on_the_neighbours_in_a_batch(name):
-    game, features = new_game(name, 3, players=3), KITS[name].features
+    game, features = new_game(name, 3, players=3), GAME_AGENTS[name].features
     seen = [
         (it.observation(it.to_move), it.action_mask())
         for it, _ in zip(positions(game, 0), range(60), strict=False)
@@ -56,7 +56,7 @@ def test_good_players_make_31_when_they_can(agent):
 
 
 def wasteful(game):
-    features = KITS[game.name].features
+    features = GAME_AGENTS[game.name].features
     choices = features.encode(game.observation(game.to_move)[None], game.action_mask()[None])
     flags = as_records(choices.moves, features.move)["wasteful"]
     return {game.move(action) for action in choices.actions[flags == 1]}
@@ -97,11 +97,9 @@ def test_the_champion_adapts_to_a_single_lap():
 
 def test_sampling_follows_the_softmax():
     logits = np.tile(np.log(np.float32([0.2, 0.5, 0.3])) + 40, 4)
-    picks, log_chances = pick_by_chance(
-        logits, np.arange(0, 13, 3), np.array([0.19, 0.21, 0.69, 0.71])
-    )
+    picks, log_probs = pick_sampled(logits, np.arange(0, 13, 3), np.array([0.19, 0.21, 0.69, 0.71]))
     assert (picks % 3).tolist() == [0, 1, 1, 2]
-    assert np.exp(log_chances) == pytest.approx([0.2, 0.5, 0.5, 0.3], abs=1e-4)
+    assert np.exp(log_probs) == pytest.approx([0.2, 0.5, 0.5, 0.3], abs=1e-4)
 
 
 def test_a_trained_agent_samples_only_when_asked(name):

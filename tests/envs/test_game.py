@@ -45,11 +45,11 @@ def test_what_holds_in_every_position(table, seed):
 
 @given(TABLES, SEEDS)
 def test_a_move_outside_the_mask_is_refused_and_changes_nothing(table, seed):
-    game, dice = new_game(table[0], seed, **table[1]), np.random.default_rng(seed)
+    game, generator = new_game(table[0], seed, **table[1]), np.random.default_rng(seed)
     for _ in positions(game, seed):
         before = pickle.dumps(game)
         with pytest.raises(IllegalMove):
-            game.play(game.move(dice.choice(np.flatnonzero(~game.action_mask()))))
+            game.play(game.move(generator.choice(np.flatnonzero(~game.action_mask()))))
         assert pickle.dumps(game) == before
 
 

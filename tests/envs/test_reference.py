@@ -12,11 +12,11 @@ from kaartspel.agents import load_agent
 from kaartspel.envs import new_game
 
 
-def both(name, rules, dice, arrange):
+def both(name, rules, generator, arrange):
     rules = new_game(name, **rules).settings.model_dump()
     pack = duizenden.pack(rules["packs"]) if name == "duizenden" else eenendertigen.PACK
-    decks = [arrange(dice.sample(pack, len(pack))) for _ in range(rules.get("max_rounds", 80))]
-    game = new_game(name, seed=dice.getrandbits(32), decks=decks, **rules)
+    decks = [arrange(generator.sample(pack, len(pack))) for _ in range(rules.get("max_rounds", 80))]
+    game = new_game(name, seed=generator.getrandbits(32), decks=decks, **rules)
     if name == "eenendertigen":
         return game, eenendertigen.Eenendertigen(decks, **rules)
 
@@ -32,18 +32,18 @@ def both(name, rules, dice, arrange):
 
 def agree(name, rules, seed, greedy, arrange=list):
     """Play a match on both, and give the rare rules that it reached."""
-    dice, agent = random.Random(seed), load_agent("greedy", name)
-    game, plain = both(name, rules, dice, arrange)
+    generator, agent = random.Random(seed), load_agent("greedy", name)
+    game, plain = both(name, rules, generator, arrange)
     while not game.is_over:
         legal = plain.legal_moves()
         assert sorted(game.legal_moves()) == sorted(legal)
-        seat = dice.randrange(game.players)
+        seat = generator.randrange(game.players)
         view = game.view(seat)
         for key, expected in plain.view(seat).items():
             tidy = sorted if key in ("hand", "pot", "aside") else lambda value: value
             assert tidy(view[key]) == tidy(expected), key
-        move = dice.choice(sorted(legal))
-        if dice.random() < greedy:
+        move = generator.choice(sorted(legal))
+        if generator.random() < greedy:
             move = agent.choose(game)
             assert move == min(legal, key=lambda it: (plain.greedy_rank(it), game.action(it)))
         game.play(move)

@@ -4,9 +4,9 @@ import numpy as np
 
 from kaartspel.agents.eenendertigen.features import life_weight
 from kaartspel.agents.eenendertigen.hands import Trio, after, best_from, worth
-from kaartspel.agents.features import Coach, named_floats
+from kaartspel.agents.features import Oracle, named_floats
 from kaartspel.envs.eenendertigen.state import ACTIONS, BLIND, FIRST_SWAP, LAST_LAP, THIRTY_ONE
-from kaartspel.envs.jit import Record, entry, kernel
+from kaartspel.envs.jit import Struct, as_int, entry, kernel
 
 HIDDEN = named_floats("""
     next_worth next_best next_wants_mine next_calls next_offers own_best own_calls
@@ -24,7 +24,7 @@ def reveal(states: np.ndarray, rows: np.ndarray, hidden: np.ndarray) -> None:
 
 @kernel
 def _trio(cards: np.ndarray) -> Trio:
-    return cards[0] + 0, cards[1] + 0, cards[2] + 0
+    return as_int(cards[0]), as_int(cards[1]), as_int(cards[2])
 
 
 @kernel
@@ -34,7 +34,7 @@ def _lead(halves: int) -> float:
 
 
 @kernel
-def _reveal(s: Record, h: Record) -> None:
+def _reveal(s: Struct, h: Struct) -> None:
     hand, pot = _trio(s.hand[s.to_move]), _trio(s.pot)
     own, own_best = worth(hand), best_from(hand, pot)
     low = low_best = 99
@@ -58,7 +58,7 @@ def _reveal(s: Record, h: Record) -> None:
 
 
 @kernel
-def _next_player(hand: Trio, pot: Trio, theirs: Trio, is_done: bool, h: Record) -> None:
+def _next_player(hand: Trio, pot: Trio, theirs: Trio, is_done: bool, h: Struct) -> None:
     h.next_worth = worth(theirs) / 14 - 3
     if is_done:
         return
@@ -74,11 +74,11 @@ def _next_player(hand: Trio, pot: Trio, theirs: Trio, is_done: bool, h: Record) 
 
 
 @entry
-def chances(states: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
+def win_chances(states: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
     for i in range(len(rows)):
         s = states[rows[i]]
         for seat in range(s.players):
-            out[i, seat] = life_weight(s.lives[seat] + 0)
+            out[i, seat] = life_weight(as_int(s.lives[seat]))
         out[i] /= out[i].sum()
 
 
@@ -94,4 +94,4 @@ def habits(
     }
 
 
-COACH = Coach(HIDDEN, reveal, chances, habits)
+ORACLE = Oracle(HIDDEN, reveal, win_chances, habits)

@@ -5,11 +5,11 @@ import numpy as np
 from kaartspel.agents.duizenden import hands, knowledge
 from kaartspel.agents.duizenden.features import LOG
 from kaartspel.agents.duizenden.hands import BIT, HIGH_ACES, LOW_ACES, QUEEN, Ends, Hand, copies
-from kaartspel.agents.features import Coach, named_floats
+from kaartspel.agents.features import Oracle, named_floats
 from kaartspel.envs.bits import lowest
 from kaartspel.envs.duizenden.actions import HIGH, LOW, SET
 from kaartspel.envs.duizenden.state import DRAWING
-from kaartspel.envs.jit import Record, entry, kernel
+from kaartspel.envs.jit import Struct, as_int, entry, kernel
 
 HIDDEN = named_floats("""
     next_points next_jokers next_queens next_plan next_rest next_rest_points next_rest_queens
@@ -37,24 +37,24 @@ def _widen(cards: int) -> int:
 
 
 @kernel
-def _ends(s: Record, seat: int) -> Ends:
+def _ends(s: Struct, seat: int) -> Ends:
     low, high = _widen(s.ends[seat, LOW]) & ~HIGH_ACES, _widen(s.ends[seat, HIGH]) & ~LOW_ACES
     return Ends(low, high, _widen(s.ends[seat, SET]))
 
 
 @kernel
-def _draws(s: Record, first: int, turns: int) -> Hand:
+def _draws(s: Struct, first: int, turns: int) -> Hand:
     """The cards that a player would get if nobody took the pile."""
     cards = Hand(0, 0, 0)
     for turn in range(turns):
         depth = s.deck_top + first + turn * s.players
         if depth < s.deck_end:
-            cards = hands.plus(cards, hands.single(s.deck[depth] + 0))
+            cards = hands.plus(cards, hands.single(as_int(s.deck[depth])))
     return cards
 
 
 @kernel
-def _luck(s: Record, hand: Hand, ends: Ends, first: int) -> tuple[float, bool, float]:
+def _luck(s: Struct, hand: Hand, ends: Ends, first: int) -> tuple[float, bool, float]:
     """The gain from the next draw, whether it ends the round, and the gain from three draws."""
     now = hands.plan(hand, ends).points
     soon = hands.plan(hands.plus(hand, _draws(s, first, 1)), ends)
@@ -63,17 +63,20 @@ def _luck(s: Record, hand: Hand, ends: Ends, first: int) -> tuple[float, bool, f
 
 
 @kernel
-def _next_player(s: Record, h: Record) -> None:
+def _next_player(s: Struct, h: Struct) -> None:
     seat = (s.to_move + 1) % s.players
     hand, ends = hands.read_hand(s.hand[seat]), _ends(s, seat)
     own, own_ends = hands.read_hand(s.hand[s.to_move]), _ends(s, s.to_move)
     plan, pile = hands.plan(hand, ends), Hand(0, 0, 0)
     for i in range(s.pile_size):
-        pile = hands.plus(pile, hands.single(s.pile[i] + 0))
+        pile = hands.plus(pile, hands.single(as_int(s.pile[i])))
     h.next_points, h.next_jokers = hands.points(hand) / 150, hand.jokers
-    h.next_queens, h.next_plan = copies(hand, QUEEN + 0), plan.points / 100
+    h.next_queens, h.next_plan = copies(hand, as_int(QUEEN)), plan.points / 100
     h.next_rest, h.next_rest_points = LOG[hands.size(plan.rest)], hands.points(plan.rest) / 100
-    h.next_rest_queens, h.next_goes_out = copies(plan.rest, QUEEN + 0), hands.goes_out(plan.rest)
+    h.next_rest_queens, h.next_goes_out = (
+        copies(plan.rest, as_int(QUEEN)),
+        hands.goes_out(plan.rest),
+    )
     takes = hands.takeable(hand, ends, hands.size(hand))
     h.next_take_outs = copies(Hand(takes, 0, 0), takes) / 20
     h.next_pile_gain = (hands.plan(hands.plus(hand, pile), ends).points - plan.points) / 60
@@ -81,17 +84,17 @@ def _next_player(s: Record, h: Record) -> None:
     h.safe_discards = (copies(loose, ~takes) + 0.5) / (hands.size(loose) + 1)
     my_takes = hands.takeable(own, own_ends, hands.size(own))
     h.my_chances = copies(plan.rest, my_takes) / (hands.size(plan.rest) + 1)
-    before_drawing = (s.phase == DRAWING) + 0
+    before_drawing = as_int(s.phase == DRAWING)
     h.next_draw_gain, h.next_draw_goes_out, h.next_draws_gain = _luck(s, hand, ends, before_drawing)
     mine = 0 if before_drawing else s.players - 1
     h.own_draw_gain, h.own_draw_goes_out, h.own_draws_gain = _luck(s, own, own_ends, mine)
     own_draws, their_draws = _draws(s, mine, 3), _draws(s, before_drawing, 3)
     h.coming_jokers = own_draws.jokers - their_draws.jokers
-    h.coming_queens = copies(own_draws, QUEEN + 0) - copies(their_draws, QUEEN + 0)
+    h.coming_queens = copies(own_draws, as_int(QUEEN)) - copies(their_draws, as_int(QUEEN))
 
 
 @kernel
-def _others(s: Record, h: Record) -> None:
+def _others(s: Struct, h: Struct) -> None:
     """The opponents after the next one."""
     h.others_points = h.others_plan = h.others_fewest_rest = 0
     for place in range(2, s.players):
@@ -104,7 +107,7 @@ def _others(s: Record, h: Record) -> None:
 
 
 @entry
-def chances(states: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
+def win_chances(states: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
     for i in range(len(rows)):
         s = states[rows[i]]
         totals = s.totals[: s.players]
@@ -128,4 +131,4 @@ def habits(
     }
 
 
-COACH = Coach(HIDDEN, reveal, chances, habits)
+ORACLE = Oracle(HIDDEN, reveal, win_chances, habits)

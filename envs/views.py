@@ -1,0 +1,26 @@
+"""What every game tells a seat, as plain data that is ready for JSON. A game adds its own keys."""
+
+from typing import Any, TypedDict
+
+
+class RoundResult(TypedDict):
+    """A finished round, with the hands open. Lists are by seat."""
+
+    round: int
+    ending: str
+    ended_by: int | None
+    hands: list[list[str]]
+    scores: list[float]
+    outcomes: list[str]  # In words; empty for a seat that took no part.
+
+
+class View(TypedDict):
+    game: str
+    settings: dict[str, Any]
+    seat: int
+    round: int
+    to_move: int | None
+    is_over: bool
+    winners: list[int]
+    scores: list[float]
+    last_round: RoundResult | None
