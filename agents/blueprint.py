@@ -10,6 +10,7 @@ from kaartspel.envs.errors import KaartspelError, unknown
 from kaartspel.envs.spec import Whole
 
 Layers = Annotated[list[Annotated[Whole, Field(ge=1, le=2048)]], Field(min_length=1, max_length=8)]
+CHANCE_LAYERS = [32]  # Of the head that estimates the chance of winning.
 
 
 class Blueprint(BaseModel):

@@ -1,28 +1,38 @@
 """Checkpoint files: safetensors, with a JSON header that says what they hold."""
 
+import hashlib
 import json
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import safetensors.torch
-import torch
+import numpy as np
+import safetensors.numpy
 from pydantic import BaseModel
 from safetensors import SafetensorError, safe_open
 
 from kaartspel.agents.blueprint import Blueprint
-from kaartspel.agents.factories import trusted
-from kaartspel.agents.network import Actor, seeded
 from kaartspel.envs.errors import KaartspelError, quoted, validated
 from kaartspel.envs.files import write_atomically
 from kaartspel.envs.registry import game_spec
+from kaartspel.envs.versions import check_versions
 
-FORMAT = 1
+if TYPE_CHECKING:  # Playing our own networks needs no torch.
+    import torch
+
+    from kaartspel.agents.network import Actor
+
+FORMAT = 2
 AGENT, RESUME = "agent", "resume state"
-Tensors = dict[str, torch.Tensor]
+Tensors = dict[str, "torch.Tensor"]
+_UNSIGNED = "0" * 64  # What stands in for the checksum while that is computed.
+_LOST_SECTOR = bytes(512)
 
 
 class Header(BaseModel):
     format: int
+    checksum: str = ""  # SHA-256 of the file. Format 1 has none.
     kind: str
     game: str
     environment: int
@@ -30,71 +40,97 @@ class Header(BaseModel):
     notes: dict[str, Any]
 
 
-def write(path: Path, kind: str, actor: Actor, tensors: Tensors, notes: dict[str, Any]) -> None:
+@dataclass(frozen=True)
+class Checkpoint:
+    """A file that has been read and checked. It can travel to a worker with no shared disk."""
+
+    name: str
+    header: Header
+    content: bytes
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        try:
+            return safetensors.numpy.load(self.content)
+        except KeyError as error:
+            raise self.damaged(f"it has weights of type {error}") from None
+
+    def tensors(self) -> Tensors:
+        import safetensors.torch
+
+        return safetensors.torch.load(self.content)
+
+    def weights(self) -> dict[str, np.ndarray]:
+        """The arrays of an agent with our own network, if they can be right."""
+        arrays = self.arrays()
+        if not all(np.isfinite(array).all() for array in arrays.values()):
+            raise self.damaged("it has weights that are not finite")
+        # Without a checksum, this still shows: matrices start at random, and never get to zero.
+        matrices = (array for array in arrays.values() if array.ndim == 2)
+        if not self.header.checksum and any(_LOST_SECTOR in it.tobytes() for it in matrices):
+            raise self.damaged("a stretch of its weights is blank")
+        return arrays
+
+    def damaged(self, how: str) -> KaartspelError:
+        return KaartspelError(f"{self.name} is damaged: {how}")
+
+
+def write(
+    path: Path, kind: str, actor: "Actor", tensors: Mapping[str, Any], notes: dict[str, Any]
+) -> None:
+    import safetensors.torch
+
     header = Header(
         format=FORMAT,
+        checksum=_UNSIGNED,
         kind=kind,
         game=actor.game,
         environment=game_spec(actor.game).version,
         network=actor.blueprint,
         notes=notes,
     )
-    tensors = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
-    write_atomically(path, safetensors.torch.save(tensors, {"kaartspel": header.model_dump_json()}))
+    # Cloned, because safetensors refuses tied weights.
+    tensors = {name: it.detach().cpu().contiguous().clone() for name, it in tensors.items()}
+    content = safetensors.torch.save(tensors, {"kaartspel": header.model_dump_json()})
+    checksum = hashlib.sha256(content).hexdigest()
+    write_atomically(path, content.replace(_UNSIGNED.encode(), checksum.encode(), 1))
 
 
-def read(path: Path, kind: str, game: str | None) -> tuple[Header, Tensors]:
-    """A file's header and tensors, or an error that says why it is not what was asked for."""
+def read(path: Path, kind: str, game: str | None) -> Checkpoint:
+    """The file, or an error that says why it is not what was asked for."""
     try:
-        with safe_open(path, framework="pt") as file:
-            header = _header((file.metadata() or {}).get("kaartspel"), kind, game)
-            names = file.keys()
-            # Cloned, so that the file is not left mapped and can be replaced.
-            return header, {name: file.get_tensor(name).clone() for name in names}
+        with safe_open(path, framework="numpy"):  # Refuses other files without reading them.
+            content = path.read_bytes()
+        return Checkpoint(str(path), _header(content, kind, game), content)
     except SafetensorError as error:
         raise KaartspelError(f"{path} is truncated, or not a safetensors file ({error})") from None
     except KaartspelError as error:
         raise KaartspelError(f"{path}: {error}") from None
 
 
-def _header(text: str | None, kind: str, game: str | None) -> Header:
+def _header(content: bytes, kind: str, game: str | None) -> Header:
     try:
-        fields = json.loads(text or "")
-        is_newer = fields["format"] > FORMAT
+        table = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
+        fields = dict(json.loads(table["__metadata__"]["kaartspel"]))
     except (ValueError, TypeError, KeyError, RecursionError):
         raise KaartspelError("not a kaartspel checkpoint: it has no header of ours") from None
-    if is_newer:
-        raise KaartspelError(f"format {fields['format']} is from a newer kaartspel; please upgrade")
+    check_versions(fields, FORMAT)
     header = validated(Header, fields, "header field")
+    if header.format > 1 or header.checksum:
+        unsigned = content.replace(header.checksum.encode(), _UNSIGNED.encode(), 1)
+        if hashlib.sha256(unsigned).hexdigest() != header.checksum:
+            raise KaartspelError("it is damaged: its content does not match its checksum")
     if header.kind != kind:
         raise KaartspelError(f"it holds a {quoted(header.kind)}, not the {kind} asked for")
     if game is not None and header.game != game:
         raise KaartspelError(f"it plays {quoted(header.game)}, not {game}")
-    if header.environment > game_spec(header.game).version:
-        raise KaartspelError("it was made for a newer version of the game; please upgrade")
     return header
 
 
-def save_actor(path: Path, actor: Actor, **notes: Any) -> None:
+def save_actor(path: Path, actor: "Actor", **notes: Any) -> None:
     write(path, AGENT, actor, actor.state_dict(), notes)
 
 
-def load_actor(path: Path, game: str | None = None) -> Actor:
-    header, tensors = read(path, AGENT, game)
-    factory = header.network.factory
-    if factory and factory not in trusted():
-        raise KaartspelError(
-            f"{path} is built by the code {factory}, which a file may not run by itself. Allow it "
-            f"with `kaartspel --trust {factory} ...` or kaartspel.agents.trust({factory!r})"
-        )
-    if not all(tensor.isfinite().all() for tensor in tensors.values()):
-        raise KaartspelError(f"{path} is damaged: it has weights that are not finite")
-    try:
-        with seeded(0):
-            actor = Actor(header.game, header.network)
-        actor.load_state_dict(tensors)
-    except RuntimeError:
-        raise KaartspelError(f"{path} is damaged: its weights do not fit its network") from None
-    except KaartspelError as error:
-        raise KaartspelError(f"{path}: {error}") from None
-    return actor.eval()
+def load_actor(path: Path, game: str | None = None) -> "Actor":
+    from kaartspel.agents.network import stored_actor
+
+    return stored_actor(read(path, AGENT, game))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kaartspel.agents.picking import checked_actions
+from kaartspel.envs.agent import checked_inputs
 from kaartspel.envs.spec import GameSpec
 
 
@@ -45,8 +45,12 @@ class Features:
     describe: Callable[..., None]  # (observations, actions, starts, positions, moves)
 
     def encode(self, observations: np.ndarray, masks: np.ndarray) -> Choices:
-        actions, starts = checked_actions(self.spec, observations, masks)
-        positions = np.empty((len(masks), width(self.position)), np.float32)
+        """A row whose seat is not to move gets zeros."""
+        return self.of(*checked_inputs(self.spec, observations, masks))
+
+    def of(self, observations: np.ndarray, actions: np.ndarray, starts: np.ndarray) -> Choices:
+        """As `encode`, but trusting its input."""
+        positions = np.empty((len(observations), width(self.position)), np.float32)
         moves = np.empty((len(actions), width(self.move)), np.float32)
         choices = Choices(positions, moves, actions, starts)
         self.fill(observations, choices)

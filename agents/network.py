@@ -9,8 +9,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from kaartspel.agents.blueprint import Blueprint
-from kaartspel.agents.factories import import_factory
+from kaartspel.agents.blueprint import CHANCE_LAYERS, Blueprint
+from kaartspel.agents.checkpoint import Checkpoint
+from kaartspel.agents.compiled import CompiledNetwork
+from kaartspel.agents.factories import import_factory, trusted
+from kaartspel.agents.features import Choices
 from kaartspel.agents.games import GAME_AGENTS
 from kaartspel.envs.errors import KaartspelError
 
@@ -64,7 +67,9 @@ class Actor(nn.Module):
         self._position_columns = _columns(features.position, self.blueprint.position_features)
         self._move_columns = _columns(features.move, self.blueprint.move_features)
         self.scorer = _scorer(self.blueprint)
-        self.chance = perceptron([len(self.blueprint.position_features), 32, 1], gain=0.1)
+        self.chance = perceptron(
+            [len(self.blueprint.position_features), *CHANCE_LAYERS, 1], gain=0.1
+        )
 
     def forward(self, positions: Tensor, moves: Tensor, rows: Tensor) -> Tensor:
         """A logit for each move; `rows` says which position each move belongs to."""
@@ -75,6 +80,43 @@ class Actor(nn.Module):
 
     def win_logits(self, positions: Tensor) -> Tensor:
         return self.chance(self.select(positions)).squeeze(1).float()
+
+    def logits(self, choices: Choices) -> np.ndarray:
+        inputs = choices.positions, choices.moves, move_rows(choices.starts)
+        with torch.no_grad(), one_thread():
+            return self(*map(torch.from_numpy, inputs)).numpy()
+
+    def win_chances(self, positions: np.ndarray) -> np.ndarray:
+        with torch.no_grad(), one_thread():
+            return self.win_logits(torch.from_numpy(positions)).sigmoid().numpy()
+
+    def compiled(self) -> CompiledNetwork:
+        """A copy of our own network as it is now, which plays faster and without the GIL."""
+        weights = {name: it.cpu().numpy() for name, it in self.state_dict().items()}
+        return CompiledNetwork(self.game, self.blueprint, weights)
+
+
+def stored_actor(stored: Checkpoint) -> Actor:
+    factory = stored.header.network.factory
+    if factory and factory not in trusted():
+        raise KaartspelError(
+            f"{stored.name} is built by the code {factory}, which a file may not run by itself. "
+            f"Allow it with `kaartspel --trust {factory} ...` or "
+            f"kaartspel.agents.trust({factory!r})"
+        )
+    if not factory:
+        stored.weights()
+    elif not all(tensor.isfinite().all() for tensor in stored.tensors().values()):
+        raise stored.damaged("it has weights that are not finite")
+    try:
+        with seeded(0):
+            actor = Actor(stored.header.game, stored.header.network)
+        actor.load_state_dict(stored.tensors())
+    except RuntimeError:
+        raise stored.damaged("its weights do not fit its network") from None
+    except KaartspelError as error:
+        raise KaartspelError(f"{stored.name}: {error}") from None
+    return actor.eval()
 
 
 def _scorer(blueprint: Blueprint) -> nn.Module:

@@ -1,41 +1,8 @@
 """Picking one move for each position of a ragged batch of scores."""
 
-from collections.abc import Callable
-
 import numpy as np
 
-from kaartspel.envs.agent import Agent, legal_actions
-from kaartspel.envs.errors import KaartspelError
 from kaartspel.envs.jit import entry
-from kaartspel.envs.registry import game_spec
-from kaartspel.envs.spec import GameSpec
-
-
-def checked_actions(
-    spec: GameSpec, observations: np.ndarray, masks: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """`legal_actions`, once the shapes that kernels will trust are known to be this game's."""
-    rows = len(masks)
-    if observations.shape != (rows, spec.layout.size) or masks.shape != (rows, spec.actions):
-        raise KaartspelError(
-            f"this agent plays {spec.name}: it needs observations of shape (n, {spec.layout.size}) "
-            f"and masks of shape (n, {spec.actions}), not {observations.shape} and {masks.shape}"
-        )
-    return legal_actions(masks)
-
-
-class Heuristic(Agent):
-    """Plays the move that a kernel scores highest; ties go to the lowest action number."""
-
-    def __init__(self, game: str, score: Callable[..., None]) -> None:
-        self.game, self._score = game, score
-
-    def act(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        spec = game_spec(self.game)
-        actions, starts = checked_actions(spec, observations, masks)
-        scores = np.empty(len(actions), np.float32)
-        self._score(spec.layout.named(observations), actions, starts, scores)
-        return actions[pick_best(scores, starts)]
 
 
 @entry

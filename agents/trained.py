@@ -1,29 +1,42 @@
 """The agent that plays with a trained network."""
 
-from typing import Any
+import copy
+from typing import Any, Protocol
 
 import numpy as np
-import torch
 
 from kaartspel.agents.features import Choices
 from kaartspel.agents.games import GAME_AGENTS
-from kaartspel.agents.network import Actor, move_rows, one_thread
-from kaartspel.agents.picking import checked_actions, pick_best, pick_sampled
-from kaartspel.envs.agent import Agent
+from kaartspel.agents.picking import pick_best, pick_sampled
+from kaartspel.envs.agent import ListAgent
 from kaartspel.envs.errors import IllegalMove, KaartspelError
 from kaartspel.envs.game import Game
 from kaartspel.envs.seeds import checked_seed
 
 
-class TrainedAgent(Agent):
+class Network(Protocol):
+    """A torch `Actor`, or a `CompiledNetwork`."""
+
+    game: str
+
+    def logits(self, choices: Choices) -> np.ndarray: ...
+
+    def win_chances(self, positions: np.ndarray) -> np.ndarray: ...
+
+
+class TrainedAgent(ListAgent):
     """Takes its best move, or with `sample` draws one as it did in training."""
 
-    def __init__(self, actor: Actor, seed: int | None = None, sample: bool = False) -> None:
-        self.actor, self.sample = actor, sample
+    def __init__(self, network: Network, seed: int | None = None, sample: bool = False) -> None:
+        self.game, self.network, self.sample = network.game, network, sample
         self.generator = np.random.default_rng(checked_seed(seed))
 
-    def act(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        return self._act(observations, masks, self.sample)
+    def pick(self, observations: np.ndarray, actions: np.ndarray, starts: np.ndarray) -> np.ndarray:
+        features = GAME_AGENTS[self.game].features
+        logits = self.network.logits(features.of(observations, actions, starts))
+        if not self.sample:
+            return actions[pick_best(logits, starts)]
+        return actions[pick_sampled(logits, starts, self.generator.random(len(observations)))[0]]
 
     def predict(
         self,
@@ -36,48 +49,28 @@ class TrainedAgent(Agent):
         """Stable-Baselines3's way to ask, for one observation or a batch."""
         if action_masks is None:
             raise KaartspelError("predict needs action_masks, such as info['action_mask']")
-        sample = self.sample if deterministic is None else not deterministic
-        actions = self._act(np.atleast_2d(observation), np.atleast_2d(action_masks), sample)
+        twin = copy.copy(self)
+        twin.sample = self.sample if deterministic is None else not deterministic
+        actions = twin.act(np.atleast_2d(observation), np.atleast_2d(action_masks))
         return actions.reshape(np.shape(observation)[:-1]), state
 
     def preferences(self, game: Game) -> dict[str, float]:
         """The legal moves, best first, each with the probability that the policy gives it."""
         choices = self._choices(game)
-        chances = torch.from_numpy(self._logits(choices)).softmax(0).tolist()
-        ranked = sorted(zip(choices.actions, chances, strict=True), key=lambda pair: -pair[1])
-        return {game.move(action): chance for action, chance in ranked}
+        logits = self.network.logits(choices).astype(np.float64)
+        probs = np.exp(logits - np.logaddexp.reduce(logits))
+        order = np.argsort(-logits, kind="stable")
+        return {game.move(choices.actions[i]): float(probs[i]) for i in order}
 
     def win_chance(self, game: Game) -> float:
         """The mover's chance of winning the match, judged from that seat's observation alone.
 
         It is learned on positions with more than one legal move, among players like itself.
         """
-        with torch.no_grad(), one_thread():
-            positions = torch.from_numpy(self._choices(game).positions)
-            return self.actor.win_logits(positions).sigmoid().item()
-
-    def _act(self, observations: np.ndarray, masks: np.ndarray, sample: bool) -> np.ndarray:
-        features = GAME_AGENTS[self.actor.game].features
-        actions, starts = checked_actions(features.spec, observations, masks)
-        actions, unforced = actions[starts[:-1]], np.flatnonzero(starts[1:] - starts[:-1] > 1)
-        if len(unforced):
-            choices = features.encode(observations[unforced], masks[unforced])
-            logits = self._logits(choices)
-            if sample:
-                uniforms = self.generator.random(len(unforced))
-                picks, _ = pick_sampled(logits, choices.starts, uniforms)
-            else:
-                picks = pick_best(logits, choices.starts)
-            actions[unforced] = choices.actions[picks]
-        return actions
+        return float(self.network.win_chances(self._choices(game).positions)[0])
 
     def _choices(self, game: Game) -> Choices:
         if game.to_move is None:
             raise IllegalMove("the game is over", "game_over")
         observation, mask = game.observation(game.to_move), game.action_mask()
-        return GAME_AGENTS[self.actor.game].features.encode(observation[None], mask[None])
-
-    def _logits(self, choices: Choices) -> np.ndarray:
-        inputs = choices.positions, choices.moves, move_rows(choices.starts)
-        with torch.no_grad(), one_thread():
-            return self.actor(*map(torch.from_numpy, inputs)).numpy()
+        return GAME_AGENTS[self.game].features.encode(observation[None], mask[None])

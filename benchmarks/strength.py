@@ -37,7 +37,7 @@ def calibration(name: str, players: int) -> None:
     champion, generator = load_agent("champion", name), np.random.default_rng(SEED)
     batch = Batch(name, generator.integers(2**62, size=MATCHES[name] // players), players=players)
     positions, payoffs = played_positions(champion, batch, generator)
-    said = champion.actor.win_logits(positions).sigmoid().detach().numpy()
+    said = champion.network.win_chances(positions.numpy())
     won, bins = payoffs.numpy(), np.digitize(said, BINS[1:-1])
     groups = [(said[bins == it], won[bins == it]) for it in np.unique(bins)]
     gap = sum(abs(a.sum() - b.sum()) for a, b in groups) / len(said)

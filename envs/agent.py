@@ -8,7 +8,9 @@ from kaartspel.envs.bits import lowest
 from kaartspel.envs.errors import IllegalMove, KaartspelError
 from kaartspel.envs.game import Game
 from kaartspel.envs.jit import entry, kernel
+from kaartspel.envs.registry import game_spec
 from kaartspel.envs.seeds import checked_seed
+from kaartspel.envs.spec import GameSpec
 
 
 @runtime_checkable
@@ -27,6 +29,27 @@ class Agent(Protocol):
         return game.move(self.act(observation[None], mask[None])[0])
 
 
+class ListAgent(Agent):
+    """One of ours that works on lists of legal actions, so that a `Player` need make no masks."""
+
+    game: str
+
+    def act(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        spec = game_spec(self.game)
+        observations, actions, starts = checked_inputs(spec, observations, masks)
+        # A last observation comes with a mask that is not empty, though the seat is not to move.
+        counts, picks = np.diff(starts), actions[starts[:-1]]
+        chooses = (counts > 1) & (spec.layout.named(observations)["to_move"] == 0)
+        if chooses.any():
+            actions, starts = actions[chooses.repeat(counts)], np.r_[0, counts[chooses].cumsum()]
+            picks[chooses] = self.pick(observations[chooses], actions, starts)
+        return picks
+
+    def pick(self, observations: np.ndarray, actions: np.ndarray, starts: np.ndarray) -> np.ndarray:
+        """As `act`, but trusting its input, in which every row's seat has a choice to make."""
+        raise NotImplementedError
+
+
 class RandomAgent(Agent):
     """Plays each legal move with equal chance."""
 
@@ -39,8 +62,29 @@ class RandomAgent(Agent):
         return actions[starts[:-1] + picks.astype(np.int64)]
 
 
+def checked_inputs(
+    spec: GameSpec, observations: np.ndarray, masks: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """int8 observations and their `legal_actions`, once kernels can trust them."""
+    observations, masks = np.asarray(observations), np.asarray(masks)
+    shapes = [(*masks.shape[:1], size) for size in (spec.layout.size, spec.actions)]
+    if [observations.shape, masks.shape] != shapes or observations.dtype.kind not in "biuf":
+        raise KaartspelError(
+            f"this agent plays {spec.name}: it needs numbers of shape (n, {spec.layout.size}) "
+            f"and masks of shape (n, {spec.actions}), not {observations.shape} and {masks.shape}"
+        )
+    observations, (actions, starts) = spec.layout.checked(observations), legal_actions(masks)
+    row = spec.first_unsound(spec.layout.named(observations), actions, starts)
+    if row >= 0:
+        raise KaartspelError(f"row {row} is no position of {spec.name}: its parts disagree")
+    return observations, actions, starts
+
+
 def legal_actions(masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """All legal actions in one array; those of row `i` run from `starts[i]` to `starts[i + 1]`."""
+    masks = np.asarray(masks)
+    if masks.ndim != 2 or masks.dtype.kind not in "biuf":
+        raise KaartspelError(f"masks are rows of flags, not {masks.dtype} of shape {masks.shape}")
     flat = np.ascontiguousarray(masks, np.bool_).reshape(-1).view(np.uint8)
     actions, starts = _scan(flat, *masks.shape)
     if (starts[1:] == starts[:-1]).any():
@@ -60,7 +104,7 @@ def _scan(flat: np.ndarray, rows: int, width: int) -> tuple[np.ndarray, np.ndarr
         actions = np.concatenate((actions, np.empty_like(actions)))
     for i in range(8 * len(words), len(flat)):
         actions[found] = i
-        found += flat[i]
+        found += flat[i] > 0
     starts, done = np.zeros(rows + 1, np.int64), 0
     for row in range(rows):
         while done < found and actions[done] < (row + 1) * width:
@@ -80,5 +124,5 @@ def _scan_words(words: np.ndarray, actions: np.ndarray, found: int, done: int) -
         while word:
             actions[found] = 8 * np.int64(i) + (lowest(word) >> 3)
             found += 1
-            word &= word - 1
+            word &= ~(255 << (lowest(word) & 56))
     return found, len(words)

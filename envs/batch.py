@@ -5,7 +5,7 @@ import itertools
 import os
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,6 +19,15 @@ from kaartspel.envs.spec import GameSpec, Settings
 MAX_GAMES = 1_000_000
 MAX_THREADS = 256
 MIN_ROWS_PER_THREAD = 256  # Below this, waking a thread costs more than it saves.
+
+
+class Listing(NamedTuple):
+    """Each row's only move, or -1; and for the latter rows, what `ListAgent.pick` takes."""
+
+    forced: np.ndarray
+    observations: np.ndarray
+    actions: np.ndarray
+    starts: np.ndarray
 
 
 class Batch:
@@ -170,6 +179,22 @@ class Batch:
             raise KaartspelError("out must be the result of an earlier call for as many games")
         self._run(self.spec.loops.observe, (rows, seats, *out))
         return out
+
+    def choices(self, rows: ArrayLike | None = None) -> Listing:
+        """What agents need of unfinished games, without the masks or the forced moves' arrays."""
+        rows, spec = self._rows(rows), self.spec
+        if self.is_over[rows].any():
+            raise KaartspelError("a game that is over has no moves to choose from")
+        observations = np.empty((len(rows), spec.layout.size), np.int8)
+        starts, forced = np.zeros(len(rows) + 1, np.int64), np.empty(len(rows), np.int64)
+        actions, done, found = np.empty(0, np.int64), 0, 0
+        while done < len(rows):
+            room = np.empty(len(actions) + 16 * len(rows) + spec.actions, np.int64)
+            actions = np.concatenate([actions, room]) if done else room
+            arrays = rows[done:], observations[found:], actions, starts[found:], forced[done:]
+            more = spec.loops.choices(self.states, *arrays)
+            done, found = done + more[0], found + more[1]
+        return Listing(forced, observations[:found], actions[: starts[found]], starts[: found + 1])
 
     def _rows(self, rows: ArrayLike | None, distinct: bool = False) -> np.ndarray:
         if rows is None:

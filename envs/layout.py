@@ -8,6 +8,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from kaartspel.envs.errors import KaartspelError
 from kaartspel.envs.jit import kernel
 
 
@@ -29,6 +30,18 @@ class Layout:
         self.low = np.repeat([part.low for part in parts], sizes).astype(np.int8)
         self.high = np.repeat([part.high for part in parts], sizes).astype(np.int8)
 
+    def checked(self, observations: np.ndarray) -> np.ndarray:
+        """Rows of any number type as int8, if that is what they hold."""
+        with np.errstate(invalid="ignore"):
+            whole = np.ascontiguousarray(observations, np.int8)
+        is_whole = whole is observations or (whole == observations).all()
+        if not is_whole or (whole < self.low).any() or (whole > self.high).any():
+            raise KaartspelError(
+                "this agent needs the game's own observations, whole numbers within their bounds; "
+                "these have been scaled, normalised or encoded"
+            )
+        return whole
+
     def named(self, observations: np.ndarray) -> np.ndarray:
         """The same numbers, indexed by part: `layout.named(observation)["hand"]`."""
         return np.ascontiguousarray(observations, np.int8).view(self.dtype)[..., 0]
@@ -48,11 +61,11 @@ def read_wide(digits: np.ndarray) -> int:
 
 @intrinsic
 def clear(context: Any, row: Any) -> Any:
-    """Zero a contiguous row of bytes. As a loop, numba would do this one byte at a time."""
+    """Zero a contiguous array. As a loop, numba would do this one number at a time."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         array = context.make_array(signature.args[0])(context, builder, args[0])
-        cgutils.memset(builder, array.data, array.nitems, 0)
+        cgutils.memset(builder, array.data, builder.mul(array.nitems, array.itemsize), 0)
 
     return types.void(row), emit
 

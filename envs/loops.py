@@ -39,6 +39,7 @@ class Loops(NamedTuple):
     deal: Callable[..., None]
     step: Callable[..., None]
     observe: Callable[..., None]
+    choices: Callable[..., tuple[int, int]]
 
 
 def compile_loops(game: ModuleType) -> Loops:
@@ -93,4 +94,35 @@ def compile_loops(game: ModuleType) -> Loops:
                 masks[i, action] = True
                 action = game.next_action(s, action + 1)
 
-    return Loops(*(entry(loop, uses=game.__name__) for loop in (start, deal, step, observe)))
+    def choices(
+        states: np.ndarray,
+        rows: np.ndarray,
+        flat: np.ndarray,
+        actions: np.ndarray,
+        starts: np.ndarray,
+        forced: np.ndarray,
+    ) -> tuple[int, int]:
+        """Fill `forced` with each row's only move; for the rows with more, observe and list them.
+
+        Stops when `actions` may be too short, and gives the rows done and the choices among them.
+        """
+        observations, found = flat.reshape(-1).view(game.OBSERVATION), 0
+        for i in range(len(rows)):
+            s, end = states[rows[i]], starts[found]
+            if end + game.ACTIONS > len(actions):
+                return i, found
+            action = game.next_action(s, as_int(0))
+            while action != NO_ACTION:
+                actions[end] = action
+                end += 1
+                action = game.next_action(s, action + 1)
+            forced[i] = actions[end - 1] if end == starts[found] + 1 else NO_ACTION
+            if forced[i] == NO_ACTION:
+                clear(flat[found])
+                game.observe(s, s.to_move, observations[found])
+                found += 1
+                starts[found] = end
+        return len(rows), found
+
+    loops: tuple[Any, ...] = start, deal, step, observe, choices
+    return Loops(*(entry(loop, uses=game.__name__) for loop in loops))

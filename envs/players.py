@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from kaartspel.envs.agent import Agent
+from kaartspel.envs.agent import Agent, ListAgent
 from kaartspel.envs.batch import Batch
 from kaartspel.envs.errors import KaartspelError
 from kaartspel.envs.game import Game
+from kaartspel.envs.loops import NO_ACTION
 from kaartspel.envs.seeds import SEEDS
 
 
@@ -30,6 +31,11 @@ class Player:
 
     def act(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
         """The actions in `rows`. With `needs_games`, the batch must `keep_games` from the deal."""
+        if not self.needs_games and _takes_lists(self.agent, batch):
+            actions, *choices = batch.choices(rows)
+            if len(choices[0]):
+                actions[actions == NO_ACTION] = self._lend(self.agent).pick(*choices)
+            return actions
         if not self.needs_games:
             return np.asarray(self._lend(self.agent).act(*batch.observe(rows)))
         games = {row: batch.game(row) for row in rows.tolist()}
@@ -46,7 +52,7 @@ class Player:
             self._copies[table, seat] = game, agent
         return self._lend(agent).choose(game.redeal(seat, int(self._redeals.integers(SEEDS))))
 
-    def _lend(self, agent: Any) -> Agent:
+    def _lend(self, agent: Any) -> Any:
         """At each move, because several players may share one agent."""
         if isinstance(getattr(agent, "generator", None), np.random.Generator):
             agent.generator = self._own
@@ -66,6 +72,10 @@ def is_agent(candidate: object) -> bool:
 def has_own_choose(agent: object) -> bool:
     choose = getattr(agent, "choose", Agent.choose)
     return getattr(choose, "__func__", choose) is not Agent.choose
+
+
+def _takes_lists(agent: Any, batch: Batch) -> bool:
+    return getattr(agent.act, "__func__", None) is ListAgent.act and agent.game == batch.spec.name
 
 
 def fresh_copy(agent: Agent) -> Agent:

@@ -63,6 +63,8 @@ class GameSpec:
     table: Callable[[Any], list[Row]]  # Laid out in rows; {2} in a label is the name of seat 2.
     on_offer: Callable[[Any], str] = lambda view: ""  # What lies open when a turn starts.
     just_seen: Callable[[Any], str] = lambda view: ""  # What a turn's first move showed its player.
+    # (observations, actions, starts): the first row that compiled agents cannot read, or -1.
+    first_unsound: Callable[..., int] = lambda *arrays: -1
     redeal: Callable[[np.ndarray, int, np.random.Generator, Sequence[str]], np.ndarray] | None = (
         None
     )

@@ -27,7 +27,7 @@ LEARNING_RATE = 1e-3
 
 def calibrate(path: Path, config: Config) -> None:
     """Rewrite the checkpoint at `path`, once. The agent's moves stay as they are."""
-    notes = checkpoint.read(path, checkpoint.AGENT, config.game)[0].notes
+    notes = checkpoint.read(path, checkpoint.AGENT, config.game).header.notes
     matches = config.evaluation.calibration_matches
     if not matches or notes.get("calibrated"):
         return
@@ -45,7 +45,7 @@ def played_positions(
     agent: TrainedAgent, batch: Batch, generator: np.random.Generator
 ) -> tuple[Tensor, Tensor]:
     """Play `batch` out; give a sample of the positions with a choice, and their movers' payoffs."""
-    features, positions, games, seats = GAME_AGENTS[agent.actor.game].features, [], [], []
+    features, positions, games, seats = GAME_AGENTS[agent.game].features, [], [], []
     while len(rows := np.flatnonzero(~batch.is_over)):
         observations, masks = batch.observe(rows)
         kept = np.flatnonzero(generator.random(len(rows)) < KEPT)

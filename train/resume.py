@@ -51,7 +51,8 @@ def save(path: Path, model: SelfPlayPPO, logbook: Logbook) -> None:
 
 
 def restore(path: Path, model: SelfPlayPPO) -> Logbook:
-    header, tensors = checkpoint.read(path, checkpoint.RESUME, model.config.game)
+    stored = checkpoint.read(path, checkpoint.RESUME, model.config.game)
+    header, tensors = stored.header, stored.tensors()
     parts: dict[str, Tensors] = {}
     for key, tensor in tensors.items():
         part, _, name = key.rpartition("/")

@@ -26,7 +26,7 @@ from kaartspel.envs.duizenden.actions import (
 from kaartspel.envs.duizenden.spec import DUIZENDEN
 from kaartspel.envs.duizenden.state import CLAIMING, DRAWING, MOST_CARDS, SEATS
 from kaartspel.envs.jit import Struct, as_int, entry, kernel
-from kaartspel.envs.layout import read_wide
+from kaartspel.envs.layout import clear, read_wide
 
 POSITION = named_floats("""
     drawing claiming first_turn heads_up players one_pack laps deck_size last_deck reshuffled
@@ -81,9 +81,12 @@ def describe(
     moves: np.ndarray,
 ) -> None:
     scratch = np.empty((2, SEATS))
-    moves.view(np.float32)[:] = 0
+    clear(positions)
+    clear(moves)
     for i in range(len(observations)):
         o, p = observations[i], positions[i]
+        if o.to_move != 0:
+            continue
         k = knowledge.study(o)
         now = _outlook(k, k.hand, k.ends, k.pile)
         totals, if_ended = scratch[0, : o.players], scratch[1, : o.players]

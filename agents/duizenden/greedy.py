@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from kaartspel.envs.bits import read_set
 from kaartspel.envs.duizenden.actions import (
     ADD,
     CARD,
@@ -33,9 +34,7 @@ def score(
     observations: np.ndarray, actions: np.ndarray, starts: np.ndarray, scores: np.ndarray
 ) -> None:
     for i in range(len(observations)):
-        hand = 0
-        for card in range(JOKER):
-            hand |= (1 << card) * (observations[i].hand[card] > 0)
+        hand = read_set(observations[i].hand)
         for move in range(starts[i], starts[i + 1]):
             action = actions[move]
             is_discard = KIND[action] == DISCARD

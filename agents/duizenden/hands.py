@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kaartspel.envs.bits import count
+from kaartspel.envs.bits import count, flagged
 from kaartspel.envs.duizenden.state import JOKER, POINTS, QUEEN_OF_SPADES, RANKS
 from kaartspel.envs.jit import as_int, kernel
 
@@ -44,20 +44,22 @@ class Plan(NamedTuple):
 
 
 @kernel
+def widen(cards: int) -> int:
+    """One of the engine's sets of cards as one of these, less its joker."""
+    wide = 0
+    for suit in range(4):
+        wide |= (cards >> RANKS * suit & (1 << RANKS) - 1) << 16 * suit
+    return wide | (wide & LOW_ACES) << RANKS
+
+
+@kernel
 def read_hand(counts: np.ndarray) -> Hand:
-    once = twice = 0
-    for card in range(JOKER):
-        once |= BIT[card] * (counts[card] > 0)
-        twice |= BIT[card] * (counts[card] > 1)
-    return Hand(once, twice, as_int(counts[JOKER]))
+    return Hand(widen(flagged(counts, 3)), widen(flagged(counts, 2)), as_int(counts[JOKER]))
 
 
 @kernel
 def read_flag(plane: np.ndarray, flag: int) -> int:
-    cards = 0
-    for card in range(JOKER):
-        cards |= BIT[card] * (plane[card] & flag != 0)
-    return cards
+    return widen(flagged(plane, flag))
 
 
 @kernel

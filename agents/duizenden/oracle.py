@@ -4,9 +4,16 @@ import numpy as np
 
 from kaartspel.agents.duizenden import hands, knowledge
 from kaartspel.agents.duizenden.features import LOG
-from kaartspel.agents.duizenden.hands import BIT, HIGH_ACES, LOW_ACES, QUEEN, Ends, Hand, copies
+from kaartspel.agents.duizenden.hands import (
+    HIGH_ACES,
+    LOW_ACES,
+    QUEEN,
+    Ends,
+    Hand,
+    copies,
+    widen,
+)
 from kaartspel.agents.features import Oracle, named_floats
-from kaartspel.envs.bits import lowest
 from kaartspel.envs.duizenden.actions import HIGH, LOW, SET
 from kaartspel.envs.duizenden.state import DRAWING
 from kaartspel.envs.jit import Struct, as_int, entry, kernel
@@ -28,18 +35,9 @@ def reveal(states: np.ndarray, rows: np.ndarray, hidden: np.ndarray) -> None:
 
 
 @kernel
-def _widen(cards: int) -> int:
-    wide = 0
-    while cards:
-        wide |= BIT[lowest(cards)]
-        cards &= cards - 1
-    return wide
-
-
-@kernel
 def _ends(s: Struct, seat: int) -> Ends:
-    low, high = _widen(s.ends[seat, LOW]) & ~HIGH_ACES, _widen(s.ends[seat, HIGH]) & ~LOW_ACES
-    return Ends(low, high, _widen(s.ends[seat, SET]))
+    low, high = widen(s.ends[seat, LOW]) & ~HIGH_ACES, widen(s.ends[seat, HIGH]) & ~LOW_ACES
+    return Ends(low, high, widen(s.ends[seat, SET]))
 
 
 @kernel

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from kaartspel.agents.eenendertigen.hands import Trio, best_with, read_set, replaced, worth
-from kaartspel.envs.bits import count, has, lowest
+from kaartspel.agents.eenendertigen.hands import Trio, best_with, replaced, worth
+from kaartspel.envs.bits import count, has, lowest, read_set
 from kaartspel.envs.eenendertigen.state import CARDS, LAST_LAP, THIRTY_ONE
 from kaartspel.envs.jit import Struct, kernel
 from kaartspel.envs.seeds import mix

@@ -14,13 +14,12 @@ from kaartspel.agents.eenendertigen.hands import (
     after,
     best_from,
     best_with,
-    read_set,
     read_slots,
     replaced,
     worth,
 )
 from kaartspel.agents.features import Features, named_floats
-from kaartspel.envs.bits import count, has, lowest
+from kaartspel.envs.bits import count, has, lowest, read_set
 from kaartspel.envs.eenendertigen.spec import EENENDERTIGEN
 from kaartspel.envs.eenendertigen.state import (
     ACE,
@@ -34,6 +33,7 @@ from kaartspel.envs.eenendertigen.state import (
     THIRTY_ONE,
 )
 from kaartspel.envs.jit import Struct, as_int, entry, kernel
+from kaartspel.envs.layout import clear
 
 POSITION = named_floats("""
     blind last_lap heads_up players still_to_move highest_wins always_wash swap_all
@@ -65,10 +65,12 @@ def describe(
 ) -> None:
     scratch = np.empty(1, SCRATCH)  # Indexed in the loop: a record does not keep its array alive.
     replies = np.empty((GUESSES, 7), np.int64)
-    positions.view(np.float32)[:] = 0
-    moves.view(np.float32)[:] = 0
+    clear(positions)
+    clear(moves)
     for i in range(len(observations)):
         o, p = observations[i], positions[i]
+        if o.to_move != 0:
+            continue
         _table(o, p)
         if o.phase != BLIND:
             legal = slice(starts[i], starts[i + 1])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kaartspel.envs.eenendertigen.state import CARDS, FIRST_SWAP, HALVES, SWAP_ALL
+from kaartspel.envs.eenendertigen.state import FIRST_SWAP, HALVES, SWAP_ALL
 from kaartspel.envs.jit import as_int, kernel
 
 Trio = tuple[int, int, int]
@@ -11,14 +11,6 @@ Trio = tuple[int, int, int]
 @kernel
 def read_slots(slots: np.ndarray) -> Trio:
     return slots[0] - 1, slots[1] - 1, slots[2] - 1
-
-
-@kernel
-def read_set(plane: np.ndarray) -> int:
-    cards = 0
-    for card in range(CARDS):
-        cards |= (1 << card) * (plane[card] > 0)
-    return cards
 
 
 @kernel

@@ -5,6 +5,7 @@ from kaartspel.envs.duizenden.legality import REFUSALS
 from kaartspel.envs.duizenden.observation import LAYOUT
 from kaartspel.envs.duizenden.redeal import redeal
 from kaartspel.envs.duizenden.settings import DuizendenSettings
+from kaartspel.envs.duizenden.soundness import first_unsound
 from kaartspel.envs.duizenden.state import PACK, SEATS, STATE
 from kaartspel.envs.loops import compile_loops
 from kaartspel.envs.spec import GameSpec
@@ -31,5 +32,6 @@ DUIZENDEN = GameSpec(
     table=view.table,
     on_offer=view.on_offer,
     just_seen=view.just_seen,
+    first_unsound=first_unsound,
     redeal=redeal,
 )

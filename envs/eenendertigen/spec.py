@@ -5,6 +5,7 @@ from kaartspel.envs.eenendertigen.legality import REFUSALS
 from kaartspel.envs.eenendertigen.observation import LAYOUT
 from kaartspel.envs.eenendertigen.redeal import LOOPS, redeal
 from kaartspel.envs.eenendertigen.settings import EenendertigenSettings
+from kaartspel.envs.eenendertigen.soundness import first_unsound
 from kaartspel.envs.eenendertigen.state import PACK, SEATS, STATE
 from kaartspel.envs.spec import GameSpec
 
@@ -29,5 +30,6 @@ EENENDERTIGEN = GameSpec(
     shown=view.shown,
     table=view.table,
     on_offer=view.on_offer,
+    first_unsound=first_unsound,
     redeal=redeal,
 )

@@ -11,10 +11,12 @@ from safetensors import safe_open
 
 from kaartspel.agents import load_agent
 from kaartspel.agents.blueprint import Blueprint
-from kaartspel.agents.checkpoint import save_actor
-from kaartspel.agents.network import Actor
+from kaartspel.agents.checkpoint import load_actor, save_actor
+from kaartspel.agents.features import Choices
+from kaartspel.agents.games import GAME_AGENTS
+from kaartspel.agents.network import Actor, seeded
 from kaartspel.arena import read_records
-from kaartspel.envs import KaartspelError
+from kaartspel.envs import Batch, KaartspelError
 
 GOOD = DATA / "format-1" / "duizenden-run" / "best.safetensors"
 
@@ -49,7 +51,7 @@ def test_a_stored_agent_plays_its_recorded_moves(name, version):
         (lambda path: path.write_bytes(b""), "truncated"),
         (lambda path: path.write_bytes(pickle.dumps({"weights": 1})), "not a safetensors file"),
         (lambda path: safetensors.torch.save_file({"x": torch.zeros(1)}, path), "not a kaartspel"),
-        (lambda path: rewritten(path, format=2), "newer kaartspel"),
+        (lambda path: rewritten(path, format=99), "newer kaartspel"),
         (lambda path: rewritten(path, environment=99), "newer version of the game"),
         (
             lambda path: rewritten(path, game="eenendertigen"),
@@ -86,7 +88,50 @@ def test_a_network_reads_its_features_by_name(tmp_path):
         "duizenden", Blueprint(move_features=["points", "take"], position_features=["laps"])
     )
     save_actor(tmp_path / "few.safetensors", actor)
-    loaded = load_agent(tmp_path / "few.safetensors", "duizenden").actor
     moves, rows = torch.rand(5, 100), torch.zeros(5, dtype=torch.long)
     expected = actor.scorer(torch.full((1, 1), 6.0), moves[:, [5, 0]], rows)
-    assert torch.allclose(loaded(torch.arange(100.0)[None], moves, rows), expected)
+    choices = Choices(np.arange(100, dtype=np.float32)[None], moves.numpy(), None, np.array([0, 5]))
+    path = tmp_path / "few.safetensors"
+    for network in load_actor(path), load_agent(path, "duizenden").network:
+        assert network.logits(choices) == pytest.approx(expected.tolist(), abs=1e-6)
+
+
+@pytest.mark.parametrize("layers", [[1], [17, 3], [96, 48, 5]])
+def test_both_forward_passes_agree(name, layers):
+    with seeded(0):
+        actor = Actor(name, Blueprint(position_layers=layers, move_layers=layers))
+        for weight in actor.parameters():
+            weight.data += 0.1 * torch.randn_like(weight)
+    batch, agent = Batch(name, np.arange(77), players=3), load_agent("greedy", name)
+    for _ in range(5):
+        batch.step(agent.act(*batch.observe()), skip_forced=True)
+    choices, compiled = GAME_AGENTS[name].features.encode(*batch.observe()), actor.compiled()
+    assert compiled.logits(choices) == pytest.approx(actor.logits(choices), abs=1e-4)
+    assert compiled.win_chances(choices.positions) == pytest.approx(
+        actor.win_chances(choices.positions), abs=1e-5
+    )
+
+
+def test_any_changed_byte_of_a_new_file_is_noticed(tmp_path):
+    path = tmp_path / "agent.safetensors"
+    save_actor(path, load_actor(GOOD), steps=1234)
+    whole = path.read_bytes()
+    assert load_agent(path, "duizenden")
+    for place in *range(0, len(whole), 97), whole.index(b"1234"), whole.index(b"checksum"):
+        path.write_bytes(whole[:place] + bytes([whole[place] ^ 1]) + whole[place + 1 :])
+        with pytest.raises(KaartspelError, match=r"agent\.safetensors"):
+            load_agent(path, "duizenden")
+
+
+def test_a_blank_stretch_in_an_old_file_is_noticed(tmp_path):
+    whole = GOOD.read_bytes()
+    for place in range(0, len(whole) - 4096, 1024):
+        (tmp_path / "old").write_bytes(whole[:place] + bytes(4096) + whole[place + 4096 :])
+        with pytest.raises(KaartspelError, match=r"damaged|not a safetensors"):
+            load_agent(tmp_path / "old", "duizenden")
+
+
+def test_an_sb3_model_is_not_opened(tmp_path):
+    (tmp_path / "model.zip").write_bytes(b"PK")
+    with pytest.raises(KaartspelError, match=r"SB3Agent\(MaskablePPO.load"):
+        load_agent("model.zip", "duizenden")

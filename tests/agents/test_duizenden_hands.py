@@ -19,7 +19,9 @@ def judge(counts):
 
 
 def judged(cards):
-    worth, *sets, laid = judge(np.bincount([PACK.card(card) for card in cards], minlength=53))
+    worth, *sets, laid = judge(
+        np.bincount([PACK.card(card) for card in cards], minlength=53).astype(np.int8)
+    )
     outs, partners = ({PACK.names[c] for c in range(52) if it & hands.BIT[c]} for it in sets)
     return worth, outs, partners, laid
 

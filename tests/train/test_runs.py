@@ -15,6 +15,8 @@ from sb3_contrib.common.maskable.callbacks import MaskableEvalCallback
 from stable_baselines3.common.callbacks import CheckpointCallback
 
 from kaartspel.agents import load_agent
+from kaartspel.agents.checkpoint import load_actor
+from kaartspel.agents.loading import checkpoint_path
 from kaartspel.envs import KaartspelError, new_game
 from kaartspel.envs.sb3 import vec_env
 from kaartspel.train import exploit, read_curves, sweep, train
@@ -63,7 +65,7 @@ def test_a_run_folder_describes_itself(name):
         train/entropy train/approx_kl train/explained_variance time/steps_a_second
         time/share_features"""
     assert set(wanted.split()) <= set(read_curves("run"))
-    assert load_agent("run/latest.safetensors", name).actor.game == name
+    assert load_agent("run/latest.safetensors", name).game == name
 
 
 def test_a_stopped_run_resumes_bit_for_bit(name):
@@ -173,12 +175,14 @@ def test_sb3_contribs_evaluation_callback_works():
     )
     train(GAME, "run", overrides=TINY, callback=callback)
     assert len(read_curves("run")["eval/mean_reward"][0]) == 2
-    assert load_agent("top/best_model.safetensors", GAME).actor.game == GAME
+    assert load_agent("top/best_model.safetensors", GAME).game == GAME
 
 
 def test_starting_from_a_checkpoint():
     done = train(GAME, "run", overrides=TINY | {"start_from": "champion", "ppo.learning_rate": 0})
-    old, new = load_agent("champion", GAME).actor.state_dict(), done.agent.actor.state_dict()
+    old, new = (
+        load_actor(checkpoint_path(it, GAME)).state_dict() for it in ("champion", done.folder)
+    )
     assert all(torch.allclose(old[key], new[key]) for key in old)
 
 
@@ -198,7 +202,7 @@ def test_a_users_network_trains_and_loads_only_when_trusted(tmp_path):
         "        return self.layer(moves)[:, 0]\n"
     )
     done = train(GAME, "run", overrides=TINY | {"network.factory": "linear_net:Net"})
-    assert type(done.agent.actor.scorer).__name__ == "Net"
+    assert type(done.agent.network.scorer).__name__ == "Net"
     os.environ["KAARTSPEL_TRUST"] = ""
     arguments = "tournament", GAME, "run", "greedy", "--matches", 2
     assert "--trust linear_net:Net" in run(*arguments).stderr

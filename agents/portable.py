@@ -1,0 +1,43 @@
+"""An agent in the form that travels to a worker, which may share no disk with us."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from kaartspel.agents.checkpoint import Checkpoint
+from kaartspel.agents.factories import trust, trusted
+from kaartspel.agents.loading import build_agent, find_agent
+from kaartspel.envs.agent import Agent
+from kaartspel.envs.errors import KaartspelError, quoted
+from kaartspel.envs.players import is_agent
+
+Source = str | Path | Agent
+
+
+@dataclass(frozen=True)
+class PortableAgent:
+    game: str
+    source: str | Checkpoint | Agent
+    sample: bool  # Whether it draws its moves from its policy.
+    trusted: tuple[str, ...] = ()
+
+    @classmethod
+    def pack(cls, source: Source, game: str, sample: bool = False) -> "PortableAgent":
+        """Whatever is wrong with `source` shows here, before any work starts."""
+        if not isinstance(source, str | Path):
+            if not is_agent(source):
+                raise KaartspelError(f"{quoted(source)} is no agent; wrap an SB3 model in SB3Agent")
+            return cls(game, source, bool(getattr(source, "sample", False)))
+        found = find_agent(source, game)
+        agent = build_agent(found, game, 0, sample)
+        return cls(game, found, bool(getattr(agent, "sample", False)), tuple(trusted()))
+
+    @property
+    def is_object(self) -> bool:
+        return not isinstance(self.source, str | Checkpoint)
+
+    def load(self, seed: int) -> Agent:
+        """A new agent, or the object that was packed."""
+        if not isinstance(self.source, str | Checkpoint):
+            return self.source
+        trust(*self.trusted)
+        return build_agent(self.source, self.game, seed, self.sample)

@@ -1,0 +1,49 @@
+"""Whether an array can be an Eenendertigen observation, as far as agents' kernels rely on that."""
+
+import numpy as np
+
+from kaartspel.envs.bits import count, read_set
+from kaartspel.envs.eenendertigen.state import BLIND, CARDS, FIRST_SWAP, SHOWN
+from kaartspel.envs.jit import Struct, entry, kernel
+
+
+@entry
+def first_unsound(observations: np.ndarray, actions: np.ndarray, starts: np.ndarray) -> int:
+    for i in range(len(observations)):
+        o = observations[i]
+        if o.players < 2 or (o.to_move == 0 and not _can_move(o, actions[starts[i + 1] - 1])):
+            return i
+    return -1
+
+
+@kernel
+def _can_move(o: Struct, last_action: int) -> bool:
+    rivals = 0
+    for seat in range(1, o.players):
+        rivals += o.lives[seat] > 0
+    if o.phase == SHOWN or rivals == 0 or o.lives[0] == 0:
+        return False
+    return last_action < FIRST_SWAP if o.phase == BLIND else _cards_add_up(o)
+
+
+@kernel
+def _cards_add_up(o: Struct) -> bool:
+    hand, pot, aside = read_set(o.hand), read_set(o.pot), read_set(o.aside)
+    if hand != _slotted(o.hand_slots) or pot != _slotted(o.pot_slots) or count(hand | pot) != 6:
+        return False
+    seen, hidden = hand | pot | aside, 0
+    for seat in range(1, o.players):
+        known = read_set(o.known[seat])
+        if (
+            known & seen
+            or count(known) > 3
+            or (o.last_swaps[seat, 0] > 0) != (o.last_swaps[seat, 1] > 0)
+        ):
+            return False
+        seen, hidden = seen | known, hidden + (3 - count(known)) * (o.lives[seat] > 0)
+    return hidden <= CARDS - count(seen)
+
+
+@kernel
+def _slotted(slots: np.ndarray) -> int:
+    return (1 << slots[0] | 1 << slots[1] | 1 << slots[2]) >> 1
