@@ -102,6 +102,11 @@ class Batch:
         return self.states["payoffs"][:, : self.settings.players]
 
     @property
+    def scores(self) -> np.ndarray:
+        """By game and seat: `Game.scores`, in a new array."""
+        return self.spec.scores(self.states)[:, : self.settings.players].astype(np.float32)
+
+    @property
     def round_points(self) -> np.ndarray:
         """By game and seat: what the last finished round gave, in points or lives."""
         return self.states["round_points"][:, : self.settings.players]
@@ -126,14 +131,15 @@ class Batch:
         if self._games is not None:
             self._start_games(rows, rules)
 
-    def keep_games(self) -> None:
-        """Also play each match as a `Game`, which is slow. Call it before a match's first move."""
-        self._games = {}
-        self._start_games(self._all, None)
+    def keep_games(self, rows: ArrayLike | None = None) -> None:
+        """Also play matches as a `Game`, which is slow: all that start from now on, and those in
+        `rows`, which have had no move yet."""
+        self._games = self._games or {}
+        self._start_games(self._rows(rows), None)
 
     def game(self, row: int) -> Game:
         """The match in `row` with its moves, hidden cards and all. Do not play on it."""
-        if self._games is None:
+        if self._games is None or row not in self._games:
             raise KaartspelError("call keep_games() before the matches start")
         return self._games[row]
 
@@ -222,7 +228,8 @@ class Batch:
 
     def _play_games(self, rows: np.ndarray, actions: np.ndarray, skip_forced: bool) -> None:
         for row, action in zip(rows.tolist(), actions.tolist(), strict=True):
-            game = self.game(row)
+            if (game := (self._games or {}).get(row)) is None:
+                continue
             game.play(game.move(action))
             while skip_forced and len(moves := game.legal_moves()) == 1:
                 game.play(moves[0])

@@ -53,7 +53,8 @@ def _sixteen_flagged(context: Any, plane: Any, first: Any, flags: Any) -> Any:
         bits = builder.bitcast(builder.icmp_unsigned("!=", hits, lanes(None)), ir.IntType(16))
         return builder.zext(bits, word)
 
-    return types.int64(types.int8[::1], types.int64, types.int64), emit
+    is_bytes = plane.dtype == types.int8 and plane.layout == "C"
+    return (types.int64(plane, types.int64, types.int64), emit) if is_bytes else None
 
 
 @kernel

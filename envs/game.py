@@ -12,7 +12,7 @@ from kaartspel.envs.errors import IllegalMove, KaartspelError, quoted, validated
 from kaartspel.envs.registry import GAMES, game_spec
 from kaartspel.envs.seeds import SEEDS, checked_seed
 from kaartspel.envs.spec import GameSpec
-from kaartspel.envs.views import RoundResult, View
+from kaartspel.envs.views import RoundResult, View, listed
 
 MAX_DECKS = 200
 Deck = str | Sequence[str]
@@ -62,7 +62,7 @@ class Game:
 
     @property
     def scores(self) -> list[Any]:
-        return self.spec.scores(self._state)
+        return listed(self.spec.scores(self._state)[: self.players])
 
     @property
     def payoffs(self) -> list[float]:

@@ -12,7 +12,7 @@ from kaartspel.envs.cards import Pack, Row
 from kaartspel.envs.jit import Struct
 from kaartspel.envs.layout import Layout
 from kaartspel.envs.loops import Loops
-from kaartspel.envs.views import RoundResult, View
+from kaartspel.envs.views import RoundResult, View, listed
 
 
 def _not_a_flag(value: object) -> object:
@@ -55,7 +55,7 @@ class GameSpec:
     refusals: dict[int, tuple[str, str]]  # The kernel's reasons, each as a key and a sentence.
     action: Callable[[Struct, str], int]
     move: Callable[[Struct, int], str]
-    scores: Callable[[Struct], list[float]]
+    scores: Callable[[Any], np.ndarray]  # By seat, of one state or of an array of them.
     hands: Callable[[Struct], list[list[str]]]
     view: Callable[[Struct, View], View]  # Adds the game's own keys, for the view's `seat`.
     shown: Callable[[Struct], RoundResult]  # Of a round that has just ended.
@@ -79,7 +79,7 @@ class GameSpec:
             "to_move": None if state["is_over"] else int(state["to_move"]),
             "is_over": bool(state["is_over"]),
             "winners": np.flatnonzero(state["payoffs"]).tolist(),
-            "scores": self.scores(state),
+            "scores": listed(self.scores(state)[: settings.players]),
             "last_round": None,
         }
         return self.view(state, shared)

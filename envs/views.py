@@ -2,6 +2,8 @@
 
 from typing import Any, TypedDict
 
+import numpy as np
+
 
 class RoundResult(TypedDict):
     """A finished round, with the hands open. Lists are by seat."""
@@ -24,3 +26,8 @@ class View(TypedDict):
     winners: list[int]
     scores: list[float]
     last_round: RoundResult | None
+
+
+def listed(scores: np.ndarray) -> list[float]:
+    """With whole numbers as such."""
+    return [int(score) if score % 1 == 0 else score for score in scores.tolist()]

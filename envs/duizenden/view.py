@@ -1,5 +1,7 @@
 """What one Duizenden seat knows, as plain data."""
 
+import numpy as np
+
 from kaartspel.envs.cards import FACE_DOWN, Row
 from kaartspel.envs.duizenden.state import ENDINGS, PACK, PHASES, POINTS, RANKS
 from kaartspel.envs.jit import Struct
@@ -30,8 +32,8 @@ class DuizendenResult(RoundResult):
     points: list[int]
 
 
-def scores(s: Struct) -> list[float]:
-    return s["totals"][: s["players"]].tolist()
+def scores(s: Struct) -> np.ndarray:
+    return s["totals"]
 
 
 def hands(s: Struct) -> list[list[str]]:
@@ -60,7 +62,8 @@ def view(s: Struct, shared: View) -> DuizendenView:
 def shown(s: Struct) -> DuizendenResult:
     laid = s["table_points"][: s["players"]].tolist()
     held = (s["hand"][: s["players"]] @ POINTS).tolist()
-    sums = zip(laid, held, scores(s), strict=True)
+    totals = s["totals"][: s["players"]].tolist()
+    sums = zip(laid, held, totals, strict=True)
     return {
         "round": int(s["round"]),
         "ending": ENDINGS[s["ending"]],
@@ -71,7 +74,7 @@ def shown(s: Struct) -> DuizendenResult:
         "table_points": laid,
         "hand_points": held,
         "points": s["round_points"][: s["players"]].astype(int).tolist(),
-        "scores": scores(s),
+        "scores": totals,
         "outcomes": [f"{a} laid - {b} in hand = {a - b}, total {total}" for a, b, total in sums],
     }
 

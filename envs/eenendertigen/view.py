@@ -1,10 +1,12 @@
 """What one Eenendertigen seat knows, as plain data."""
 
+import numpy as np
+
 from kaartspel.envs.cards import FACE_DOWN, NO_CARD, Row
-from kaartspel.envs.eenendertigen.state import BLIND, CARDS, ENDINGS, HALVES, PACK, PHASES
+from kaartspel.envs.eenendertigen.state import BLIND, CARDS, ENDINGS, HALVES, PACK, PHASES, SEATS
 from kaartspel.envs.jit import Struct
 from kaartspel.envs.loops import NOBODY
-from kaartspel.envs.views import RoundResult, View
+from kaartspel.envs.views import RoundResult, View, listed
 
 
 class EenendertigenView(View):
@@ -27,10 +29,12 @@ class EenendertigenResult(RoundResult):
     losers: list[int]
 
 
-def scores(s: Struct) -> list[float]:
-    if not s["highest_wins"]:
-        return s["lives"][: s["players"]].tolist()
-    return [_worth(_hand(s, seat)) if s["is_over"] else 0 for seat in range(s["players"])]
+def scores(s: Struct) -> np.ndarray:
+    if not s["highest_wins"].any():
+        return s["lives"]
+    worths = HALVES[tuple(np.moveaxis(s["hand"], -1, 0))] / 2 * s["is_over"][..., None]
+    seated = np.arange(SEATS) < s["players"][..., None]
+    return np.where(s["highest_wins"][..., None], worths * seated, s["lives"])
 
 
 def hands(s: Struct) -> list[list[str]]:
@@ -66,7 +70,7 @@ def shown(s: Struct) -> EenendertigenResult:
         "worths": [_worth(_hand(s, seat)) if _hand(s, seat) else None for seat in seats],
         "pot": PACK.listed(s["pot"]),
         "losers": [seat for seat in seats if s["round_points"][seat] < 0],
-        "scores": scores(s),
+        "scores": listed(scores(s)[: s["players"]]),
         "outcomes": [_outcome(s, seat) for seat in seats],
     }
 
