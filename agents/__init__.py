@@ -1,8 +1,9 @@
 """Whatever picks a move: heuristics, trained networks and the shipped champions."""
 
+from kaartspel.agents.encoders import CardPlanes, MoveFeatures
 from kaartspel.agents.factories import trust
 from kaartspel.agents.loading import load_agent
-from kaartspel.agents.sb3 import SB3Agent
+from kaartspel.agents.sb3_agent import SB3Agent
 from kaartspel.envs.agent import Agent
 
-__all__ = ["Agent", "SB3Agent", "load_agent", "trust"]
+__all__ = ["Agent", "CardPlanes", "MoveFeatures", "SB3Agent", "load_agent", "trust"]

@@ -4,6 +4,7 @@ from typing import Any
 
 from kaartspel.envs.agent import Agent
 from kaartspel.envs.batch import Batch
+from kaartspel.envs.encoders import Encoder, RawObservation, Table, WithMask
 from kaartspel.envs.errors import IllegalMove, KaartspelError
 from kaartspel.envs.game import Game, new_game
 from kaartspel.envs.registry import GAMES, game_spec, register_game
@@ -12,9 +13,13 @@ __all__ = [
     "GAMES",
     "Agent",
     "Batch",
+    "Encoder",
     "Game",
     "IllegalMove",
     "KaartspelError",
+    "RawObservation",
+    "Table",
+    "WithMask",
     "aec_env",
     "game_spec",
     "new_game",
@@ -23,7 +28,7 @@ __all__ = [
 
 
 def aec_env(game: str, **keywords: Any) -> Any:
-    """The PettingZoo environment, with `render_mode`, `shaping` and the game's settings."""
+    """The PettingZoo environment, with its options and the game's settings as keywords."""
     from kaartspel.envs.aec import make  # Only those who use it wait for PettingZoo's import.
 
     return make(game, **keywords)

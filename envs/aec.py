@@ -8,39 +8,57 @@ from pettingzoo import AECEnv
 from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 
 from kaartspel.envs.batch import Batch
-from kaartspel.envs.drawing import RENDER_MODES, checked_mode, draw
-from kaartspel.envs.errors import validated
-from kaartspel.envs.learner import Options, forfeit_reward, observation_space, round_margins
+from kaartspel.envs.drawing import RENDER_MODES, draw
+from kaartspel.envs.encoders import Encoder, Encoding, RawObservation, mask_space, row_of
+from kaartspel.envs.errors import KaartspelError, unknown, validated
+from kaartspel.envs.learner import MaskWatch, Options, forfeit_reward, round_margins
 from kaartspel.envs.seeds import SEEDS
 
+MODES = ["human", *RENDER_MODES]
 _ROW = np.zeros(1, np.int64)
 
 
 class CardAECEnv(AECEnv):
-    """An episode is a match. An illegal action ends it: the offender loses, and the rest get 0."""
+    """All players end together, as Tianshou and TorchRL need; one who drops out gets no more turns.
+
+    An illegal action ends the episode: the offender loses, and the rest get 0.
+    """
 
     def __init__(
-        self, game: str, render_mode: str | None = None, shaping: float = 0.0, **settings: Any
+        self,
+        game: str,
+        render_mode: str | None = None,
+        shaping: float = 0.0,
+        episode: str = "match",
+        max_episode_steps: int | None = None,
+        encoder: Encoder | None = None,
+        **settings: Any,
     ) -> None:
         super().__init__()
         self.batch = Batch(game, [0], **settings)
-        self.shaping = validated(Options, {"shaping": shaping}, "option").shaping
-        self.render_mode, spec = checked_mode(render_mode), self.batch.spec
+        options = {"shaping": shaping, "episode": episode, "max_episode_steps": max_episode_steps}
+        self.options = validated(Options, options, "option")
+        if render_mode is not None and render_mode not in MODES:
+            raise KaartspelError(unknown("render_mode", render_mode, MODES))
+        self.render_mode, spec = render_mode, self.batch.spec
         self.metadata = {
             "name": f"{spec.name}_v{spec.version}",
-            "render_modes": RENDER_MODES,
+            "render_modes": MODES,
             "is_parallelizable": False,
         }
-        self.possible_agents = [f"player_{seat}" for seat in range(self.batch.settings.players)]
+        self.encoding = Encoding.of(encoder, self.batch)
+        table = self.encoding.table
+        self.possible_agents = [f"player_{seat}" for seat in range(table.players)]
         self.action_spaces = {name: spaces.Discrete(spec.actions) for name in self.possible_agents}
         self.observation_spaces = {
-            name: spaces.Dict(
-                observation=observation_space(spec),
-                action_mask=spaces.Box(0, 1, (spec.actions,), np.int8),
-            )
+            name: spaces.Dict(observation=self.encoding.space(), action_mask=mask_space(table))
             for name in self.possible_agents
         }
-        self._generator = np.random.default_rng()
+        seat = RawObservation().space(table)
+        self.state_space = spaces.Box(
+            np.tile(seat.low, table.players), np.tile(seat.high, table.players)
+        )
+        self._generator, self._watch = np.random.default_rng(), MaskWatch()
 
     def observation_space(self, agent: str) -> spaces.Space:
         return self.observation_spaces[agent]
@@ -57,54 +75,92 @@ class CardAECEnv(AECEnv):
         self._cumulative_rewards = self.rewards.copy()
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = self.terminations.copy()
-        self.infos = {name: {"illegal_action": False} for name in self.agents}
+        self._steps, self._is_done = 0, False
+        self._inform(ended=False)
         self._select()
+        self._show()
 
-    def observe(self, agent: str) -> dict[str, np.ndarray]:
+    def observe(self, agent: str) -> dict[str, Any]:
+        """Only the mover's mask allows anything, until the end: a last mask is never empty."""
         observations, masks = self.batch.observe(seats=[self.possible_agents.index(agent)])
-        return {"observation": observations[0], "action_mask": masks[0].view(np.int8)}
+        observation = row_of(self.encoding(observations, masks), 0)
+        masks[0, 0] |= self._is_done and not masks.any()
+        return {"observation": observation, "action_mask": masks[0].view(np.int8)}
+
+    def state(self) -> np.ndarray:
+        """Every seat's raw observation in a row, so with all hands: for a critic, not a policy."""
+        seats = np.arange(len(self.possible_agents))
+        return self.batch.observe(np.zeros_like(seats), seats)[0].astype(np.float32).ravel()
 
     def step(self, action: Any) -> None:
-        mover = self.agent_selection
-        if self.terminations[mover]:
+        if self._is_done:
             self._was_dead_step(action)
+            self._select()
         else:
-            self._play(mover, action)
-        self._select()
+            self._play(self.agent_selection, action)
+            self._select()
+            self._show()
 
     def render(self) -> Any:
         seat, batch = self.possible_agents.index(self.agent_selection), self.batch
-        return draw(batch.spec.seen(batch.states[0], batch.settings, seat), self.render_mode)
+        view = batch.spec.seen(batch.states[0], batch.settings, seat)
+        if self.render_mode != "human":
+            return draw(view, self.render_mode)
+        print(draw(view, "ansi"), end="\n\n")
+        return None
 
     def close(self) -> None:
         pass
 
     def _play(self, mover: str, action: Any) -> None:
-        played = self.batch.rounds_played[0]
-        is_legal = self.batch.step(np.reshape(action, -1))[0]
+        batch, options = self.batch, self.options
+        played, was_out = batch.rounds_played[0], batch.is_out[0].copy()
+        is_legal = bool(batch.step(np.reshape(action, -1))[0])
+        ended = bool(batch.rounds_played[0] != played)
         self._cumulative_rewards[mover] = 0.0
         self._clear_rewards()
+        self._inform(ended, offender=None if is_legal else mover)
         if not is_legal:
-            self.rewards[mover] = forfeit_reward(self.batch.spec, "match", self.shaping)
-            self.infos[mover] = {"illegal_action": True}
-            self.terminations = dict.fromkeys(self.agents, True)
-        elif self.batch.rounds_played[0] != played:
-            self._pay_round()
+            self.rewards[mover] = forfeit_reward(batch.spec, options.episode, options.shaping)
+        elif ended:
+            self.rewards = dict(zip(self.agents, self._pay(was_out).tolist(), strict=True))
         self._accumulate_rewards()
+        self._steps += 1
+        is_over = not is_legal or bool(batch.is_over[0]) or (ended and options.episode == "round")
+        self._is_done = is_over or self._steps == options.max_episode_steps
+        self.terminations = dict.fromkeys(self.agents, is_over)
+        self.truncations = dict.fromkeys(self.agents, self._is_done and not is_over)
+        self._watch.count(self._is_done, not is_legal)
 
-    def _pay_round(self) -> None:
-        batch = self.batch
-        done = batch.is_over[0] | batch.is_out[0]
-        rewards = self.shaping * round_margins(batch, _ROW)[0] + done * (2 * batch.payoffs[0] - 1)
-        for seat, name in enumerate(self.possible_agents):
-            if name in self.agents:
-                self.rewards[name], self.terminations[name] = float(rewards[seat]), bool(done[seat])
+    def _pay(self, was_out: np.ndarray) -> np.ndarray:
+        """For the round that has just ended. Whoever drops out is paid now, and not again."""
+        batch, margins = self.batch, round_margins(self.batch, _ROW)[0]
+        if self.options.episode == "round":
+            return margins
+        is_settled = (batch.is_over[0] | batch.is_out[0]) & ~was_out
+        return self.options.shaping * margins + is_settled * (2 * batch.payoffs[0] - 1)
+
+    def _inform(self, ended: bool, offender: str | None = None) -> None:
+        totals, points = self.batch.scores[0], self.batch.round_points[0]
+        self.infos = {
+            name: {
+                "illegal_action": name == offender,
+                "scores": totals.copy(),
+                "rounds_ended": int(ended),
+                "round_points": points.copy() if ended else np.zeros_like(points),
+            }
+            for name in self.agents
+        }
 
     def _select(self) -> None:
-        """Those who are done take their last step before play goes on."""
-        if self.agents:
-            done = (name for name in self.agents if self.terminations[name])
-            self.agent_selection = next(done, self.possible_agents[self.batch.to_move[0]])
+        if self._is_done and self.agents:
+            self.agent_selection = self.agents[0]
+        elif self.agents:
+            self.agent_selection = self.possible_agents[self.batch.to_move[0]]
+
+    def _show(self) -> None:
+        if self.render_mode == "human":
+            self.render()
 
 
 def make(game: str, **keywords: Any) -> AECEnv:

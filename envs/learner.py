@@ -1,36 +1,42 @@
 """Games as one learning seat meets them: the core of the Gymnasium and SB3 environments."""
 
+import warnings
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from gymnasium import spaces
 from pydantic import BaseModel, Field
 
-from kaartspel.envs.agent import Agent, RandomAgent
+from kaartspel.envs.agent import Agent
 from kaartspel.envs.batch import Batch
 from kaartspel.envs.drawing import draw
+from kaartspel.envs.encoders import Encoder, Encoding
 from kaartspel.envs.errors import KaartspelError, validated
-from kaartspel.envs.players import Player, is_agent
+from kaartspel.envs.opponents import Opponents
 from kaartspel.envs.seeds import SEEDS
-from kaartspel.envs.spec import GameSpec
+from kaartspel.envs.spec import GameSpec, Whole
 
 MAX_DEALS = 1000  # To find an episode in which the learner gets a move.
+EPISODES_WATCHED = 50  # At a time, to judge whether the mask is being ignored.
+FIXED = {"seat", "episode", "max_episode_steps", "encoder", "threads"}
 
 
 class Options(BaseModel):
     seat: int | None = Field(None, ge=0)
     episode: Literal["match", "round"] = "match"
     shaping: float = Field(0.0, ge=0, le=1000)
+    max_episode_steps: Whole | None = Field(None, ge=1)
 
 
 class Outcome(NamedTuple):
+    """Of a step, for every game of the batch."""
+
     rewards: np.ndarray
-    done: np.ndarray
+    terminated: np.ndarray
+    truncated: np.ndarray
     illegal: np.ndarray
-
-
-def observation_space(spec: GameSpec) -> spaces.Box:
-    return spaces.Box(spec.layout.low, spec.layout.high, dtype=np.int8)
+    rounds_ended: np.ndarray
+    round_points: np.ndarray  # By game and seat, summed over the rounds that ended.
 
 
 def round_margins(batch: Batch, rows: np.ndarray) -> np.ndarray:
@@ -51,11 +57,39 @@ def forfeit_reward(spec: GameSpec, episode: str, shaping: float) -> float:
     return worst_round if episode == "round" else -1.0 + shaping * worst_round
 
 
+class MaskWatch:
+    """Says once that most episodes end on an illegal action."""
+
+    def __init__(self) -> None:
+        self._episodes, self._forfeits, self._has_warned = 0, 0, False
+
+    def count(self, episodes: int, forfeits: int) -> None:
+        self._episodes, self._forfeits = self._episodes + episodes, self._forfeits + forfeits
+        if self._episodes < EPISODES_WATCHED:
+            return
+        if 2 * self._forfeits > self._episodes and not self._has_warned:
+            self._has_warned = True
+            # The same text from the same line, which Python shows once for all environments.
+            warnings.warn(
+                "most episodes end on an illegal action, so the action mask is being ignored. "
+                "Use an algorithm that reads it, such as MaskablePPO; encoder=WithMask() puts it "
+                "in the observation.",
+                stacklevel=1,
+            )
+        self._episodes = self._forfeits = 0
+
+
 class LearnerBatch:
     """A batch in which `opponent` plays all seats but one, and it is always that seat's turn."""
 
     def __init__(
-        self, game: str, size: int, opponent: Agent | None = None, threads: int = 1, **keywords: Any
+        self,
+        game: str,
+        size: int,
+        opponent: Agent | None = None,
+        encoder: Encoder | None = None,
+        threads: int = 1,
+        **keywords: Any,
     ) -> None:
         options = {name: keywords.pop(name) for name in Options.model_fields if name in keywords}
         self.options = validated(Options, options, "option")
@@ -63,77 +97,163 @@ class LearnerBatch:
         self.players = self.batch.settings.players
         if (self.options.seat or 0) >= self.players:
             raise KaartspelError(f"seat must be below the number of players, {self.players}")
-        if opponent is not None and not is_agent(opponent):
-            raise KaartspelError("opponent must be an agent, such as load_agent('greedy', game)")
-        self.opponent = Player(opponent or RandomAgent())
-        if self.opponent.needs_games:
-            self.batch.keep_games()
+        self.encoding = Encoding.of(encoder, self.batch)
+        self.opponents = Opponents(self.batch, opponent)
         self.rows = np.arange(size)
-        self.seats = np.zeros(size, np.int64)
+        self.seats, self._steps, self._rounds_seen = (np.zeros(size, np.int64) for _ in range(3))
+        self._news, self._watch = self.no_outcome(), MaskWatch()
         self.seed(np.random.default_rng())
-        self._rounds_paid = np.zeros(size, np.int64)
 
-    def seed(self, generator: np.random.Generator) -> None:
-        """Draw deals and seats from `generator`, and seed the opponent's own stream by it."""
-        self._generator = generator
-        self.opponent.seed(generator.bit_generator.state)
+    def set_option(self, name: str, value: object) -> None:
+        self.options = validated(Options, self.options.model_dump() | {name: value}, "option")
+
+    def seed(self, *generators: np.random.Generator) -> None:
+        """Draw deals and seats from one generator, or each game's from its own."""
+        self._generators = generators
+        self.opponents.seed(*(generator.bit_generator.state for generator in generators))
 
     def reset(self, rows: np.ndarray) -> None:
+        """Rounds that end before the learner's first move are reported with that move."""
+        self._steps[rows] = 0
         for _ in range(MAX_DEALS):
             if not len(rows):
                 return
-            self.batch.reset(self._generator.integers(SEEDS, size=len(rows)), rows)
-            seat, self._rounds_paid[rows] = self.options.seat, 0
-            drawn = self._generator.integers(self.players, size=len(rows))
-            self.seats[rows] = drawn if seat is None else seat
-            rows = rows[self._play_opponents(rows)[1][rows]]
+            seeds, seats = self._draw(rows)
+            self.batch.reset(seeds, rows)
+            self.opponents.deal(rows)
+            self.seats[rows] = seats if self.options.seat is None else self.options.seat
+            news = self._news
+            for tally in self._rounds_seen, news.rewards, news.rounds_ended, news.round_points:
+                tally[rows] = 0
+            rows = rows[self._play_opponents(rows)[rows]]
         raise KaartspelError(f"the learner got no move in {MAX_DEALS} deals")
 
     def step(self, actions: np.ndarray, rows: np.ndarray) -> Outcome:
-        """Play the learner's `actions` in `rows`. The outcome covers every game of the batch."""
-        illegal = np.zeros(len(self.rows), np.bool_)
-        illegal[rows] = ~self.batch.step(actions, rows)
-        margins, done = self._play_opponents(rows[~illegal[rows]])
-        rewards = margins
-        if self.options.episode == "match":
-            payoffs = self.batch.payoffs[self.rows, self.seats]
-            rewards = self.options.shaping * margins + done * (2 * payoffs - 1)
-        rewards[illegal] = forfeit_reward(
-            self.batch.spec, self.options.episode, self.options.shaping
-        )
-        return Outcome(rewards, done | illegal, illegal)
+        """Play the learner's `actions` in `rows`."""
+        legal = self.batch.step(actions, rows)
+        done = self._play_opponents(rows[legal])
+        outcome, self._news = self._news, self.no_outcome()
+        if not legal.all():
+            forfeits, options = rows[~legal], self.options
+            outcome.illegal[forfeits] = done[forfeits] = True
+            reward = forfeit_reward(self.batch.spec, options.episode, options.shaping)
+            outcome.rewards[forfeits] = reward
+        outcome.terminated[:] = done
+        self._steps[rows] += 1
+        if self.options.max_episode_steps:
+            outcome.truncated[rows] = self._steps[rows] >= self.options.max_episode_steps
+        ended = np.count_nonzero(done | outcome.truncated)
+        self._watch.count(int(ended), int(np.count_nonzero(outcome.illegal)))
+        return outcome
 
-    def observe(self, rows: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+    def observe(self, rows: np.ndarray | None = None) -> tuple[Any, np.ndarray]:
         """A finished game's mask allows action 0, so that policies need no special case for it."""
-        observations, masks = self.batch.observe(
-            rows, self.seats if rows is None else self.seats[rows]
-        )
-        is_waiting = self.batch.to_move != self.seats
-        masks[is_waiting if rows is None else is_waiting[rows], 0] = True
-        return observations, masks
+        chosen = slice(None) if rows is None else rows
+        observations, masks = self.batch.observe(rows, self.seats[chosen])
+        encoded = self.encoding(observations, masks)
+        masks[self.batch.to_move[chosen] != self.seats[chosen], 0] = True
+        return encoded, masks
+
+    def masks(self) -> np.ndarray:
+        masks = self.batch.observe(seats=self.seats)[1]
+        masks[self.batch.to_move != self.seats, 0] = True
+        return masks
+
+    def infos(self, outcome: Outcome) -> dict[str, np.ndarray]:
+        return {
+            "seat": self.seats.copy(),
+            "illegal_action": outcome.illegal,
+            "scores": self.batch.scores,
+            "rounds_ended": outcome.rounds_ended,
+            "round_points": outcome.round_points,
+        }
+
+    def no_outcome(self) -> Outcome:
+        size = len(self.rows)
+        terminated, truncated, illegal = np.zeros((3, size), np.bool_)
+        rounds, points = np.zeros(size, np.int64), np.zeros((size, self.players), np.float32)
+        return Outcome(np.zeros(size, np.float32), terminated, truncated, illegal, rounds, points)
 
     def render(self, row: int, mode: str | None) -> str | np.ndarray | None:
         batch = self.batch
         return draw(batch.spec.seen(batch.states[row], batch.settings, int(self.seats[row])), mode)
 
-    def _play_opponents(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Play until the learner's turn; give the margins of rounds that ended, and who is done."""
-        batch, is_round = self.batch, self.options.episode == "round"
-        margins, done = np.zeros(len(self.rows), np.float32), np.zeros(len(self.rows), np.bool_)
+    def _draw(self, rows: np.ndarray) -> Sequence[np.ndarray]:
+        """A match's seed and the learner's seat, for each of `rows`."""
+        if len(self._generators) == 1:
+            draws = self._generators[0].integers
+            return draws(SEEDS, size=len(rows)), draws(self.players, size=len(rows))
+        own = [self._generators[row] for row in rows]
+        return [np.array([it.integers(bound) for it in own]) for bound in (SEEDS, self.players)]
+
+    def _play_opponents(self, rows: np.ndarray) -> np.ndarray:
+        """Play until the learner's turn, and say for every game whether that ended its episode."""
+        batch, done = self.batch, np.zeros(len(self.rows), np.bool_)
         while True:
-            ended = rows[batch.rounds_played[rows] != self._rounds_paid[rows]]
+            ended = rows[batch.rounds_played[rows] != self._rounds_seen[rows]]
             if len(ended):
-                seats = self.seats[ended]
-                self._rounds_paid[ended] += 1
-                if is_round or self.options.shaping:
-                    margins[ended] += round_margins(batch, ended)[np.arange(len(ended)), seats]
-                done[ended] = is_round or batch.is_over[ended] | batch.is_out[ended, seats]
+                done[ended] = self._pay_round(ended)
                 rows = rows[~done[rows]]
             rows = rows[batch.to_move[rows] != self.seats[rows]]
             if not len(rows):
-                return margins, done
-            self._opponent_moves(rows)
+                return done
+            self.opponents.move(rows)
 
-    def _opponent_moves(self, rows: np.ndarray) -> None:
-        if not self.batch.step(self.opponent.act(self.batch, rows), rows).all():
-            raise KaartspelError(f"the opponent {self.opponent.agent!r} played an illegal action")
+    def _pay_round(self, rows: np.ndarray) -> np.ndarray | bool:
+        """Book the round that has just ended in `rows`, and say where the episode ends with it."""
+        batch, news, seats = self.batch, self._news, self.seats[rows]
+        self._rounds_seen[rows] += 1
+        news.rounds_ended[rows] += 1
+        news.round_points[rows] += batch.round_points[rows]
+        weight = 1 if self.options.episode == "round" else self.options.shaping
+        if weight:
+            news.rewards[rows] += weight * round_margins(batch, rows)[np.arange(len(rows)), seats]
+        if self.options.episode == "round":
+            return True
+        done = batch.is_over[rows] | batch.is_out[rows, seats]
+        news.rewards[rows] += done * (2 * batch.payoffs[rows, seats] - 1)
+        return done
+
+
+class Adjustable:
+    """What an environment over a `LearnerBatch` lets you change as it runs."""
+
+    games: LearnerBatch
+
+    @property
+    def opponent(self) -> Agent:
+        return self.games.opponents.agent(0)
+
+    @opponent.setter
+    def opponent(self, agent: Agent | None) -> None:
+        self.games.opponents.replace(agent, self.games.rows)
+
+    @property
+    def shaping(self) -> float:
+        return self.games.options.shaping
+
+    @shaping.setter
+    def shaping(self, weight: float) -> None:
+        self.games.set_option("shaping", weight)
+
+    def _attribute(self, name: str, rows: Iterable[int]) -> list[Any]:
+        if name == "opponent":
+            return [self.games.opponents.agent(row) for row in rows]
+        return [getattr(self, name) for _ in rows]
+
+    def _set_attribute(self, name: str, value: Any, rows: np.ndarray) -> None:
+        """Refuses what would have no effect."""
+        if name == "opponent":
+            self.games.opponents.replace(value, rows)
+        elif name in FIXED | type(self.games.batch.settings).model_fields.keys():
+            raise KaartspelError(f"{name} is fixed when an environment is made")
+        elif len(set(rows.tolist())) < len(self.games.rows):
+            raise KaartspelError(f"the games share {name}; only opponent can differ between them")
+        else:
+            setattr(self, name, value)
+
+
+def by_game(infos: dict[str, np.ndarray]) -> list[dict[str, Any]]:
+    """A dict for each game, with plain numbers where a game has just one."""
+    columns = (array.tolist() if array.ndim == 1 else array for array in infos.values())
+    return [dict(zip(infos, row, strict=True)) for row in zip(*columns, strict=True)]

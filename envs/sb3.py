@@ -8,20 +8,21 @@ from gymnasium import spaces
 from stable_baselines3.common.vec_env import VecEnv, VecMonitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from kaartspel.envs.learner import LearnerBatch, observation_space
+from kaartspel.envs.encoders import row_of
+from kaartspel.envs.learner import Adjustable, LearnerBatch, by_game
 
 
-class CardVecEnv(VecEnv):
+class CardVecEnv(Adjustable, VecEnv):
     """As SB3 expects, a finished game restarts within the same step."""
 
     render_mode = None
 
     def __init__(self, game: str, num_envs: int, **keywords: Any) -> None:
         self.games = LearnerBatch(game, num_envs, **keywords)
-        spec = self.games.batch.spec
-        super().__init__(num_envs, observation_space(spec), spaces.Discrete(spec.actions))
+        actions = spaces.Discrete(self.games.batch.spec.actions)
+        super().__init__(num_envs, self.games.encoding.space(), actions)
 
-    def reset(self) -> np.ndarray:
+    def reset(self) -> Any:
         if self._seeds[0] is not None:
             self.games.seed(np.random.default_rng(self._seeds[0]))
         self._reset_seeds()
@@ -33,16 +34,18 @@ class CardVecEnv(VecEnv):
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
-        rewards, done, illegal = self.games.step(self._actions, self.games.rows)
-        infos: list[dict[str, Any]] = [{"illegal_action": flag} for flag in illegal.tolist()]
-        finished = np.flatnonzero(done)
-        for row, observation in zip(finished, self.games.observe(finished)[0], strict=True):
-            infos[row] |= {"terminal_observation": observation, "TimeLimit.truncated": False}
-        self.games.reset(finished)
+        outcome = self.games.step(self._actions, self.games.rows)
+        infos, done = by_game(self.games.infos(outcome)), outcome.terminated | outcome.truncated
+        if len(finished := np.flatnonzero(done)):
+            last, _ = self.games.observe(finished)
+            for place, row in enumerate(finished):
+                infos[row]["terminal_observation"] = row_of(last, place)
+                infos[row]["TimeLimit.truncated"] = not outcome.terminated[row]
+            self.games.reset(finished)
         observations, self._masks = self.games.observe()
         for info, mask in zip(infos, self._masks.copy(), strict=True):
             info["action_mask"] = mask
-        return observations, rewards, done, infos
+        return observations, outcome.rewards, done, infos
 
     def action_masks(self) -> np.ndarray:
         return self._masks.copy()
@@ -50,15 +53,21 @@ class CardVecEnv(VecEnv):
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
+        """Answers for each game what a single environment would."""
+        rows = self._get_indices(indices)
+        if method_name == "get_wrapper_attr":
+            return self.get_attr(args[0], indices)
+        if method_name == "set_wrapper_attr":
+            self.set_attr(args[0], args[1], indices)
+            return [True for _ in rows]
         results = getattr(self, method_name)(*args, **kwargs)
-        return [results[index] for index in self._get_indices(indices)]
+        return [results[row] for row in rows]
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
+        return self._attribute(attr_name, self._get_indices(indices))
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        """The games share their attributes, so this sets one for all of them."""
-        setattr(self, attr_name, value)
+        self._set_attribute(attr_name, value, self.games.rows[list(self._get_indices(indices))])
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
         return [False for _ in self._get_indices(indices)]

@@ -166,7 +166,7 @@ def test_pettingzoo_passes_its_own_tests(name, players):
     seed_test(lambda: aec_env(name, players=players, **SHORT[name]), num_cycles=100)
 
 
-def test_pettingzoo_pays_those_who_drop_out_when_they_do():
+def test_pettingzoo_ends_everyone_together_and_pays_each_once():
     env = aec_env("eenendertigen", players=4, lives=1)
     env.reset(seed=0)
     game = new_game("eenendertigen", int(env.unwrapped.batch.states["seed"][0]), players=4, lives=1)
@@ -181,7 +181,7 @@ def test_pettingzoo_pays_those_who_drop_out_when_they_do():
             env.step(game.action(agent.choose(game)))
             game.play(agent.choose(game))
     assert sorted(it[:2] for it in paid) == [(s, 1 if s in game.winners else -1) for s in range(4)]
-    assert not paid[0][2]
+    assert all(is_over for _, _, is_over in paid)
 
 
 def test_pettingzoo_forfeit(name):

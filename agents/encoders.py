@@ -1,0 +1,139 @@
+"""The shipped encoders: the cards as planes, and the features that our own networks learn from."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium import spaces
+
+from kaartspel.agents.duizenden import planes as duizenden
+from kaartspel.agents.eenendertigen import planes as eenendertigen
+from kaartspel.agents.features import Choices, Features
+from kaartspel.agents.games import GAME_AGENTS
+from kaartspel.envs.agent import legal_actions
+from kaartspel.envs.cards import SUITS
+from kaartspel.envs.duizenden.actions import JOKERS
+from kaartspel.envs.encoders import Encoder, Table
+from kaartspel.envs.errors import KaartspelError, quoted
+
+PLANES = {"duizenden": duizenden.planes, "eenendertigen": eenendertigen.planes}
+# By action: when moves outnumber the rows, those with the highest values here share one.
+CROWDING = {"duizenden": JOKERS}
+
+
+class CardPlanes(Encoder):
+    """Planes by suit and rank, from 0 to 1. What is not about a card fills a whole plane."""
+
+    def encode(self, table: Table, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        planes, shape = self._planes(table, observations), _grid(table)
+        if (table.spec.layout.named(observations)["players"] != table.players).any():
+            raise KaartspelError(f"these card planes are sized for {table.players} players")
+        stack = np.empty((len(observations), len(planes), shape[0] * shape[1]), np.float32)
+        for number, plane in enumerate(planes.values()):
+            stack[:, number] = plane if plane.ndim == 2 else plane[:, None]
+        return stack.reshape(len(stack), len(planes), *shape)
+
+    def space(self, table: Table) -> spaces.Box:
+        return spaces.Box(0, 1, (len(self.names(table)), *_grid(table)), np.float32)
+
+    def names(self, table: Table) -> list[str]:
+        """Of the planes. A number at the end is a seat, counted clockwise from the observer."""
+        return list(self._planes(table, np.zeros((0, table.spec.layout.size), np.int8)))
+
+    def _planes(self, table: Table, observations: np.ndarray) -> dict[str, np.ndarray]:
+        if table.game not in PLANES:
+            raise KaartspelError(f"{table.game} has no card planes; use the default encoder")
+        return PLANES[table.game](table.spec.layout.named(observations), table.players)
+
+
+class MoveRows(NamedTuple):
+    """Where the legal moves are: those of position `i` run from `starts[i]` to `starts[i + 1]`."""
+
+    actions: np.ndarray
+    starts: np.ndarray
+    positions: np.ndarray  # The position of each move,
+    rows: np.ndarray  # its row there,
+    sharing: np.ndarray  # and the number of moves in that row.
+
+
+class MoveFeatures(Encoder):
+    """The position's features, and then `rows` rows with those of the legal moves.
+
+    Actions keep their numbers. A hand of jokers can have a thousand moves: then those with the
+    most jokers share the last row, which holds their average.
+    """
+
+    def __init__(self, rows: int = 48) -> None:
+        if not isinstance(rows, int | np.integer) or rows < 2:
+            raise KaartspelError(f"rows is a whole number from 2, not {quoted(rows)}")
+        self.rows = int(rows)
+
+    def encode(self, table: Table, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        encoded = np.zeros((len(masks), self._size(table)), np.float32)
+        movers = np.flatnonzero(masks.any(axis=1))
+        if len(movers) < len(masks):
+            observations, masks = observations[movers], masks[movers]
+        if not len(movers):
+            return encoded
+        choices = self.ragged(table, observations, masks)
+        where = self._place(table, choices.actions, choices.starts)
+        positions, moves = self.split(table, encoded)
+        positions[movers] = choices.positions
+        moves[movers[where.positions], where.rows] = choices.moves
+        for crowded in np.flatnonzero(np.diff(choices.starts) > moves.shape[1]):
+            own = slice(*choices.starts[crowded : crowded + 2])
+            moves[movers[crowded], -1] = choices.moves[own][where.sharing[own] > 1].mean(axis=0)
+        return encoded
+
+    def space(self, table: Table) -> spaces.Box:
+        return spaces.Box(-np.inf, np.inf, (self._size(table),), np.float32)
+
+    def names(self, table: Table) -> tuple[list[str], list[str]]:
+        """Of a position's features, and of a move's."""
+        features = _features(table)
+        return list(features.position.names or ()), list(features.move.names or ())
+
+    def ragged(self, table: Table, observations: np.ndarray, masks: np.ndarray) -> Choices:
+        """The same features with a row for every legal move, and no padding."""
+        return _features(table).encode(observations, masks)
+
+    def split(self, table: Table, encoded: Any) -> tuple[Any, Any]:
+        """Views of an encoded array or tensor: by position, and by position and row."""
+        position, move = map(len, self.names(table))
+        shape = *encoded.shape[:-1], self._rows(table), move
+        return encoded[..., :position], encoded[..., position:].reshape(shape)
+
+    def locate(self, table: Table, masks: np.ndarray) -> MoveRows:
+        """The row of each legal move. It follows from the masks, which no wrapper rescales."""
+        return self._place(table, *legal_actions(masks))
+
+    def _place(self, table: Table, actions: np.ndarray, starts: np.ndarray) -> MoveRows:
+        counts, most = np.diff(starts), self._rows(table)
+        positions, sharing = np.repeat(np.arange(len(counts)), counts), np.ones_like(actions)
+        if most == table.spec.actions:
+            return MoveRows(actions, starts, positions, actions, sharing)
+        rows = np.arange(len(actions)) - starts[positions]
+        crowded = np.flatnonzero(counts[positions] > most)
+        if len(crowded) and table.game in CROWDING:
+            order = np.lexsort((CROWDING[table.game][actions[crowded]], positions[crowded]))
+            rows[crowded[order]] = rows[crowded]
+        left_over = crowded[rows[crowded] >= most - 1]
+        rows[left_over], sharing[left_over] = most - 1, counts[positions[left_over]] - most + 1
+        return MoveRows(actions, starts, positions, rows, sharing)
+
+    def _rows(self, table: Table) -> int:
+        return min(self.rows, table.spec.actions)
+
+    def _size(self, table: Table) -> int:
+        position, move = map(len, self.names(table))
+        return position + self._rows(table) * move
+
+
+def _grid(table: Table) -> tuple[int, int]:
+    return len(SUITS), len(table.spec.pack.ranks)
+
+
+def _features(table: Table) -> Features:
+    features = getattr(GAME_AGENTS.get(table.game), "features", None)
+    if features is None:
+        raise KaartspelError(f"{table.game} has no move features; use the default encoder")
+    return features

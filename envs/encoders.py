@@ -1,0 +1,145 @@
+"""Encoders turn a seat's observation and mask into what an algorithm is given."""
+
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import DTypeLike
+
+from kaartspel.envs.batch import Batch
+from kaartspel.envs.errors import KaartspelError, quoted
+from kaartspel.envs.registry import game_spec
+from kaartspel.envs.spec import GameSpec
+
+
+class Table(NamedTuple):
+    """What an encoder is told beforehand."""
+
+    game: str
+    players: int
+
+    @property
+    def spec(self) -> GameSpec:
+        return game_spec(self.game)
+
+
+class Encoder(Protocol):
+    """Subclass it and write `encode`. It keeps nothing between calls."""
+
+    def encode(self, table: Table, observations: np.ndarray, masks: np.ndarray) -> Any:
+        """An array, or a dict of them, with a row for each of the int8 `observations`.
+
+        The mask of a seat that is not to move is empty.
+        """
+        raise KaartspelError(f"{type(self).__name__} has no encode(table, observations, masks)")
+
+    def space(self, table: Table) -> spaces.Space:
+        """The space of one row. By default it has the shape of a sample, and no bounds."""
+        return _space_of(self.encode(table, *_sample(table)))
+
+
+class RawObservation(Encoder):
+    """The observation's own numbers. int8 is faster, but wrappers that scale it lose the result."""
+
+    def __init__(self, dtype: DTypeLike = np.float32) -> None:
+        self.dtype: Any = np.dtype(dtype)
+        if self.dtype.kind not in "if":
+            raise KaartspelError(f"an observation needs a signed type, not {self.dtype}")
+
+    def encode(self, table: Table, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        return observations.astype(self.dtype, copy=False)
+
+    def space(self, table: Table) -> spaces.Box:
+        layout, dtype = table.spec.layout, self.dtype
+        return spaces.Box(layout.low.astype(dtype), layout.high.astype(dtype), dtype=dtype)
+
+
+class WithMask(Encoder):
+    """A dict of another encoder's result and the mask, by default under Tianshou's `keys`."""
+
+    def __init__(
+        self, encoder: Encoder | None = None, keys: tuple[str, str] = ("obs", "mask")
+    ) -> None:
+        self.encoder, self.keys = checked_encoder(encoder), keys
+
+    def encode(self, table: Table, observations: np.ndarray, masks: np.ndarray) -> dict[str, Any]:
+        allowed = masks.astype(np.int8)
+        allowed[:, 0] |= ~masks.any(axis=1)  # As in `info`, a last mask is never empty.
+        encoded = self.encoder.encode(table, observations, masks)
+        return dict(zip(self.keys, (encoded, allowed), strict=True))
+
+    def space(self, table: Table) -> spaces.Dict:
+        parts = self.encoder.space(table), mask_space(table)
+        return spaces.Dict(dict(zip(self.keys, parts, strict=True)))
+
+
+class Encoding(NamedTuple):
+    """An encoder at one table."""
+
+    encoder: Encoder
+    table: Table
+
+    @classmethod
+    def of(cls, encoder: Encoder | None, batch: Batch) -> "Encoding":
+        return cls(checked_encoder(encoder), Table(batch.spec.name, batch.settings.players))
+
+    def __call__(self, observations: np.ndarray, masks: np.ndarray) -> Any:
+        return self.encoder.encode(self.table, observations, masks)
+
+    def space(self) -> spaces.Space:
+        """It carries this encoding, so a model that is saved with its space knows its encoder."""
+        space, sample = self.encoder.space(self.table), self(*_sample(self.table))
+        if _form(space) != _form(_space_of(sample)):
+            raise KaartspelError(
+                f"{type(self.encoder).__name__} encodes {_form(_space_of(sample))}, "
+                f"but its space has {_form(space)}"
+            )
+        space.encoding = self  # type: ignore[attr-defined]
+        return space
+
+
+def checked_encoder(encoder: Encoder | None) -> Encoder:
+    if encoder is None:
+        return RawObservation()
+    if isinstance(encoder, type) or not (hasattr(encoder, "encode") and hasattr(encoder, "space")):
+        raise KaartspelError(
+            f"encoder must be an Encoder object, such as MoveFeatures(), not {quoted(encoder)}"
+        )
+    return encoder
+
+
+def mask_space(table: Table) -> spaces.Box:
+    """int8 is what `action_space.sample(mask)` asks for."""
+    return spaces.Box(0, 1, (table.spec.actions,), np.int8)
+
+
+def row_of(encoded: Any, row: int) -> Any:
+    if isinstance(encoded, dict):
+        return {key: row_of(part, row) for key, part in encoded.items()}
+    return encoded[row]
+
+
+_SAMPLES = 2
+
+
+def _sample(table: Table) -> tuple[np.ndarray, np.ndarray]:
+    return Batch(table.game, np.arange(_SAMPLES), players=table.players).observe()
+
+
+def _space_of(encoded: Any) -> spaces.Space:
+    if isinstance(encoded, dict):
+        return spaces.Dict({key: _space_of(part) for key, part in encoded.items()})
+    if not isinstance(encoded, np.ndarray) or encoded.shape[:1] != (_SAMPLES,):
+        raise KaartspelError("an encoder must return a numpy array with a row for each observation")
+    shape, dtype = encoded.shape[1:], encoded.dtype.type
+    if encoded.dtype.kind == "f":
+        return spaces.Box(-np.inf, np.inf, shape, dtype)
+    if encoded.dtype.kind == "b":
+        return spaces.Box(0, 1, shape, dtype)
+    return spaces.Box(np.iinfo(dtype).min, np.iinfo(dtype).max, shape, dtype)
+
+
+def _form(space: spaces.Space) -> Any:
+    if isinstance(space, spaces.Dict):
+        return {key: _form(part) for key, part in space.items()}
+    return f"{space.dtype} of shape {space.shape}"
