@@ -1,7 +1,7 @@
 """The unit of a tournament's work: one group of agents on a stretch of deals."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,8 @@ from kaartspel.arena.entrants import Entrant
 from kaartspel.arena.matches import Matches, Scores
 from kaartspel.arena.results import DealTotals
 from kaartspel.envs import new_game
-from kaartspel.envs.seeds import SEEDS
+from kaartspel.envs.players import Player
+from kaartspel.envs.spec import Settings
 
 MATCHES_A_BLOCK = 1024  # Fixed, so that results never depend on the number of workers.
 
@@ -18,7 +19,7 @@ MATCHES_A_BLOCK = 1024  # Fixed, so that results never depend on the number of w
 @dataclass(frozen=True)
 class Block:
     game: str
-    rules: dict[str, Any]
+    rules: Settings  # Unpickling these imports their game, and so registers it on a worker.
     seed: int
     group: tuple[int, ...]
     entrants: list[Entrant]  # Those of `group`.
@@ -46,14 +47,26 @@ def play_block(block: Block) -> Played:
     generator = np.random.default_rng([block.seed, block.first, *block.group])
     seating = schedule.seating(block.lineups, block.deals, generator)
     seeds = np.repeat(schedule.deal_seeds(block.seed, block.first, block.deals), block.lineups.size)
-    agents = [it.agent(block.game, int(generator.integers(SEEDS))) for it in block.entrants]
-    names = [entrant.name for entrant in block.entrants]
-    matches = Matches(block.game, block.rules, seeds, seating, agents, names)
+    names, rules = [entrant.name for entrant in block.entrants], block.rules.model_dump()
+    matches = Matches(block.game, rules, seeds, seating, names, *_players(block, seating))
     scores = matches.play(keep_actions=block.record)
     lines = [_line(matches, match, actions) for match, actions in enumerate(scores.actions)]
     return Played(
         block.group, block.first, _deal_totals(block, seating, scores), scores.decisions, lines
     )
+
+
+def _players(block: Block, seating: np.ndarray) -> tuple[list[Player], np.ndarray]:
+    """The players, and by match and seat which it is, so that none gets to see a deal twice."""
+    by_deal = seating.reshape(block.deals, -1)
+    players: list[Player] = []
+    controllers = np.empty_like(by_deal)
+    for index, entrant in enumerate(block.entrants):
+        sits = by_deal == index
+        own = entrant.players(sits[0].sum(), block.seed, block.first, *block.group, index)
+        controllers[sits] = len(players) + (sits.cumsum(axis=1)[sits] - 1) % len(own)
+        players += own
+    return players, controllers.reshape(seating.shape)
 
 
 def _deal_totals(block: Block, seating: np.ndarray, scores: Scores) -> DealTotals:

@@ -1,44 +1,45 @@
-"""Agents in a form that can travel to a worker with no shared disk."""
+"""The agents of a tournament, each with a name of its own."""
 
-import copy
-import tempfile
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
-import numpy as np
+from kaartspel.agents.compiled import CompiledNetwork
+from kaartspel.agents.heuristics import Heuristic
+from kaartspel.agents.loading import SNAPSHOTS
+from kaartspel.agents.portable import PortableAgent, Source
+from kaartspel.agents.trained import TrainedAgent
+from kaartspel.envs.agent import Agent, RandomAgent
+from kaartspel.envs.errors import KaartspelError
+from kaartspel.envs.players import Player, fresh_copy, has_own_choose, own_generator
+from kaartspel.envs.seeds import SEEDS
 
-from kaartspel.agents import Agent, load_agent
-from kaartspel.agents.factories import trust, trusted
-from kaartspel.agents.loading import SNAPSHOTS, checkpoint_path
-from kaartspel.envs.errors import KaartspelError, quoted
-
-Source = str | Path | Agent
 Sources = Sequence[Source] | Mapping[str, Source]
 
 
-@dataclass(frozen=True)
-class Entrant:
+class Entrant(NamedTuple):
     name: str
-    source: str | bytes | Agent  # A name, the content of a checkpoint, or an object.
-    sample: bool
-    trusted: tuple[str, ...]
+    agent: PortableAgent
 
-    def agent(self, game: str, seed: int) -> Agent:
-        if isinstance(self.source, str):
-            return load_agent(self.source, game, seed)
-        if isinstance(self.source, bytes):
-            trust(*self.trusted)
-            with tempfile.TemporaryDirectory() as folder:
-                path = Path(folder, "agent.safetensors")
-                path.write_bytes(self.source)
-                return load_agent(path, game, seed, self.sample)
-        if not hasattr(self.source, "generator"):
-            return self.source
-        twin = copy.copy(self.source)
-        twin.generator = np.random.default_rng(seed)
-        return twin
+    def players(self, seats: int, *seed: object) -> list[Player]:
+        """Who plays the `seats` that it has on a deal: one each, or one for all if that is safe."""
+        players: list[Player] = []
+        for number in range(seats):
+            agent = self.agent.load(int(own_generator("factory", *seed, number).integers(SEEDS)))
+            players.append(
+                Player(fresh_copy(agent) if self.agent.is_object else agent, *seed, number)
+            )
+            # A `Player` copies an agent with its own `choose` for each seat anyway.
+            if _judges_rows_alone(agent) or has_own_choose(agent):
+                break
+        return players
+
+
+def _judges_rows_alone(agent: Agent) -> bool:
+    if type(agent) is TrainedAgent:
+        return type(agent.network) is CompiledNetwork
+    return type(agent) in (Heuristic, RandomAgent)
 
 
 def enter(game: str, agents: Sources, sample: bool, snapshots: bool) -> list[Entrant]:
@@ -49,7 +50,8 @@ def enter(game: str, agents: Sources, sample: bool, snapshots: bool) -> list[Ent
     if snapshots:
         named = [pair for name, source in named for pair in _with_snapshots(name, source)]
     names = _distinct([str(name) for name, _ in named])
-    return [_entrant(game, name, it, sample) for name, (_, it) in zip(names, named, strict=True)]
+    packed = (PortableAgent.pack(source, game, sample) for _, source in named)
+    return [Entrant(*pair) for pair in zip(names, packed, strict=True)]
 
 
 def _name(source: Source) -> str:
@@ -72,14 +74,3 @@ def _with_snapshots(name: str, source: Source) -> list[tuple[str, Source]]:
     is_path = isinstance(source, str | Path)
     files = sorted(Path(str(source), SNAPSHOTS).glob("[0-9]*.safetensors")) if is_path else []
     return [(f"{name}@{file.stem.lstrip('0')}", file) for file in files] or [(name, source)]
-
-
-def _entrant(game: str, name: str, source: Source, sample: bool) -> Entrant:
-    if not isinstance(source, str | Path):
-        if not hasattr(source, "act"):
-            raise KaartspelError(f"{quoted(source)} is no agent; wrap an SB3 model in SB3Agent")
-        return Entrant(name, source, bool(getattr(source, "sample", False)), ())
-    agent = load_agent(source, game, 0, sample)  # Fail here, before any work starts.
-    path = checkpoint_path(source, game)
-    content = str(source) if path is None else path.read_bytes()
-    return Entrant(name, content, bool(getattr(agent, "sample", False)), tuple(trusted()))

@@ -1,15 +1,16 @@
 """Where work runs: in this process, in local ones, or on a Dask cluster."""
 
 import contextlib
+import os
 import signal
+import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
 from dataclasses import dataclass
 from pickle import PicklingError
 from typing import Any, TypeVar
-
-import loky
 
 from kaartspel.envs.errors import KaartspelError
 
@@ -48,19 +49,39 @@ def open_workers(workers: int = 1, cluster: str | None = None) -> Iterator[Worke
     if cluster is not None:
         with _connect(cluster) as client:
             from distributed import KilledWorker
+            from distributed.client import ClosedClientError
 
+            lost = CancelledError, ClosedClientError  # The scheduler, that is.
             ahead = 4 * max(sum(client.nthreads().values()), 16)
-            yield Workers(client.get_executor(pure=False), ahead, (KilledWorker,))
+            yield Workers(client.get_executor(pure=False), ahead, (KilledWorker, *lost))
     elif workers == 1:
         yield Workers(None)
     else:
-        # Ctrl-C reaches the whole process group; only the parent should act on it.
-        deaf = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
-        executor = loky.ProcessPoolExecutor(workers, env={"OMP_NUM_THREADS": "1"}, **deaf)
+        import loky
+
+        start = {"initializer": _start_worker, "initargs": (os.getpid(),)}
+        executor = loky.ProcessPoolExecutor(workers, env={"OMP_NUM_THREADS": "1"}, **start)
         try:
             yield Workers(executor, 4 * workers, (BrokenExecutor, PicklingError))
         finally:
             executor.shutdown(kill_workers=True)
+
+
+def _start_worker(parent: int) -> None:
+    # Ctrl-C reaches the whole process group; only the parent should act on it.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+
+
+def _end_with(parent: int) -> None:
+    """A parent that is killed cannot stop its workers, which may hold a run's lock."""
+    import psutil
+
+    with contextlib.suppress(psutil.NoSuchProcess):
+        process = psutil.Process(parent)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.2)
+    os._exit(1)
 
 
 def _connect(address: str) -> Any:

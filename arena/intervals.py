@@ -1,9 +1,9 @@
 """95% intervals for results in which the deal, not the match, is the independent unit."""
 
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
 LEVEL = 0.95
 
@@ -33,7 +33,7 @@ def share(wins: np.ndarray, stakes: np.ndarray | None = None) -> Estimate:
 
 
 def _wilson(rate: float, trials: float) -> Estimate:
-    k = float(special.ndtri((1 + LEVEL) / 2)) ** 2 / trials
+    k = NormalDist().inv_cdf((1 + LEVEL) / 2) ** 2 / trials
     centre, half = (rate + k / 2) / (1 + k), np.sqrt(k * rate * (1 - rate) + k**2 / 4) / (1 + k)
     return Estimate(
         rate, float(np.clip(centre - half, 0, rate)), float(np.clip(centre + half, rate, 1))
@@ -42,6 +42,8 @@ def _wilson(rate: float, trials: float) -> Estimate:
 
 def ratio(totals: np.ndarray, counts: np.ndarray) -> Estimate:
     """The sum of `totals` over the sum of `counts`, both by deal, by the delta method."""
+    from scipy import special  # Slow to import, and the table does without.
+
     totals, counts = totals[counts > 0].astype(np.float64), counts[counts > 0].astype(np.float64)
     deals, value = len(totals), float(totals.sum() / counts.sum())
     if deals < 2:

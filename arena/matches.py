@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kaartspel.envs.agent import Agent
 from kaartspel.envs.batch import Batch
 from kaartspel.envs.errors import KaartspelError
 from kaartspel.envs.learner import round_margins
+from kaartspel.envs.players import Player
 
 
 class AgentFailure(KaartspelError):
@@ -28,25 +28,28 @@ class Scores(NamedTuple):
 
 @dataclass
 class Matches:
-    """One match for each of `seeds`; `seating[match, seat]` is an index into `agents`."""
+    """One match for each of `seeds`."""
 
     game: str
     rules: dict[str, Any]
     seeds: np.ndarray
-    seating: np.ndarray
-    agents: Sequence[Agent]
+    seating: np.ndarray  # By match and seat, an index into `names`.
     names: Sequence[str]
+    players: Sequence[Player]
+    controllers: np.ndarray  # By match and seat, an index into `players`.
 
     def play(self, keep_actions: bool = False) -> Scores:
         batch = self._batch = Batch(self.game, self.seeds, **self.rules)
+        if any(player.needs_games for player in self.players):
+            batch.keep_games()
         margins, rounds = np.zeros((2, *self.seating.shape))
         counted, was_in = np.zeros(len(batch), np.int64), np.ones(self.seating.shape, np.bool_)
         rows, decisions, log = np.arange(len(batch)), 0, []
         while len(rows):
-            movers = self.seating[rows, batch.to_move[rows]]
-            for agent in np.flatnonzero(np.bincount(movers)):
-                turns = rows[movers == agent]
-                actions = self._move(int(agent), turns)
+            movers = self.controllers[rows, batch.to_move[rows]]
+            for mover in np.flatnonzero(np.bincount(movers)):
+                turns = rows[movers == mover]
+                actions = self._move(self.players[mover], turns)
                 if keep_actions:
                     log.append(np.array([turns, actions], np.int32))
             decisions += len(rows)
@@ -59,33 +62,33 @@ class Matches:
                 rows = rows[~batch.is_over[rows]]
         return Scores(batch.payoffs.copy(), margins, rounds, decisions, _by_match(log))
 
-    def _move(self, agent: int, rows: np.ndarray) -> np.ndarray:
+    def _move(self, player: Player, rows: np.ndarray) -> np.ndarray:
         try:
-            actions = np.asarray(self.agents[agent].act(*self._batch.observe(rows)))
+            actions = player.act(self._batch, rows)
             legal = self._batch.step(actions, rows)
         except Exception as error:
             problem = f"raised {type(error).__name__}: {error}"
-            raise self._failure(agent, self._culprit(agent, rows), problem) from error
+            raise self._failure(self._culprit(player, rows), problem) from error
         if not legal.all():
             wrong = legal.argmin()
-            raise self._failure(agent, rows[wrong], f"played the illegal action {actions[wrong]}")
+            raise self._failure(rows[wrong], f"played the illegal action {actions[wrong]}")
         return actions
 
-    def _culprit(self, agent: int, rows: np.ndarray) -> int:
+    def _culprit(self, player: Player, rows: np.ndarray) -> int:
         """A match whose position makes the agent raise on its own, or else the first one."""
         for row in rows:
             try:
-                self.agents[agent].act(*self._batch.observe([row]))
+                player.act(self._batch, np.array([row]))
             except Exception:
                 return int(row)
         return int(rows[0])
 
-    def _failure(self, agent: int, row: int, problem: str) -> AgentFailure:
-        seats = ", ".join(self.names[index] for index in self.seating[row])
+    def _failure(self, row: int, problem: str) -> AgentFailure:
+        seat, names = self._batch.to_move[row], [self.names[i] for i in self.seating[row]]
         return AgentFailure(
-            f"{self.names[agent]} {problem}\nIt was in seat {self._batch.to_move[row]}, in round "
+            f"{names[seat]} {problem}\nIt was in seat {seat}, in round "
             f"{self._batch.states['round'][row]} of the deal with seed {self.seeds[row]} "
-            f"(seats: {seats})."
+            f"(seats: {', '.join(names)})."
         )
 
 

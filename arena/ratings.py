@@ -1,6 +1,5 @@
 """Elo-scale ratings: a Bradley-Terry fit, with intervals from reweighting the deals."""
 
-import choix
 import numpy as np
 
 from kaartspel.arena.intervals import LEVEL, Estimate
@@ -35,5 +34,7 @@ def ratings(wins: np.ndarray, anchor: int | None, seed: int) -> list[Estimate]:
 
 
 def _fit(wins: np.ndarray, anchor: int | None) -> np.ndarray:
+    import choix  # Slow to import, and the table does without.
+
     strengths = ELO * choix.ilsr_pairwise_dense(wins, max_iter=10_000, tol=1e-4)
     return strengths - (strengths.mean() if anchor is None else strengths[anchor])

@@ -3,29 +3,43 @@
 import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, NamedTuple, TypeVar
 
-from pydantic import BaseModel, Field
+import numpy as np
+from pydantic import BaseModel, FailFast, Field
 
 from kaartspel.envs import Game, new_game
-from kaartspel.envs.errors import IllegalMove, KaartspelError, validated
+from kaartspel.envs.errors import IllegalMove, KaartspelError, unknown, validated
 from kaartspel.envs.registry import game_spec
+from kaartspel.envs.versions import check_versions
 
 FORMAT = 1
 MAX_LINE = 16_000_000  # Characters; the longest matches that the rules allow take about 5 million.
+
+
+T = TypeVar("T")
+Many = Annotated[list[T], FailFast()]  # Or millions of bad items would each get an error.
+
+
+class Decisions(NamedTuple):
+    """A row for each move, from the mover's seat."""
+
+    observations: np.ndarray
+    masks: np.ndarray
+    actions: np.ndarray
 
 
 class Record(BaseModel):
     format: int = Field(ge=1)
     environment: int = Field(ge=0)
     game: str
-    rules: dict[str, Any]
+    rules: dict[str, Any] = Field(max_length=100)
     seed: int
-    decks: list[list[str]] = []
-    agents: list[str]
-    moves: list[str]
-    scores: list[int | float]
-    winners: list[int]
+    decks: Many[Many[str]] = []
+    agents: Many[str]
+    moves: Many[str]
+    scores: Many[int | float]
+    winners: Many[int]
 
     @classmethod
     def of(cls, game: Game, agents: Sequence[str]) -> "Record":
@@ -50,14 +64,8 @@ class Record(BaseModel):
             raise KaartspelError(f"not valid JSON: {getattr(error, 'msg', 'too large')}") from None
         if not isinstance(fields, dict):
             raise KaartspelError("not a game record: a line holds one JSON object")
-        if isinstance(fields.get("format"), int) and fields["format"] > FORMAT:
-            raise KaartspelError(
-                f"format {fields['format']} is from a newer kaartspel; please upgrade"
-            )
-        record = validated(cls, fields, "field")
-        if record.environment > game_spec(record.game).version:
-            raise KaartspelError("it is from a newer version of the game; please upgrade")
-        return record
+        check_versions(fields, FORMAT)
+        return validated(cls, fields, "field")
 
     def line(self) -> str:
         return self.model_dump_json(exclude_defaults=True) + "\n"
@@ -98,6 +106,33 @@ def read_record(path: str | Path, match: int = 1) -> Record:
         if found == match:
             return _checked(path, number, line)
     raise KaartspelError(f"{path} has {found:,} matches, so there is no match {match}")
+
+
+def read_decisions(path: str | Path, agent: str | None = None) -> Decisions:
+    """The moves of a file of one game as arrays, for imitation: all, or those of one `agent`."""
+    rows, games, agents = [], set(), set()
+    for record in read_records(path):
+        game = record.start()
+        games.add(game.name)
+        agents.update(record.agents)
+        for move in record.moves:
+            seat = game.to_move or 0
+            if agent in (None, record.agents[seat]):
+                rows.append((game.observation(seat), game.action_mask(), game.action(move)))
+            game.play(move)
+    if len(games) > 1:
+        raise KaartspelError(f"{path} mixes {' and '.join(sorted(games))}, whose arrays differ")
+    if not rows:
+        is_absent = agents and agent not in (None, *agents)
+        raise KaartspelError(
+            unknown("agent", agent, agents) if is_absent else f"{path} has no moves"
+        )
+    return Decisions(*map(np.array, zip(*rows, strict=True)))
+
+
+def count_records(path: str | Path) -> int:
+    """Without checking them."""
+    return sum(1 for _ in _lines(path))
 
 
 def _lines(path: str | Path) -> Iterator[tuple[int, str]]:

@@ -105,7 +105,7 @@ class Tally:
         """Leaves out the agents that have not finished a match."""
         played = self.counts[:, :, 0] > 0
         present, deals = np.flatnonzero(played.any(axis=0)).tolist(), played.any(axis=1)
-        is_greedy = [str(entrants[i].source)[:20].strip().lower() == "greedy" for i in present]
+        is_greedy = [entrants[i].agent.source == "greedy" for i in present]
         anchor = is_greedy.index(True) if any(is_greedy) else None
         rated = (
             ratings(self.wins[deals][:, present][:, :, present], anchor, seed) if present else []
@@ -127,7 +127,9 @@ class Tally:
     def _standing(self, agent: int, entrant: Entrant, rating: Estimate) -> Standing:
         matches, margins, rounds = self.counts[:, agent].T
         played, margin = int(matches.sum(dtype=np.float64)), ratio(margins, rounds)
-        return Standing(entrant.name, *self.win_rate(agent), played, margin, rating, entrant.sample)
+        return Standing(
+            entrant.name, *self.win_rate(agent), played, margin, rating, entrant.agent.sample
+        )
 
     def _versus(self, i: int, j: int) -> Estimate | None:
         stakes = self.wins[:, i, j] + self.wins[:, j, i]

@@ -4,17 +4,19 @@ import contextlib
 import math
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from kaartspel.arena import schedule
-from kaartspel.arena.blocks import Block, play_block, stretches
+from kaartspel.arena.blocks import Block, Played, play_block, stretches
 from kaartspel.arena.entrants import Entrant, Sources, enter
 from kaartspel.arena.executors import Workers, open_workers
+from kaartspel.arena.outputs import RecordFile, record_file
 from kaartspel.arena.results import Results, Tally
+from kaartspel.arena.signals import Interrupts
 from kaartspel.envs.errors import KaartspelError, validated
-from kaartspel.envs.files import replacing
 from kaartspel.envs.registry import game_spec
 from kaartspel.envs.seeds import checked_seed
+from kaartspel.envs.spec import Settings
 
 MAX_CELLS = 50_000_000  # Deals times agents squared: what the tally holds.
 FINEST_PRECISION = 0.0005
@@ -22,13 +24,13 @@ OnProgress = Callable[[int, int], None]  # Matches played, and matches planned s
 
 
 class Stopped(KaartspelError):
-    """An agent or a worker failed. `results` has the matches that were finished."""
+    """An agent, a worker or the disk failed. `results` has the matches that were finished."""
 
     results: Results
 
 
 class Interrupted(KeyboardInterrupt):
-    """Ctrl-C. `results` has the matches that were finished."""
+    """Ctrl-C or SIGTERM. `results` has the matches that were finished."""
 
     results: Results
 
@@ -54,24 +56,26 @@ def tournament(
     With `precision`, play on until every win rate's interval is within that much either way.
     """
     spec, seed = game_spec(game), checked_seed(seed)
-    settings = validated(spec.settings, with_players(rules, players), "rule").model_dump()
+    settings = validated(spec.settings, with_players(rules, players), "rule")
     if precision is not None and not FINEST_PRECISION <= precision <= 0.5:
         raise KaartspelError(f"precision is from {FINEST_PRECISION} to 0.5; 0.01 is one point")
     event = _Event(spec.name, settings, seed, enter(spec.name, agents, sample, snapshots))
     deals = event.deals_for(matches)
-    stop: Stopped | Interrupted | None = None
-    with open_workers(workers, cluster) as pool, _recording(record) as file:
+    with Interrupts() as interrupts, _recording(record) as file:
         try:
-            while deals:
-                event.play(deals, pool, file, on_progress)
-                deals = event.deals_wanted(precision)
-        except (KaartspelError, KeyboardInterrupt) as error:
-            stop = event.stopped_by(error)
-            if not stop.results.matches:  # Raised in here, so that an older record file is kept.
-                raise stop from error
-    if stop is not None:
-        raise stop
-    return event.results(None)
+            with open_workers(workers, cluster) as pool:
+                while deals:
+                    for played in event.play(deals, pool, record=file is not None):
+                        with interrupts.held():
+                            event.keep(played, file)
+                        if on_progress is not None:
+                            on_progress(event.tally.matches, event.matches_in(deals))
+                    deals = event.deals_wanted(precision)
+                interrupts.hold()
+        except (Exception, KeyboardInterrupt) as error:  # However it stops, the results are kept.
+            interrupts.hold()
+            raise event.stopped_by(error) from error
+        return event.results(None)
 
 
 def with_players(rules: Mapping[str, Any] | None, players: int | None) -> dict[str, Any]:
@@ -81,17 +85,15 @@ def with_players(rules: Mapping[str, Any] | None, players: int | None) -> dict[s
     return rules
 
 
-def _recording(path: str | Path | None) -> contextlib.AbstractContextManager[BinaryIO | None]:
-    return contextlib.nullcontext() if path is None else replacing(path)
+def _recording(path: str | Path | None) -> contextlib.AbstractContextManager[RecordFile | None]:
+    return contextlib.nullcontext() if path is None else record_file(path)
 
 
 class _Event:
-    def __init__(
-        self, game: str, rules: dict[str, Any], seed: int, entrants: list[Entrant]
-    ) -> None:
+    def __init__(self, game: str, rules: Settings, seed: int, entrants: list[Entrant]) -> None:
         self.game, self.rules, self.seed, self.entrants = game, rules, seed, entrants
-        self.groups = schedule.groups(len(entrants), rules["players"])
-        self.lineups = schedule.lineups(tuple(range(len(self.groups[0]))), rules["players"])
+        self.groups = schedule.groups(len(entrants), rules.players)
+        self.lineups = schedule.lineups(tuple(range(len(self.groups[0]))), rules.players)
         self.tally = Tally(len(entrants))
         self.most_deals = MAX_CELLS // len(entrants) ** 2
 
@@ -112,24 +114,28 @@ class _Event:
             raise KaartspelError(f"the limit of {deals:,} deals came before the precision")
         return min(math.ceil(deals * min(1.03 * (widest / precision) ** 2, 10)), self.most_deals)
 
-    def play(
-        self, deals: int, pool: Workers, file: BinaryIO | None, on_progress: OnProgress | None
-    ) -> None:
-        blocks = self._blocks(len(self.tally.wins), deals, record=file is not None)
+    def matches_in(self, deals: int) -> int:
+        return deals * self.lineups.size * len(self.groups)
+
+    def play(self, deals: int, pool: Workers, record: bool) -> Iterator[Played]:
+        blocks = self._blocks(len(self.tally.wins), deals, record)
         self.tally.grow(deals)
-        for played in pool.map(play_block, blocks):
-            self.tally.add(played.group, played.first, played.totals, played.decisions)
-            if file is not None:
-                file.write("".join(played.lines).encode())
-            if on_progress is not None:
-                on_progress(self.tally.matches, deals * self.lineups.size * len(self.groups))
+        return pool.map(play_block, blocks)
+
+    def keep(self, played: Played, file: RecordFile | None) -> None:
+        self.tally.add(played.group, played.first, played.totals, played.decisions)
+        if file is not None:
+            file.write("".join(played.lines))
 
     def results(self, stopped: str | None) -> Results:
-        return self.tally.results(self.game, self.rules, self.seed, self.entrants, stopped)
+        rules = self.rules.model_dump()
+        return self.tally.results(self.game, rules, self.seed, self.entrants, stopped)
 
     def stopped_by(self, error: BaseException) -> Stopped | Interrupted:
-        stop = Stopped(str(error)) if isinstance(error, Exception) else Interrupted("interrupted")
-        stop.results, stop.__cause__ = self.results(str(stop)), error
+        is_explained = isinstance(error, KaartspelError | OSError)
+        cause = str(error) if is_explained else f"{type(error).__name__}: {error}"
+        stop = Stopped(cause) if isinstance(error, Exception) else Interrupted("interrupted")
+        stop.results = self.results(str(stop))
         return stop
 
     def _blocks(self, start: int, stop: int, record: bool) -> Iterator[Block]:

@@ -1,12 +1,14 @@
 """The commands tournament and replay."""
 
+import contextlib
+import functools
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from kaartspel.cli import options
-from kaartspel.cli.output import errors, progress_bar, say, table
+from kaartspel.cli.output import Bar, errors, progress_bar, say, table
 
 if TYPE_CHECKING:
     from kaartspel.arena import Results
@@ -45,9 +47,11 @@ def tournament(
     Example: kaartspel tournament duizenden champion expert greedy --report results.html
     """
     settings = options.pairs(rules)
-    options.check_writable(json, csv, report, record)
     from kaartspel import arena
+    from kaartspel.arena import outputs
 
+    files = {outputs.JSON: json, outputs.CSV: csv, outputs.PAGE: report}
+    outputs.check_outputs(files | {outputs.RECORDS: record})
     try:
         with progress_bar("tournament") as bar:
             results = arena.tournament(
@@ -63,14 +67,16 @@ def tournament(
                 workers=workers,
                 cluster=cluster,
                 record=record,
-                on_progress=lambda done, total: bar(done / total, f"{done:,} matches"),
+                on_progress=functools.partial(_show_progress, bar),
             )
     except (arena.Stopped, arena.Interrupted) as stop:
-        if stop.results.matches:
-            _publish(stop.results, json, csv, report)
-        errors.print(f"stopped: {stop}", soft_wrap=True)
+        try:
+            if stop.results.matches:
+                _publish(stop.results, files)
+        finally:
+            errors.print(f"stopped: {stop}", soft_wrap=True)
         raise typer.Exit(1 if isinstance(stop, arena.Stopped) else 130) from None
-    _publish(results, json, csv, report)
+    _publish(results, files)
 
 
 def replay(
@@ -87,19 +93,36 @@ def replay(
     print("\n".join(transcript(read_record(file, match))))
 
 
-def _publish(results: "Results", json: Path | None, csv: Path | None, report: Path | None) -> None:
-    from kaartspel.arena import reports
+def _show_progress(bar: Bar, done: int, total: int) -> None:
+    with contextlib.suppress(SystemExit):  # What rich raises once nobody reads the pipe.
+        bar(done / total, f"{done:,} matches")
+
+
+def _publish(results: "Results", files: dict[str, Path | None]) -> None:
+    """The files come first, and no failure keeps the results from the other places."""
+    from kaartspel.arena import outputs, reports
     from kaartspel.envs.files import write_atomically
 
-    _print(results)
-    if json:
-        write_atomically(json, reports.as_json(results))
-    if csv:
-        write_atomically(csv, reports.as_csv(results).encode("utf-8-sig"))  # As Excel needs it.
-    if report:
-        from kaartspel.arena.page import as_html
+    def as_html(results: "Results") -> str:
+        from kaartspel.arena import page  # Slow to import.
 
-        write_atomically(report, as_html(results))
+        return page.as_html(results)
+
+    forms = {
+        outputs.JSON: reports.as_json,
+        outputs.CSV: lambda it: "\ufeff" + reports.as_csv(it),  # Excel needs the mark.
+        outputs.PAGE: as_html,
+    }
+    failures = []
+    for kind, path in files.items():
+        try:
+            if path is not None:
+                write_atomically(path, forms[kind](results))
+        except OSError as error:
+            failures.append(error)
+    _print(results)
+    if failures:
+        raise failures[0]
 
 
 def _print(results: "Results") -> None:

@@ -34,16 +34,16 @@ def move_words(move: str) -> tuple[str, list[str]]:
 class Pack:
     """The distinct cards of a game."""
 
-    def __init__(self, ranks: str, joker: bool = False) -> None:
-        self.ranks = ranks
-        self.names = [rank + suit for suit in SUITS for rank in ranks] + ["*"] * joker
+    def __init__(self, ranks: str, joker: bool = False, suits: str = SUITS) -> None:
+        self.ranks, self.suits = ranks, suits
+        self.names = [rank + suit for suit in suits for rank in ranks] + ["*"] * joker
         self._numbers = {name: card for card, name in enumerate(self.names)}
 
     def card(self, word: str) -> int:
         if word not in self._numbers:
             raise IllegalMove(
                 f"{quoted(word)} is not a card of this game: "
-                f"write a rank ({' '.join(self.ranks)}) and then a suit ({' '.join(SUITS)})"
+                f"write a rank ({' '.join(self.ranks)}) and then a suit ({' '.join(self.suits)})"
             )
         return self._numbers[word]
 

@@ -23,7 +23,10 @@ class IllegalMove(KaartspelError):
 
 def quoted(text: object) -> str:
     """Someone's input, short enough for a message."""
-    shown = repr(text)
+    try:
+        shown = repr(text)
+    except (ValueError, RecursionError):  # Thousands of digits, or of levels.
+        return f"a huge {type(text).__name__}"
     return shown if len(shown) <= 60 else shown[:57] + "..."
 
 

@@ -5,7 +5,7 @@ import secrets
 
 import numpy as np
 
-from kaartspel.envs.errors import KaartspelError
+from kaartspel.envs.errors import KaartspelError, quoted
 from kaartspel.envs.jit import kernel
 
 SEEDS = 2**63
@@ -16,7 +16,7 @@ def checked_seed(seed: int | None) -> int:
     if seed is None:
         return secrets.randbelow(SEEDS)
     if not isinstance(seed, int | np.integer) or not 0 <= seed < SEEDS:
-        raise KaartspelError(f"a seed is a whole number from 0 to 2**63 - 1, not {seed!r}")
+        raise KaartspelError(f"a seed is a whole number from 0 to 2**63 - 1, not {quoted(seed)}")
     return operator.index(seed)
 
 

@@ -6,9 +6,11 @@ from concurrent.futures import Executor
 import numpy as np
 
 from kaartspel.agents import Agent
+from kaartspel.agents.portable import PortableAgent
 from kaartspel.arena.blocks import MATCHES_A_BLOCK, Block, play_block
 from kaartspel.arena.entrants import Entrant, enter
 from kaartspel.arena.intervals import Estimate, share
+from kaartspel.envs.registry import game_spec
 from kaartspel.train.config import Config
 
 DURING, FINAL = 1, 2
@@ -26,7 +28,7 @@ class Evaluator:
     ) -> dict[str, Estimate]:
         """Each `occasion` has deals of its own, which training never sees."""
         seed = int(np.random.SeedSequence([self.config.seed, 0, *occasion]).generate_state(1)[0])
-        learner = Entrant("the agent in training", agent, False, ())
+        learner = Entrant("the agent in training", PortableAgent.pack(agent, self.config.game))
         rates = {}
         for yardstick in self.yardsticks:
             played = list(threads.map(play_block, self._blocks(learner, yardstick, matches, seed)))
@@ -41,7 +43,7 @@ class Evaluator:
         return [
             Block(
                 self.config.game,
-                self.rules,
+                game_spec(self.config.game).settings(**self.rules),
                 seed,
                 (0, 1),
                 [learner, yardstick],

@@ -38,6 +38,10 @@ DRAW_FIRST = _rule("draw_first", "a turn starts with draw or take")
 DRAW_ONCE = _rule("draw_once", "you draw or take only once a turn")
 TWO_CARDS = _rule("two_cards", "with exactly two cards in hand you cannot take the pile")
 TOP_UNUSABLE = _rule("top_unusable", "you can take the pile only if you can lay its top card now")
+NEEDS_NEW_MELD = _rule(
+    "needs_new_meld",
+    "with over one card in hand, the top card must go in a new meld, not an old one",
+)
 MELD_TOP = _rule("meld_top", "after take, meld the pile's top card with two cards from your hand")
 ADD_TOP = _rule("add_top", "after take with one card in hand, add the pile's top card to a meld")
 FIRST_TURN = _rule("first_turn", "your first turn allows one meld at most, and no add or swap")
@@ -86,7 +90,7 @@ def refusal(s: Struct, action: int) -> int:
 def next_action(s: Struct, start: int) -> int:
     """The lowest legal action from `start` on, or `NO_ACTION`."""
     if s.phase == DRAWING:
-        if start == DRAW or (start == TAKE and _take_refusal(s) == ALLOWED):
+        if start == DRAW or (start == TAKE and _can_take(s)):
             return start
         return NO_ACTION
     action = NO_ACTION
@@ -108,10 +112,24 @@ def _from(cards: int, first: int) -> int:
 
 
 @kernel
+def _can_take(s: Struct) -> bool:
+    return s.hand_size[s.to_move] != 2 and _next_lay(s, as_int(FIRST_MELD), True) != NO_ACTION
+
+
+@kernel
 def _take_refusal(s: Struct) -> int:
-    if s.hand_size[s.to_move] == 2:
+    """The rule against the use of the top card that comes nearest to being allowed."""
+    if _can_take(s):
+        return ALLOWED
+    seat, top = s.to_move, as_int(s.pile[s.pile_size - 1])
+    if s.hand_size[seat] == 2:
         return TWO_CARDS
-    return TOP_UNUSABLE if _next_lay(s, FIRST_MELD, True) == NO_ACTION else ALLOWED
+    for action in range(FIRST_MELD, FIRST_SWAP):
+        rule = _lay_refusal(s, action, True)
+        if rule in (FIRST_TURN_JOKER, KEEP_ONE, LONE_QUEEN):
+            return rule
+    fits = s.ends[seat, 0] | s.ends[seat, 1] | s.ends[seat, 2]
+    return NEEDS_NEW_MELD if has(fits, top) or (fits and top == JOKER) else TOP_UNUSABLE
 
 
 @kernel
@@ -128,10 +146,10 @@ def _lay_refusal(s: Struct, action: int, claiming: bool) -> int:
         left += s.pile_size - 1
     if is_first_turn(s) and (kind == ADD or s.has_melded):
         return FIRST_TURN
-    if is_first_turn(s) and JOKERS[action]:
-        return FIRST_TURN_JOKER
     if real & ~s.holds[seat] or jokers > s.hand[seat, JOKER]:
         return NOT_HELD
+    if is_first_turn(s) and JOKERS[action]:
+        return FIRST_TURN_JOKER
     if kind == ADD and not has(s.ends[seat, END[action]], CARD[action]):
         return NO_FIT
     left -= count(real) + jokers

@@ -9,7 +9,7 @@ import pytest
 from distributed import Client
 from helpers import DATA, TINY
 
-from kaartspel.arena import tournament
+from kaartspel.arena import Stopped, tournament
 from kaartspel.envs import KaartspelError
 from kaartspel.train import sweep
 
@@ -27,15 +27,15 @@ def cluster(tmp_path_factory):
     try:
         with Client(address, timeout=120, set_as_default=False) as client:
             client.wait_for_workers(2, timeout=120)
-        yield address, processes[1:]
+        yield address, *processes
     finally:
         for process in processes:
             process.kill()
             process.wait()
 
 
-def test_a_killed_worker_changes_no_result(cluster):
-    address, workers = cluster
+def test_a_killed_worker_changes_no_result_and_a_lost_scheduler_loses_none(cluster):
+    address, scheduler, *workers = cluster
     shutil.copytree(DATA / "format-1" / "eenendertigen-run", "local")
     options = {"matches": 40_000, "sample": True}
 
@@ -57,6 +57,11 @@ def test_a_killed_worker_changes_no_result(cluster):
     for file in "best.safetensors", "config.toml":
         run = f"setting-1-seed-1/{file}"
         assert (there.folder / run).read_bytes() == (here.folder / run).read_bytes()
+
+    with pytest.raises(Stopped, match="the workers failed") as caught:
+        options = {"matches": 10**6, "on_progress": lambda done, total: scheduler.kill()}
+        tournament("eenendertigen", ["greedy", "random"], cluster=address, **options)
+    assert 0 < caught.value.results.matches < 10**6
 
 
 def test_a_bad_address_is_explained():

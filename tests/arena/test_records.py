@@ -3,7 +3,8 @@ import json
 import pytest
 from helpers import DATA, SHORT, played_out
 
-from kaartspel.arena import Record, read_record, read_records
+from kaartspel.agents import load_agent
+from kaartspel.arena import Record, read_decisions, read_record, read_records, tournament
 from kaartspel.arena.transcript import transcript
 from kaartspel.envs import KaartspelError, new_game
 
@@ -63,3 +64,14 @@ def test_a_transcript_reads_as_the_game_went():
         "bo (1) shows JC TD JH: worth 10, loses a life and has 0 left",
         "Won by ann (0).",
     ]
+
+
+def test_records_as_arrays_for_imitation():
+    tournament("eenendertigen", ["greedy", "random"], matches=6, record="r.jsonl")
+    observations, masks, actions = read_decisions("r.jsonl", "greedy")
+    assert (load_agent("greedy", "eenendertigen").act(observations, masks) == actions).all()
+    moves = sum(len(record.moves) for record in read_records("r.jsonl"))
+    assert len(actions) + len(read_decisions("r.jsonl", "random").actions) == moves
+    assert len(read_decisions("r.jsonl").masks) == moves
+    with pytest.raises(KaartspelError, match="did you mean 'greedy'"):
+        read_decisions("r.jsonl", "gready")

@@ -1,8 +1,11 @@
 import csv
 import io
 import json
+import sys
 from collections import Counter
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from helpers import DATA
 
@@ -16,13 +19,13 @@ RUN = DATA / "format-1" / "eenendertigen-run"
 
 
 class Failing(Agent):
-    """Plays like greedy until it has been asked `calls` times."""
+    """Plays like greedy until it and its copies have been asked `calls` times."""
 
     def __init__(self, calls, how):
-        self.calls, self.how, self.greedy = calls, how, load_agent("greedy", GAME)
+        Failing.calls, self.how, self.greedy = calls, how, load_agent("greedy", GAME)
 
     def act(self, observations, masks):
-        self.calls -= 1
+        Failing.calls -= 1
         if self.calls >= 0:
             return self.greedy.act(observations, masks)
         if self.how == "illegal":
@@ -120,7 +123,7 @@ def test_an_agent_from_a_users_module(tmp_path):
 def test_finished_matches_are_kept_when_play_stops(how, stop, reason):
     with pytest.raises(stop, match=reason) as caught:
         tournament(
-            GAME, {"mine": Failing(200, how), "other": "greedy"}, matches=50_000, record="r.jsonl"
+            GAME, {"mine": Failing(400, how), "other": "greedy"}, matches=50_000, record="r.jsonl"
         )
     results = caught.value.results
     assert 0 < results.matches < 50_000
@@ -177,7 +180,52 @@ def test_names_stay_text_and_conditions_are_stated():
 
 
 def test_a_tournament_that_finishes_nothing_keeps_the_old_record(tmp_path):
-    (tmp_path / "r.jsonl").write_text("old")
+    old = (DATA / "format-1" / "eenendertigen.jsonl").read_text()
+    (tmp_path / "r.jsonl").write_text(old)
     with pytest.raises(Stopped):
         tournament(GAME, [Failing(0, "illegal"), "greedy"], record="r.jsonl")
-    assert (tmp_path / "r.jsonl").read_text() == "old"
+    assert (tmp_path / "r.jsonl").read_text() == old
+
+
+@pytest.mark.parametrize(("players", "source"), [(2, "object"), (3, "object"), (4, "factory")])
+def test_no_object_sees_a_deal_twice(players, source, monkeypatch):
+    """Thirteen cards tell a deal's seats apart, and each seat opens once with them."""
+    layout, objects = new_game("duizenden").spec.layout, {}
+
+    class Spy(Agent):
+        def act(self, observations, masks):
+            parts = layout.named(observations)
+            opening = parts["hand"][(parts["laps"] == 0) & (parts["phase"] == 0)]
+            objects.setdefault(self, []).extend(hand.tobytes() for hand in opening)
+            return masks.shape[1] - 1 - masks[:, ::-1].argmax(axis=1)
+
+    monkeypatch.setitem(sys.modules, "spies", SimpleNamespace(make=lambda game, seed: Spy()))
+    spy, rules = Spy() if source == "object" else "spies:make", {"max_rounds": 1, "reshuffles": 0}
+    options = {"players": players, "rules": rules, "matches": 24, "record": "r.jsonl"}
+    results = tournament("duizenden", {"a": spy, "b": spy}, **options)
+    deal_of = {
+        layout.named(it.start().observation(seat))["hand"].tobytes(): it.seed
+        for it in read_records("r.jsonl")
+        for seat in range(players)
+    }
+    assert sum(map(len, objects.values())) == results.matches * players
+    for hands in objects.values():
+        assert len({deal_of[hand] for hand in hands}) == len(hands)
+
+
+def test_an_agents_generator_is_its_own_and_hides_the_seed():
+    lent = []
+
+    class Dicing(Agent):
+        def __init__(self, generator):
+            self.generator = generator
+
+        def act(self, observations, masks):
+            lent.append(self.generator)
+            return masks.argmax(axis=1)
+
+    mine = Dicing(generator := np.random.default_rng())
+    tournament(GAME, [mine, Dicing("a torch one")], matches=2, seed=123456789)
+    streams = {it for it in lent if it != "a torch one"}
+    assert (len(streams), "a torch one" in lent, mine.generator) == (2, True, generator)
+    assert not any("123456789" in str(it.bit_generator.seed_seq) for it in streams)

@@ -52,7 +52,6 @@ def test_from_a_config_to_a_replay():
     invoke("config", "eenendertigen", "mine.toml")
     output = invoke("train", "mine.toml", "--out", "my [red] run", *as_arguments(TINY))
     assert "kaartspel tournament eenendertigen 'my [red] run' greedy" in output
-    Path("r.json").write_text("old")
     files = ["--json", "r.json", "--csv", "r.csv", "--report", "out/r.html", "--record", "r.jsonl"]
     output = invoke(
         "tournament",

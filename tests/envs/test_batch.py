@@ -57,6 +57,8 @@ def test_skipping_forced_moves_stops_only_at_choices(name):
         lambda batch: batch.observe(seats=[0, 2]),
         lambda batch: batch.observe(out=batch.observe([0])),
         lambda batch: batch.reset([-1, 0]),
+        lambda batch: batch.reset([5, 5], [0, 0]),
+        lambda batch: batch.step([0, 0, 0], [1, 0, 1]),
         lambda batch: Batch("duizenden", []),
     ],
 )

@@ -109,6 +109,7 @@ def test_refusals_do_not_tell_the_blind_dealer_their_cards():
         ("duizenden", {"players": 4, "packs": 1}, "one pack serves at most 3"),
         ("duizenden", {"packs": True}, "should be a number"),
         ("duizenden", {"seed": -1}, "a seed is"),
+        ("duizenden", {"seed": 10**5000}, "a seed is"),
         ("duizenden", {"decks": [["AH"] * 3]}, "AH 3 times"),
         ("duizenden", {"decks": [[]] * 201}, "at most 200"),
         ("eenendertigen", {"decks": [["2H"]]}, "'2H' is not a card"),
