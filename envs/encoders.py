@@ -69,7 +69,7 @@ class WithMask(Encoder):
         return dict(zip(self.keys, (encoded, allowed), strict=True))
 
     def space(self, table: Table) -> spaces.Dict:
-        parts = self.encoder.space(table), mask_space(table)
+        parts = Encoding(self.encoder, table).space(), mask_space(table)
         return spaces.Dict(dict(zip(self.keys, parts, strict=True)))
 
 
