@@ -97,7 +97,6 @@ class CardVectorEnv(Adjustable, VectorEnv):
             raise gymnasium.error.ResetNeeded("call reset() before step()")
         playing = np.flatnonzero(~self._done)
         outcome = self.games.step(np.reshape(actions, self.num_envs)[playing], playing)
-        self.games.reset(np.flatnonzero(self._done))
         self._done = outcome.terminated | outcome.truncated
         observations, infos = self._observe(outcome)
         return observations, outcome.rewards, outcome.terminated, outcome.truncated, infos

@@ -12,6 +12,7 @@ from kaartspel.envs.batch import Batch
 from kaartspel.envs.drawing import draw
 from kaartspel.envs.encoders import Encoder, Encoding
 from kaartspel.envs.errors import KaartspelError, validated
+from kaartspel.envs.jit import entry
 from kaartspel.envs.opponents import Opponents
 from kaartspel.envs.seeds import SEEDS
 from kaartspel.envs.spec import GameSpec, Whole
@@ -114,25 +115,27 @@ class LearnerBatch:
 
     def reset(self, rows: np.ndarray) -> None:
         """Rounds that end before the learner's first move are reported with that move."""
-        self._steps[rows] = 0
         for _ in range(MAX_DEALS):
             if not len(rows):
                 return
-            seeds, seats = self._draw(rows)
-            self.batch.reset(seeds, rows)
-            self.opponents.deal(rows)
-            self.seats[rows] = seats if self.options.seat is None else self.options.seat
-            news = self._news
-            for tally in self._rounds_seen, news.rewards, news.rounds_ended, news.round_points:
-                tally[rows] = 0
+            self._deal(rows)
             rows = rows[self._play_opponents(rows)[rows]]
         raise KaartspelError(f"the learner got no move in {MAX_DEALS} deals")
 
     def step(self, actions: np.ndarray, rows: np.ndarray) -> Outcome:
-        """Play the learner's `actions` in `rows`."""
+        """Play the learner's `actions` in `rows`, and reset the other games."""
         legal = self.batch.step(actions, rows)
-        done = self._play_opponents(rows[legal])
+        is_idle, goes_on = np.ones((2, len(self.rows)), np.bool_)
+        is_idle[rows], goes_on[rows] = False, legal
+        restarts = np.flatnonzero(is_idle)
+        self._deal(restarts)  # Now, so that the opponent is asked for all games at once.
+        done = self._play_opponents(np.flatnonzero(goes_on))
         outcome, self._news = self._news, self.no_outcome()
+        if len(early := restarts[outcome.rounds_ended[restarts] > 0]):
+            for reported, later in zip(outcome, self._news, strict=True):
+                later[early], reported[early] = reported[early], 0
+            self.reset(early[done[early]])
+            done[early] = False
         if not legal.all():
             forfeits, options = rows[~legal], self.options
             outcome.illegal[forfeits] = done[forfeits] = True
@@ -178,6 +181,16 @@ class LearnerBatch:
         batch = self.batch
         return draw(batch.spec.seen(batch.states[row], batch.settings, int(self.seats[row])), mode)
 
+    def _deal(self, rows: np.ndarray) -> None:
+        if not len(rows):
+            return
+        seeds, seats = self._draw(rows)
+        self.batch.reset(seeds, rows)
+        self.opponents.deal(rows)
+        self.seats[rows] = seats if self.options.seat is None else self.options.seat
+        self._steps[rows] = self._rounds_seen[rows] = 0
+        self._news.rewards[rows] = self._news.rounds_ended[rows] = self._news.round_points[rows] = 0
+
     def _draw(self, rows: np.ndarray) -> Sequence[np.ndarray]:
         """A match's seed and the learner's seat, for each of `rows`."""
         if len(self._generators) == 1:
@@ -188,31 +201,49 @@ class LearnerBatch:
 
     def _play_opponents(self, rows: np.ndarray) -> np.ndarray:
         """Play until the learner's turn, and say for every game whether that ended its episode."""
-        batch, done = self.batch, np.zeros(len(self.rows), np.bool_)
+        batch, news, is_round = self.batch, self._news, self.options.episode == "round"
+        done = np.zeros(len(self.rows), np.bool_)
+        weight = 1 if is_round else self.options.shaping
+        tallies = self._rounds_seen, news.rounds_ended, news.round_points, news.rewards, done
         while True:
-            ended = rows[batch.rounds_played[rows] != self._rounds_seen[rows]]
-            if len(ended):
-                done[ended] = self._pay_round(ended)
-                rows = rows[~done[rows]]
-            rows = rows[batch.to_move[rows] != self.seats[rows]]
+            ended, rows = _book_rounds(batch.states, rows, self.seats, is_round, *tallies)
+            if weight and len(ended):
+                margins = round_margins(batch, ended)[np.arange(len(ended)), self.seats[ended]]
+                news.rewards[ended] += weight * margins
             if not len(rows):
                 return done
             self.opponents.move(rows)
 
-    def _pay_round(self, rows: np.ndarray) -> np.ndarray | bool:
-        """Book the round that has just ended in `rows`, and say where the episode ends with it."""
-        batch, news, seats = self.batch, self._news, self.seats[rows]
-        self._rounds_seen[rows] += 1
-        news.rounds_ended[rows] += 1
-        news.round_points[rows] += batch.round_points[rows]
-        weight = 1 if self.options.episode == "round" else self.options.shaping
-        if weight:
-            news.rewards[rows] += weight * round_margins(batch, rows)[np.arange(len(rows)), seats]
-        if self.options.episode == "round":
-            return True
-        done = batch.is_over[rows] | batch.is_out[rows, seats]
-        news.rewards[rows] += done * (2 * batch.payoffs[rows, seats] - 1)
-        return done
+
+@entry
+def _book_rounds(
+    states: np.ndarray,
+    rows: np.ndarray,
+    seats: np.ndarray,
+    is_round: bool,
+    rounds_seen: np.ndarray,
+    rounds_ended: np.ndarray,
+    points: np.ndarray,
+    rewards: np.ndarray,
+    done: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Tally the rounds that have just ended. Give their rows, and those where others move."""
+    ended, waiting = np.empty_like(rows), np.empty_like(rows)
+    endings = waits = 0
+    for row in rows:
+        s, seat = states[row], seats[row]
+        if s.rounds_played != rounds_seen[row]:
+            ended[endings], endings = row, endings + 1
+            rounds_seen[row] += 1
+            rounds_ended[row] += 1
+            for other in range(s.players):
+                points[row, other] += s.round_points[other]
+            done[row] = is_round or s.is_over or s.is_out[seat] != 0
+            if done[row] and not is_round:
+                rewards[row] += 2 * s.payoffs[seat] - 1
+        if not done[row] and s.to_move != seat:
+            waiting[waits], waits = row, waits + 1
+    return ended[:endings], waiting[:waits]
 
 
 class Adjustable:

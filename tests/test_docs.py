@@ -15,6 +15,7 @@ from kaartspel.cli.main import app
 from kaartspel.train import load_config
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+BUDGET = r"((?:learn\(|steps=|range\((?:0, )?)\d[\d_]*)_000\b"  # A thousandth of it is run.
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -26,7 +27,8 @@ def blocks(page, language):
     "page", [it for it in PAGES if blocks(it, "python")], ids=lambda it: it.name
 )
 def test_python_examples_run(page, capsys):
-    exec("\n".join(blocks(page, "python")), {"__name__": "example"})
+    code = re.sub(BUDGET, r"\1", "\n".join(blocks(page, "python")))
+    exec(code, {"__name__": "example"})
     assert capsys.readouterr().out
 
 

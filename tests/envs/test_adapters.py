@@ -192,3 +192,86 @@ def test_pettingzoo_forfeit(name):
     assert env.rewards == {player: -(player == offender) for player in env.possible_agents}
     assert env.infos[offender]["illegal_action"]
     assert all(env.terminations.values())
+
+
+def test_pettingzoo_state_shows_every_hand(name):
+    env = aec_env(name, players=3)
+    env.reset(seed=0)
+    env.step(0)
+    game = new_game(name, int(env.unwrapped.batch.states["seed"][0]), players=3)
+    game.play(game.move(0))
+    hands = game.spec.layout.named(env.state().reshape(3, -1))["hand"]
+    assert [game.spec.pack.counted(hand) for hand in hands] == game.hands()
+    assert env.state() in env.state_space
+
+
+def test_pettingzoo_truncates_everyone_and_renders_for_humans(capsys):
+    env = aec_env("duizenden", players=3, max_episode_steps=2, render_mode="human")
+    env.reset(seed=0)
+    ends = []
+    for _ in env.agent_iter():
+        observation, _, *end, _ = env.last()
+        ends.append(end)
+        assert observation["action_mask"].any()
+        env.step(None if any(end) else observation["action_mask"].argmax())
+    assert ends == [[False, False]] * 2 + [[False, True]] * 3
+    assert capsys.readouterr().out.count("Duizenden, round 1") == 3
+
+
+def test_make_vec_truncates_and_restarts():
+    envs = gymnasium.make_vec(env_id("duizenden"), 2, max_episode_steps=3)
+    _, infos = envs.reset(seed=0)
+    seeds, flags = envs.games.batch.states["seed"].copy(), []
+    for _ in range(8):
+        *_, terminated, truncated, infos = envs.step(infos["action_mask"].argmax(axis=1))
+        flags.append((terminated.any(), truncated.all()))
+    assert flags == [(False, False), (False, False), (False, True), (False, False)] * 2
+    assert (envs.games.batch.states["seed"] != seeds).all()
+
+
+def test_make_vec_with_a_list_of_seeds_is_a_row_of_single_environments():
+    keywords = {"opponent": load_agent("greedy", "eenendertigen"), "players": 8, "lives": 2}
+    native, singles = (
+        gymnasium.make_vec(env_id("eenendertigen"), 24, mode, **keywords, shaping=0.5)
+        for mode in (None, "sync")
+    )
+    ours, theirs = (envs.reset(seed=[7, 7, *range(22)]) for envs in (native, singles))
+    for _ in range(60):
+        assert all((a == b).all() for a, b in zip(ours[:-1], theirs[:-1], strict=True))
+        assert all((ours[-1][key] == theirs[-1][key]).all() for key in theirs[-1])
+        actions = ours[-1]["action_mask"].argmax(axis=1)
+        ours, theirs = native.step(actions), singles.step(actions)
+    with pytest.raises(KaartspelError, match="one seed or 24"):
+        native.reset(seed=[1, 2])
+
+
+def test_info_has_the_scores_and_every_rounds_result(name):
+    greedy = load_agent("greedy", name)
+    keywords = {"players": 6, **SHORT[name]}
+    env = gymnasium.make(env_id(name), opponent=greedy, **keywords)
+    for seed in range(20 if name == "eenendertigen" else 2):
+        (observation, info), done, infos = env.reset(seed=seed), False, []
+        game = new_game(name, int(env.unwrapped.games.batch.states["seed"][0]), **keywords)
+        start = np.array(game.scores)
+        while not done:
+            action = greedy.act(observation[None], info["action_mask"][None])[0]
+            observation, _, done, _, info = env.step(action)
+            infos.append(info)
+        rounds = 0
+        while not game.is_over and info["seat"] not in game.out:
+            rounds += game.play(greedy.choose(game)) is not None
+        assert info["scores"].tolist() == game.scores
+        assert sum(it["rounds_ended"] for it in infos) == rounds
+        assert (start + sum(it["round_points"] for it in infos)).tolist() == game.scores
+
+
+def test_ignoring_the_mask_is_pointed_out_once(recwarn):
+    env = vec_env("duizenden", 16, seed=0, max_episode_steps=1)
+    env.reset()
+    for _ in range(10):
+        env.step(env.action_masks().argmax(axis=1))
+    assert not recwarn
+    with pytest.warns(UserWarning, match="mask is being ignored") as caught:
+        for _ in range(20):
+            env.step(np.full(16, 500))
+    assert len(caught) == 1

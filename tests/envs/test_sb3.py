@@ -1,0 +1,150 @@
+"""Stock Stable-Baselines3: `MovePolicy`, and `SB3Agent`."""
+
+import copy
+import pickle
+
+import numpy as np
+import pytest
+import torch
+from helpers import SHORT
+from sb3_contrib import MaskablePPO
+from stable_baselines3 import PPO
+from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
+
+from kaartspel.agents import CardPlanes, MoveFeatures, SB3Agent, load_agent
+from kaartspel.agents.sb3 import MovePolicy
+from kaartspel.arena import tournament
+from kaartspel.envs import Batch, KaartspelError, RawObservation, WithMask, new_game
+from kaartspel.envs.sb3 import vec_env
+
+GAME = "eenendertigen"
+
+
+def trained(env, policy="MlpPolicy"):
+    return MaskablePPO(policy, env, 1e-4, n_steps=8, batch_size=64, n_epochs=1, seed=0).learn(128)
+
+
+def assert_plays_as_trained(agent, model, env):
+    """In the environment that it learned in, with SB3's own `predict` as the judge."""
+    env.training, moves = False, set()
+    encoded = env.reset()
+    for _ in range(12):
+        expected, _ = model.predict(encoded, action_masks=env.action_masks(), deterministic=True)
+        assert agent.act(*env.unwrapped.games.batch.observe()).tolist() == expected.tolist()
+        encoded, *_ = env.step(expected)
+        moves |= set(expected)
+    assert len(moves) > 3
+
+
+@pytest.mark.parametrize("normalise", [False, True])
+@pytest.mark.parametrize(
+    ("game", "encoder", "policy"),
+    [
+        (GAME, None, "MlpPolicy"),
+        (GAME, CardPlanes(), "MlpPolicy"),
+        (GAME, WithMask(), "MultiInputPolicy"),
+        (GAME, MoveFeatures(), MovePolicy),
+        ("duizenden", MoveFeatures(), MovePolicy),
+    ],
+)
+def test_a_model_plays_as_it_was_trained(game, encoder, policy, normalise):
+    env = vec_env(game, 8, encoder=encoder)
+    keys = {"norm_obs_keys": ["obs"]} if policy == "MultiInputPolicy" else {}
+    env = VecNormalize(env, clip_obs=2, **keys) if normalise else env
+    model = trained(env, policy)
+    model.save("model")
+    loaded = MaskablePPO.load("model", env=env if normalise else None)
+    travelled = pickle.loads(pickle.dumps(pickle.loads(pickle.dumps(SB3Agent(model)))))
+    for agent in SB3Agent(model), SB3Agent(loaded), travelled:
+        assert_plays_as_trained(agent, model, env)
+
+
+def test_a_model_with_a_plain_int8_space_plays_and_learns_on():
+    env = vec_env(GAME, 8, encoder=RawObservation(np.int8))
+    del env.observation_space.encoding
+    trained(env).save("model")
+    model = MaskablePPO.load("model", vec_env(GAME, 8, encoder=RawObservation(np.int8))).learn(64)
+    assert_plays_as_trained(SB3Agent(model), model, env)
+
+
+def test_what_an_agent_cannot_repeat_is_refused():
+    trained(VecNormalize(vec_env(GAME, 8))).save("normalised")
+    with pytest.raises(KaartspelError, match=r"VecNormalize\.load"):
+        SB3Agent(MaskablePPO.load("normalised"))
+    with pytest.raises(KaartspelError, match="write the wrapper as an Encoder"):
+        SB3Agent(trained(VecFrameStack(vec_env(GAME, 8), 2)))
+    with pytest.raises(KaartspelError, match="needs a MaskablePPO"):
+        SB3Agent(PPO("MlpPolicy", vec_env(GAME, 8)))
+    with pytest.raises(KaartspelError, match="encoder=MoveFeatures"):
+        MaskablePPO(MovePolicy, vec_env(GAME, 8))
+    trained(VecNormalize(vec_env(GAME, 8), norm_obs=False)).save("rewards")
+    assert SB3Agent(MaskablePPO.load("rewards")).choose(new_game(GAME)) in ("keep", "switch")
+
+
+def test_copies_share_the_network_and_pickles_leave_the_environment_behind():
+    env = VecNormalize(make_vec_env(f"kaartspel.envs:{GAME.title()}-v0", 8))
+    agent = SB3Agent(trained(env))
+    twin = copy.deepcopy(agent)
+    assert twin.policy is agent.policy
+    assert twin.generator is not agent.generator
+    assert b"CardEnv" not in pickle.dumps(agent)
+    assert agent.policy.optimizer is not None
+
+
+def test_sampling_follows_the_seed_alone_on_any_number_of_workers():
+    model = trained(vec_env(GAME, 8, encoder=MoveFeatures()), MovePolicy)
+    agent, results = SB3Agent(model, sample=True), []
+    for workers in 1, 2:
+        torch.manual_seed(workers)
+        results.append(tournament(GAME, [agent, "random"], matches=200, workers=workers).agents)
+    assert results[0] == results[1]
+
+
+def test_sampling_follows_the_policy():
+    model = trained(vec_env(GAME, 8))
+    batch = Batch(GAME, np.zeros(4000, int))
+    batch.step(np.zeros(4000, int))
+    observations, masks = batch.observe()
+    counts = np.bincount(SB3Agent(model, True, seed=0).act(observations, masks), minlength=14)
+    expected = model.policy.get_distribution(torch.tensor(observations[:1]), masks[:1])
+    assert counts / 4000 == pytest.approx(expected.distribution.probs[0].tolist(), abs=0.03)
+
+
+def test_move_policy_agrees_with_a_softmax_over_all_actions_and_reaches_every_move():
+    env = vec_env("duizenden", 64, seed=0, encoder=MoveFeatures(rows=6))
+    policy = trained(env, MovePolicy).policy
+    env.reset()
+    for _ in range(9):
+        encoded, *_ = env.step(env.action_masks().argmax(axis=1))
+    encoded, masks = torch.tensor(encoded), env.action_masks()
+    assert masks.sum(axis=1).max() > 12
+    actions, values, log_probs = policy(encoded, action_masks=masks)
+    again = policy.evaluate_actions(encoded, actions, torch.tensor(masks, dtype=torch.float32))
+    dense = policy.get_distribution(encoded, masks)
+    assert ((dense.distribution.probs > 0).numpy() == masks).all()
+    expected = policy.predict_values(encoded), dense.log_prob(actions), dense.entropy()
+    torch.testing.assert_close(again, expected)
+    torch.testing.assert_close((values, log_probs), expected[:2])
+
+
+def test_the_stock_route_learns():
+    greedy = load_agent("greedy", "duizenden")
+    env = vec_env("duizenden", 128, opponent=greedy, episode="round", encoder=MoveFeatures())
+    ppo = {"n_steps": 16, "batch_size": 256, "n_epochs": 1, "gamma": 1, "gae_lambda": 0.7}
+    model = MaskablePPO(MovePolicy, env, 4e-3, seed=0, **ppo)
+    rules = SHORT["duizenden"]
+    before = tournament("duizenden", [SB3Agent(model, True), greedy], matches=100, rules=rules)
+    after = tournament(
+        "duizenden", [SB3Agent(model.learn(60_000)), greedy], matches=200, rules=rules
+    )
+    assert before.agents[0].win_rate < 0.15
+    assert after.agents[0].win_rate > 0.35
+
+
+def test_a_truncated_episode_is_bootstrapped():
+    env = vec_env("duizenden", 2, seed=0, max_episode_steps=3)
+    env.reset()
+    steps = [env.step(env.action_masks().argmax(axis=1)) for _ in range(6)]
+    assert [done.tolist() for _, _, done, _ in steps] == ([[False] * 2] * 2 + [[True] * 2]) * 2
+    assert all(info["TimeLimit.truncated"] for info in steps[2][3])
