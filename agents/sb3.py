@@ -8,6 +8,7 @@ import torch
 from gymnasium import spaces
 from sb3_contrib.common.maskable.distributions import MaskableCategoricalDistribution
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.torch_layers import FlattenExtractor
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor
 
@@ -32,6 +33,8 @@ class MovePolicy(MaskableActorCriticPolicy):
         lr_schedule: Schedule,
         **keywords: Any,
     ) -> None:
+        if keywords.get("features_extractor_class", FlattenExtractor) is not FlattenExtractor:
+            raise KaartspelError("MovePolicy reads the features itself, and takes no extractor")
         keywords.setdefault("activation_fn", torch.nn.ReLU)
         keywords.setdefault("net_arch", {})
         super().__init__(observation_space, action_space, lr_schedule, **keywords)

@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple, Protocol
 
+import cloudpickle
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import DTypeLike
@@ -10,6 +11,8 @@ from kaartspel.envs.batch import Batch
 from kaartspel.envs.errors import KaartspelError, quoted
 from kaartspel.envs.registry import game_spec
 from kaartspel.envs.spec import GameSpec
+
+_SAMPLES = 2  # The positions on which an encoder is tried.
 
 
 class Table(NamedTuple):
@@ -86,6 +89,13 @@ class Encoding(NamedTuple):
     def __call__(self, observations: np.ndarray, masks: np.ndarray) -> Any:
         return self.encoder.encode(self.table, observations, masks)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Workers send spaces with plain pickle, which cannot find a notebook's encoder class."""
+        return _unpickled, (cloudpickle.dumps(self.encoder), self.table)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Encoding":
+        return self
+
     def space(self) -> spaces.Space:
         """It carries this encoding, so a model that is saved with its space knows its encoder."""
         space, sample = self.encoder.space(self.table), self(*_sample(self.table))
@@ -119,7 +129,8 @@ def row_of(encoded: Any, row: int) -> Any:
     return encoded[row]
 
 
-_SAMPLES = 2
+def _unpickled(encoder: bytes, table: Table) -> Encoding:
+    return Encoding(cloudpickle.loads(encoder), table)
 
 
 def _sample(table: Table) -> tuple[np.ndarray, np.ndarray]:

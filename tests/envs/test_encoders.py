@@ -1,3 +1,5 @@
+import pickle
+
 import gymnasium
 import numpy as np
 import pytest
@@ -88,6 +90,15 @@ def test_the_mask_in_the_observation_is_that_of_the_info(name):
         observations, _, done, _, infos = envs.step(actions)
         assert (observations["mask"] == infos["action_mask"]).all()
         episodes += done.sum()
+
+
+def test_a_space_travels_with_an_encoder_that_cannot_be_imported():
+    class Doubled(Encoder):
+        def encode(self, table, observations, masks):
+            return 2.0 * masks
+
+    space = gymnasium.make(env_id("eenendertigen"), encoder=Doubled()).observation_space
+    assert pickle.loads(pickle.dumps(space)).encoding(None, np.ones(1)) == 2
 
 
 def test_what_is_no_encoder_is_refused():
