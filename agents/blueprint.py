@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field
 
-from kaartspel.agents.factories import is_factory
+from kaartspel.agents.factories import Code
 from kaartspel.agents.games import GAME_AGENTS
 from kaartspel.envs.errors import KaartspelError, unknown
 from kaartspel.envs.spec import Whole
@@ -20,14 +20,15 @@ class Blueprint(BaseModel):
     move_layers: Layers = Field([48, 16], description="Hidden layers that score each legal move.")
     position_features: list[str] = Field([], description="Inputs by name; empty means all.")
     move_features: list[str] = Field([], description="Inputs by name; empty means all.")
-    factory: str = Field("", description="Your own network in place of these, as module:factory.")
+    extra_position_features: Code = Field("", description="Your own, as module:function.")
+    extra_move_features: Code = Field("", description="Your own, as module:function.")
+    observation: bool = Field(False, description="Add the scaled observation to the position's.")
+    factory: Code = Field("", description="Your own network in place of ours, as module:factory.")
 
-    @field_validator("factory")
-    @classmethod
-    def _names_a_factory(cls, name: str) -> str:
-        if name and not is_factory(name):
-            raise ValueError("write it as module:factory")
-        return name
+    def code(self) -> list[str]:
+        """What building this network would run."""
+        names = self.extra_position_features, self.extra_move_features, self.factory
+        return [name for name in names if name]
 
     def spelled_out(self, game: str) -> "Blueprint":
         """The same, with every feature checked and listed by name."""

@@ -13,6 +13,7 @@ from pydantic import BaseModel
 from safetensors import SafetensorError, safe_open
 
 from kaartspel.agents.blueprint import Blueprint
+from kaartspel.agents.factories import trusted
 from kaartspel.envs.errors import KaartspelError, quoted, validated
 from kaartspel.envs.files import write_atomically
 from kaartspel.envs.registry import game_spec
@@ -25,6 +26,7 @@ if TYPE_CHECKING:  # Playing our own networks needs no torch.
 
 FORMAT = 2
 AGENT, RESUME = "agent", "resume state"
+TRAINING = "training/"  # Starts the names of what a saved model holds beside its agent.
 Tensors = dict[str, "torch.Tensor"]
 _UNSIGNED = "0" * 64  # What stands in for the checksum while that is computed.
 _LOST_SECTOR = bytes(512)
@@ -48,20 +50,20 @@ class Checkpoint:
     header: Header
     content: bytes
 
-    def arrays(self) -> dict[str, np.ndarray]:
+    def arrays(self, part: str = "") -> dict[str, np.ndarray]:
         try:
-            return safetensors.numpy.load(self.content)
+            return _within(part, safetensors.numpy.load(self.content))
         except KeyError as error:
             raise self.damaged(f"it has weights of type {error}") from None
 
-    def tensors(self) -> Tensors:
+    def tensors(self, part: str = "") -> Tensors:
         import safetensors.torch
 
-        return safetensors.torch.load(self.content)
+        return _within(part, safetensors.torch.load(self.content))
 
-    def weights(self) -> dict[str, np.ndarray]:
+    def weights(self, part: str = "") -> dict[str, np.ndarray]:
         """The arrays of an agent with our own network, if they can be right."""
-        arrays = self.arrays()
+        arrays = self.arrays(part)
         if not all(np.isfinite(array).all() for array in arrays.values()):
             raise self.damaged("it has weights that are not finite")
         # Without a checksum, this still shows: matrices start at random, and never get to zero.
@@ -70,8 +72,21 @@ class Checkpoint:
             raise self.damaged("a stretch of its weights is blank")
         return arrays
 
+    def check_trusted(self, code: list[str]) -> None:
+        if names := [name for name in code if name not in trusted()]:
+            raise KaartspelError(
+                f"{self.name} is built by the code {', '.join(names)}, which a file may not run by "
+                f"itself. Allow it with `kaartspel --trust {' --trust '.join(names)} ...` or "
+                f"kaartspel.agents.trust({', '.join(map(repr, names))})"
+            )
+
     def damaged(self, how: str) -> KaartspelError:
         return KaartspelError(f"{self.name} is damaged: {how}")
+
+
+def _within(part: str, named: dict[str, Any]) -> dict[str, Any]:
+    found = {name.removeprefix(part): it for name, it in named.items() if name.startswith(part)}
+    return {name: it for name, it in found.items() if not name.startswith(TRAINING)}
 
 
 def write(

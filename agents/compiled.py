@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kaartspel.agents.blueprint import CHANCE_LAYERS, Blueprint
+from kaartspel.agents.blueprint import CHANCE_LAYERS
 from kaartspel.agents.features import Choices
-from kaartspel.agents.games import GAME_AGENTS
+from kaartspel.agents.inputs import Inputs
 from kaartspel.agents.products import add_product, padded
 from kaartspel.envs.errors import KaartspelError
 from kaartspel.envs.jit import entry
@@ -41,10 +41,14 @@ class Perceptron(NamedTuple):
 class CompiledNetwork:
     """`Actor` with fixed `weights`, which go by the names in its `state_dict`."""
 
-    def __init__(self, game: str, blueprint: Blueprint, weights: Mapping[str, np.ndarray]) -> None:
-        self.game, self.blueprint = game, blueprint.spelled_out(game)
-        blueprint, features, left = self.blueprint, GAME_AGENTS[game].features, dict(weights)
-        position, move = blueprint.position_features, blueprint.move_features
+    def __init__(self, inputs: Inputs, weights: Mapping[str, np.ndarray]) -> None:
+        self.game, self.inputs, self.blueprint = inputs.game, inputs, inputs.blueprint
+        blueprint, position, move, left = (
+            self.blueprint,
+            inputs.position,
+            inputs.move,
+            dict(weights),
+        )
         width = blueprint.move_layers[0]
         summary = _take(left, "scorer.summary", [len(position), *blueprint.position_layers, width])
         first = _take_array(left, "scorer.move.weight", (len(move), width)), np.zeros(width)
@@ -52,9 +56,9 @@ class CompiledNetwork:
         chance = _take(left, "chance", [len(position), *CHANCE_LAYERS, 1])
         if left:
             raise KaartspelError("its weights do not fit its network")
-        self._summary = _on_all_features(summary, features.position, position)
-        self._score = _on_all_features(score, features.move, move)
-        self._chance = _on_all_features(chance, features.position, position)
+        self._summary = _on_all_features(summary, position.places)
+        self._score = _on_all_features(score, move.places)
+        self._chance = _on_all_features(chance, position.places)
 
     def logits(self, choices: Choices) -> np.ndarray:
         summaries = self._summary(choices.positions, self._summary.sizes[-1])
@@ -82,9 +86,8 @@ def _take_array(weights: dict[str, np.ndarray], name: str, shape: tuple[int, ...
     return weights.pop(name)
 
 
-def _on_all_features(layers: list[Layer], features: np.dtype, used: list[str]) -> Perceptron:
+def _on_all_features(layers: list[Layer], columns: list[int]) -> Perceptron:
     """Give no weight to the features that the network was not built on."""
-    columns = [(features.names or ()).index(name) for name in used]
     (weight, bias), *rest = layers
     spread = np.zeros((max(columns) + 1, len(bias)), np.float32)
     spread[columns] = weight

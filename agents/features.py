@@ -76,3 +76,4 @@ class Oracle:
     # Figures for card players, from positions, the moves made in them, the state after each round,
     # and the share of the seats that made those moves.
     habits: Callable[[np.ndarray, np.ndarray, np.ndarray, float], dict[str, float]]
+    endings: tuple[str, ...]  # What the numbers in a state's `ending` stand for.

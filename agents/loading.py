@@ -1,8 +1,6 @@
 """Finding an agent by its name or path."""
 
-import contextlib
-from collections.abc import Iterator
-from contextvars import ContextVar
+import os
 from pathlib import Path
 
 from kaartspel.agents import checkpoint
@@ -10,6 +8,7 @@ from kaartspel.agents.checkpoint import Checkpoint
 from kaartspel.agents.compiled import CompiledNetwork
 from kaartspel.agents.factories import import_factory, is_factory
 from kaartspel.agents.heuristics import HEURISTICS, Heuristic
+from kaartspel.agents.inputs import Inputs
 from kaartspel.agents.trained import Network, TrainedAgent
 from kaartspel.envs.agent import Agent, RandomAgent
 from kaartspel.envs.errors import KaartspelError, unknown
@@ -20,7 +19,6 @@ from kaartspel.envs.seeds import checked_seed
 NAMES = ("random", "greedy", "expert", "champion")
 BEST = "best.safetensors"
 SNAPSHOTS = "snapshots"
-_STAND_INS: ContextVar[dict[str, Path] | None] = ContextVar("stand_ins", default=None)
 
 
 def load_agent(name: str | Path, game: str, seed: int | None = None, sample: bool = False) -> Agent:
@@ -57,8 +55,6 @@ def build_agent(found: str | Checkpoint, game: str, seed: int, sample: bool) -> 
 
 def checkpoint_path(name: str | Path, game: str) -> Path | None:
     """The file that `name` stands for, or None for an agent without one."""
-    if name in (stand_ins := _STAND_INS.get() or {}):
-        return stand_ins[str(name)]
     if _plain(name) == "champion":
         return _champion(game)
     if _plain(name) in NAMES or is_factory(str(name)):
@@ -76,14 +72,11 @@ def checkpoint_path(name: str | Path, game: str) -> Path | None:
     return path / BEST if path.is_dir() else path
 
 
-@contextlib.contextmanager
-def standing_in(copies: dict[str, Path]) -> Iterator[None]:
-    """Let names stand for local copies, on a worker that lacks the files they name."""
-    token = _STAND_INS.set(copies)
-    try:
-        yield
-    finally:
-        _STAND_INS.reset(token)
+def as_name(agent: str | Path) -> str:
+    """Text that stands for the same agent, in a config or a command: `./champion` for a path."""
+    text = str(agent)
+    is_ambiguous = _plain(text) in NAMES or is_factory(text) or text.startswith("-")
+    return os.curdir + os.sep + text if isinstance(agent, Path) and is_ambiguous else text
 
 
 def _champion(game: str) -> Path:
@@ -95,9 +88,10 @@ def _network(stored: Checkpoint) -> Network:
         from kaartspel.agents.network import stored_actor  # torch takes seconds to import.
 
         return stored_actor(stored)
+    stored.check_trusted(stored.header.network.code())
     weights = stored.weights()
     try:
-        return CompiledNetwork(stored.header.game, stored.header.network, weights)
+        return CompiledNetwork(Inputs(stored.header.game, stored.header.network), weights)
     except KaartspelError as error:
         raise KaartspelError(f"{stored.name}: {error}") from None
 

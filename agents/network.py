@@ -12,9 +12,10 @@ from torch import Tensor, nn
 from kaartspel.agents.blueprint import CHANCE_LAYERS, Blueprint
 from kaartspel.agents.checkpoint import Checkpoint
 from kaartspel.agents.compiled import CompiledNetwork
-from kaartspel.agents.factories import import_factory, trusted
+from kaartspel.agents.factories import import_factory
 from kaartspel.agents.features import Choices
-from kaartspel.agents.games import GAME_AGENTS
+from kaartspel.agents.inputs import Inputs, move_rows
+from kaartspel.agents.trained import Network
 from kaartspel.envs.errors import KaartspelError
 
 
@@ -44,12 +45,12 @@ def perceptron(sizes: Sequence[int], gain: float) -> nn.Sequential:
 class MoveScorer(nn.Module):
     """Adds a summary of the position to each move's first layer, so it is computed only once."""
 
-    def __init__(self, blueprint: Blueprint) -> None:
+    def __init__(self, blueprint: Blueprint, inputs: Inputs) -> None:
         super().__init__()
         width = blueprint.move_layers[0]
-        position_sizes = [len(blueprint.position_features), *blueprint.position_layers, width]
+        position_sizes = [len(inputs.position), *blueprint.position_layers, width]
         self.summary = perceptron(position_sizes, gain=0.7)
-        self.move = Dense(len(blueprint.move_features), width, bias=False)
+        self.move = Dense(len(inputs.move), width, bias=False)
         self.score = perceptron([*blueprint.move_layers, 1], gain=0.05)
 
     def forward(self, positions: Tensor, moves: Tensor, rows: Tensor) -> Tensor:
@@ -58,18 +59,16 @@ class MoveScorer(nn.Module):
 
 
 class Actor(nn.Module):
-    """All that an agent needs. It is given every feature, and uses those it was built on."""
+    """All that an agent needs. It is given all of its `inputs`, and uses those it was built on."""
 
     def __init__(self, game: str, blueprint: Blueprint) -> None:
         super().__init__()
         self.game, self.blueprint = game, blueprint.spelled_out(game)
-        features = GAME_AGENTS[game].features
-        self._position_columns = _columns(features.position, self.blueprint.position_features)
-        self._move_columns = _columns(features.move, self.blueprint.move_features)
-        self.scorer = _scorer(self.blueprint)
-        self.chance = perceptron(
-            [len(self.blueprint.position_features), *CHANCE_LAYERS, 1], gain=0.1
-        )
+        self.inputs = Inputs(game, blueprint)
+        self._position_columns = _columns(self.inputs.position.places)
+        self._move_columns = _columns(self.inputs.move.places)
+        self.scorer = _scorer(self.blueprint, self.inputs)
+        self.chance = perceptron([len(self.inputs.position), *CHANCE_LAYERS, 1], gain=0.1)
 
     def forward(self, positions: Tensor, moves: Tensor, rows: Tensor) -> Tensor:
         """A logit for each move; `rows` says which position each move belongs to."""
@@ -90,21 +89,17 @@ class Actor(nn.Module):
         with torch.no_grad(), one_thread():
             return self.win_logits(torch.from_numpy(positions)).sigmoid().numpy()
 
-    def compiled(self) -> CompiledNetwork:
-        """A copy of our own network as it is now, which plays faster and without the GIL."""
+    def for_play(self) -> Network:
+        """Our own network as a copy that plays faster and without the GIL; a user's as it is."""
+        if self.blueprint.factory:
+            return self
         weights = {name: it.cpu().numpy() for name, it in self.state_dict().items()}
-        return CompiledNetwork(self.game, self.blueprint, weights)
+        return CompiledNetwork(self.inputs, weights)
 
 
 def stored_actor(stored: Checkpoint) -> Actor:
-    factory = stored.header.network.factory
-    if factory and factory not in trusted():
-        raise KaartspelError(
-            f"{stored.name} is built by the code {factory}, which a file may not run by itself. "
-            f"Allow it with `kaartspel --trust {factory} ...` or "
-            f"kaartspel.agents.trust({factory!r})"
-        )
-    if not factory:
+    stored.check_trusted(stored.header.network.code())
+    if not stored.header.network.factory:
         stored.weights()
     elif not all(tensor.isfinite().all() for tensor in stored.tensors().values()):
         raise stored.damaged("it has weights that are not finite")
@@ -119,10 +114,10 @@ def stored_actor(stored: Checkpoint) -> Actor:
     return actor.eval()
 
 
-def _scorer(blueprint: Blueprint) -> nn.Module:
+def _scorer(blueprint: Blueprint, inputs: Inputs) -> nn.Module:
     if not blueprint.factory:
-        return MoveScorer(blueprint)
-    sizes = len(blueprint.position_features), len(blueprint.move_features)
+        return MoveScorer(blueprint, inputs)
+    sizes = len(inputs.position), len(inputs.move)
     factory = import_factory(blueprint.factory)
     try:
         scorer = factory(*sizes).eval()
@@ -135,14 +130,9 @@ def _scorer(blueprint: Blueprint) -> nn.Module:
     return scorer
 
 
-def _columns(features: np.dtype, names: list[str]) -> slice | list[int]:
-    """Where the named features stand; a slice if possible, because that needs no copy."""
-    columns = [(features.names or ()).index(name) for name in names]
-    return slice(len(columns)) if columns == list(range(len(columns))) else columns
-
-
-def move_rows(starts: np.ndarray) -> np.ndarray:
-    return np.repeat(np.arange(len(starts) - 1), starts[1:] - starts[:-1])
+def _columns(places: list[int]) -> slice | list[int]:
+    """A slice if possible, because that needs no copy."""
+    return slice(len(places)) if places == list(range(len(places))) else places
 
 
 _TORCH_GENERATOR = threading.RLock()

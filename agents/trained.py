@@ -6,11 +6,12 @@ from typing import Any, Protocol
 import numpy as np
 
 from kaartspel.agents.features import Choices
-from kaartspel.agents.games import GAME_AGENTS
+from kaartspel.agents.inputs import Inputs
 from kaartspel.agents.picking import pick_best, pick_sampled
-from kaartspel.envs.agent import ListAgent
+from kaartspel.envs.agent import ListAgent, checked_inputs
 from kaartspel.envs.errors import IllegalMove, KaartspelError
 from kaartspel.envs.game import Game
+from kaartspel.envs.registry import game_spec
 from kaartspel.envs.seeds import checked_seed
 
 
@@ -18,6 +19,7 @@ class Network(Protocol):
     """A torch `Actor`, or a `CompiledNetwork`."""
 
     game: str
+    inputs: Inputs
 
     def logits(self, choices: Choices) -> np.ndarray: ...
 
@@ -32,8 +34,7 @@ class TrainedAgent(ListAgent):
         self.generator = np.random.default_rng(checked_seed(seed))
 
     def pick(self, observations: np.ndarray, actions: np.ndarray, starts: np.ndarray) -> np.ndarray:
-        features = GAME_AGENTS[self.game].features
-        logits = self.network.logits(features.of(observations, actions, starts))
+        logits = self.network.logits(self.network.inputs.of(observations, actions, starts))
         if not self.sample:
             return actions[pick_best(logits, starts)]
         return actions[pick_sampled(logits, starts, self.generator.random(len(observations)))[0]]
@@ -73,4 +74,6 @@ class TrainedAgent(ListAgent):
         if game.to_move is None:
             raise IllegalMove("the game is over", "game_over")
         observation, mask = game.observation(game.to_move), game.action_mask()
-        return GAME_AGENTS[self.game].features.encode(observation[None], mask[None])
+        return self.network.inputs.of(
+            *checked_inputs(game_spec(self.game), observation[None], mask[None])
+        )

@@ -89,13 +89,13 @@ def as_csv(results: Results) -> str:
         ]
         figures = [round(number, 6) if math.isfinite(number) else "" for number in numbers]
         shares = [round(result.value, 6) if result else "" for result in against]
-        rows.append([_inert(agent.name), *figures, *shares, agent.sampled, *setting])
+        rows.append([inert(agent.name), *figures, *shares, agent.sampled, *setting])
     text = io.StringIO()
     csv.writer(text).writerows(rows)
     return text.getvalue()
 
 
-def _inert(name: str) -> str:
+def inert(name: str) -> str:
     """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
     name = printable(name)
     return "'" + name if name.lstrip().startswith(("=", "+", "-", "@")) else name

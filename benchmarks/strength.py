@@ -12,7 +12,7 @@ import numpy as np
 from kaartspel.agents import load_agent
 from kaartspel.arena import tournament
 from kaartspel.envs import GAMES, Batch
-from kaartspel.train.calibration import played_positions
+from kaartspel.train.runs.calibration import played_positions
 
 SEED = 20270101
 MATCHES = {"duizenden": 10_000, "eenendertigen": 100_000}

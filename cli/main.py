@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from kaartspel.cli import arena, play, training
+from kaartspel.cli import arena, exploit, play, sweep, training
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for _command in (
@@ -16,8 +16,8 @@ for _command in (
     training.config,
     arena.tournament,
     arena.replay,
-    training.exploit,
-    training.sweep,
+    exploit.exploit,
+    sweep.sweep,
 ):
     app.command()(_command)
 
@@ -32,7 +32,7 @@ def _show_version(wanted: bool) -> None:
 def options(
     trust: Annotated[
         list[str] | None,
-        typer.Option(metavar="MODULE:FACTORY", help="Let checkpoints use this network of yours."),
+        typer.Option(metavar="MODULE:FACTORY", help="Let checkpoints run this code of yours."),
     ] = None,
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Print the version.")

@@ -1,7 +1,5 @@
 """Arguments that several commands share."""
 
-import tempfile
-import tomllib
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -27,35 +25,32 @@ Cluster = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask sch
 
 def pairs(assignments: list[str] | None) -> dict[str, Any]:
     """`key=value` arguments as a dict."""
-    values = {}
-    for assignment in assignments or []:
-        key, is_assignment, text = assignment.partition("=")
-        if not is_assignment or not key.strip():
-            raise typer.BadParameter(f"write {assignment!r} as key=value")
-        key = key.strip()
-        values[key if key.startswith("opponents.agents.") else key.lower()] = value_of(text)
-    return values
+    return dict(_read(it, is_list=False) for it in assignments or [])
 
 
-def value_of(text: str) -> Any:
-    """A TOML value. Quotes around text may be left out, as shells remove them."""
-    text = text.strip()
+def lists(assignments: list[str] | None) -> dict[str, list[Any]]:
+    """`key=a,b` or `key=[a,b]` arguments as a dict. A key that is repeated gets all its values."""
+    found: dict[str, list[Any]] = {}
+    for key, values in (_read(it, is_list=True) for it in assignments or []):
+        is_bracketed = len(values) == 1 and isinstance(values[0], list)
+        is_repeated = sum(_key(it) == key for it in assignments or []) > 1
+        found.setdefault(key, []).extend(values[0] if is_bracketed and not is_repeated else values)
+    return found
+
+
+def _key(assignment: str) -> str:
+    key, is_assignment, _ = map(str.strip, assignment.partition("="))
+    if not is_assignment or not key:
+        raise typer.BadParameter(f"write {assignment[:100]!r} as key=value")
+    return key if key.startswith("opponents.agents.") else key.lower()
+
+
+def _read(assignment: str, is_list: bool) -> tuple[str, Any]:
+    from kaartspel.cli.values import items_of, value_of
+    from kaartspel.envs.errors import KaartspelError, quoted
+
+    key, text = _key(assignment), assignment.partition("=")[2]
     try:
-        return tomllib.loads(f"value = {text}")["value"]
-    except (tomllib.TOMLDecodeError, RecursionError):
-        if text.startswith("[") and text.endswith("]"):
-            return [value_of(item.strip("[] ")) for item in text[1:-1].split(",")]
-        return {"true": True, "false": False}.get(text.lower(), text)
-
-
-def check_writable(*paths: Path | None) -> None:
-    """Refuse before the work what would fail after it."""
-    given = [path.resolve() for path in paths if path is not None]
-    if len(set(given)) < len(given):
-        raise typer.BadParameter("each output needs a file of its own")
-    for path in given:
-        if path.is_dir():
-            raise IsADirectoryError(f"{path} is a folder; name a file")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryFile(dir=path.parent):
-            pass
+        return key, items_of(text) if is_list else value_of(text)
+    except KaartspelError as error:
+        raise KaartspelError(f"{quoted(assignment)}: {error}") from None

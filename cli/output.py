@@ -1,9 +1,6 @@
 """Printing. Markup is off, so that users' names and paths stay text."""
 
 import contextlib
-import os
-import shlex
-import subprocess
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from rich import box
@@ -19,12 +16,6 @@ Bar = Callable[[float, str], None]
 def say(*lines: str) -> None:
     for line in lines:
         console.print(line, soft_wrap=True)
-
-
-def command(*words: object) -> str:
-    """A line that can be pasted into this system's shell."""
-    texts = [str(word) for word in words]
-    return subprocess.list2cmdline(texts) if os.name == "nt" else shlex.join(texts)
 
 
 def table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

@@ -1,4 +1,4 @@
-"""The commands train, config, exploit and sweep."""
+"""The commands train and config."""
 
 import contextlib
 import math
@@ -10,12 +10,13 @@ import typer
 
 from kaartspel.cli import options
 from kaartspel.cli.options import pairs
-from kaartspel.cli.output import command, progress_bar, say, table
+from kaartspel.cli.output import progress_bar, say
+from kaartspel.configs.commands import command
 
 if TYPE_CHECKING:
     from kaartspel.arena.intervals import Estimate
     from kaartspel.train import Run
-    from kaartspel.train.supervisor import Status
+    from kaartspel.train.runs.supervisor import Status
 
 Config = Annotated[
     str,
@@ -36,19 +37,19 @@ def train(
     """
     settings = pairs(overrides)
     from kaartspel import train as training
+    from kaartspel.agents.loading import as_name
 
-    with _watching() as on_status:
+    with watching(resume) as on_status:
         run = training.train(
             config, out, seed=seed, overrides=settings, resume=resume, on_status=on_status
         )
-    _report(run)
-    factory = run.config.network.factory
-    start = ["kaartspel", *(["--trust", factory] if factory else [])]
+    report(run)
+    game, agent, rules = run.config.game, as_name(run.folder), _rules(run)
     say(
         "",
-        "View it:  " + command("tensorboard", "--logdir", run.folder),
-        "Test it:  " + command(*start, "tournament", run.config.game, run.folder, "greedy"),
-        "Play it:  " + command(*start, "play", run.config.game, "--opponent", run.folder),
+        "View it:  " + command("tensorboard", "--logdir", agent),
+        "Test it:  " + _command("tournament", game, agent, "greedy", *rules),
+        "Play it:  " + _command("play", game, "--opponent", agent, *rules),
     )
 
 
@@ -60,6 +61,7 @@ def config(
 
     Example: kaartspel config duizenden mine.toml
     """
+    from kaartspel.agents.loading import as_name
     from kaartspel.train.config_files import load_config, template
 
     text = template(load_config(config))
@@ -68,101 +70,47 @@ def config(
         return
     with file.open("x", encoding="utf-8") as new:
         new.write(text)
-    say(f"Edit {file}, then run: {command('kaartspel', 'train', file)}")
-
-
-def exploit(
-    agent: Annotated[str, typer.Argument(help="The agent to attack.", show_default=False)],
-    game: Annotated[str | None, typer.Option(help="Needed for agents such as champion.")] = None,
-    out: options.Out = None,
-    seed: options.Seed = None,
-    overrides: options.Overrides = None,
-    resume: options.Resume = False,
-) -> None:
-    """Train a fresh agent against a frozen one, for 10 minutes, and report how far it gets.
-
-    Example: kaartspel exploit champion --game duizenden --set minutes=5
-    """
-    settings = pairs(overrides)
-    from kaartspel import train as training
-
-    with _watching() as on_status:
-        run = training.exploit(
-            agent, game, out, seed=seed, overrides=settings, resume=resume, on_status=on_status
-        )
-    _report(run)
-    par = 1 / run.config.variants()[0]["players"]
-    edge = next(iter(run.final.values())).low - par
-    if edge > 0:
-        say(f"{agent} can be exploited for at least {100 * edge:.1f} points over par ({par:.0%}).")
-    else:
-        say(f"This run found no way to beat par ({par:.0%}) against {agent}.")
-    say("That is a lower bound: a longer run or another method may get further.")
-
-
-def sweep(
-    config: Config,
-    grid: Annotated[
-        list[str] | None,
-        typer.Option(metavar="KEY=A,B", help="Values to try for a key; repeatable."),
-    ] = None,
-    seeds: Annotated[int | None, typer.Option(help="Runs for each setting; 3 if left out.")] = None,
-    matches: Annotated[int | None, typer.Option(help="For each table; 1000 if left out.")] = None,
-    out: options.Out = None,
-    overrides: options.Overrides = None,
-    workers: options.Workers = 1,
-    cluster: options.Cluster = None,
-) -> None:
-    """Train a grid of settings over several seeds and rank them. Run it again to go on.
-
-    Example: kaartspel sweep eenendertigen --grid ppo.gae_lambda=0.7,0.9 --set minutes=0.5
-    """
-    lists = {
-        key: values if isinstance(values, list) else options.value_of(f"[{values}]")
-        for key, values in pairs(grid).items()
-    }
-    from kaartspel import train as training
-    from kaartspel.arena import reports
-
-    with progress_bar("sweep") as bar:
-        outcome = training.sweep(
-            config,
-            out,
-            grid=lists,
-            seeds=seeds,
-            matches=matches,
-            overrides=pairs(overrides),
-            workers=workers,
-            cluster=cluster,
-            on_progress=lambda done, total: bar(done / total, f"{done} of {total} runs trained"),
-        )
-    say(*reports.conditions(outcome.results))
-    rows = [
-        [
-            reports.printable(row.setting),
-            f"{row.win_rate:.1%}",
-            "" if row.spread is None else f"{100 * row.spread:.1f}",
-            " ".join(f"{rate:.1%}" for rate in row.win_rates),
-        ]
-        for row in outcome.ranking
-    ]
-    table(("setting", "win rate", "deviation between seeds", "by seed"), rows)
-    say(f"The runs and sweep.json, with each run's interval, are in {outcome.folder}.")
+    say(f"Edit {file}, then run: {command('kaartspel', 'train', as_name(file))}")
 
 
 @contextlib.contextmanager
-def _watching() -> Iterator[Callable[["Status"], None]]:
+def watching(resume: bool) -> Iterator[Callable[["Status"], None]]:
+    """Show a run's progress, and how to go on if it is stopped."""
+    from kaartspel.agents.loading import as_name
     from kaartspel.train import Paused
+
+    def on_status(status: "Status") -> None:
+        if resume and not status.steps:
+            say("There is nothing to resume in this folder yet, so the run starts at step 0.")
+        bar(status.done, _note(status))
 
     try:
         with progress_bar("training") as bar:
-            yield lambda status: bar(status.done, _note(status))
+            yield on_status
     except Paused as pause:
         say(
-            "Stopped and saved. Go on with: "
-            + command("kaartspel", "train", pause.folder, "--resume")
+            "Stopped and saved. Go on with: " + _command("train", as_name(pause.folder), "--resume")
         )
         raise typer.Exit(130) from None
+
+
+def _command(*words: object) -> str:
+    """With the trust that this one was given, or that its config gave."""
+    from kaartspel.agents.factories import trusted
+
+    return command("kaartspel", *(it for name in trusted() for it in ("--trust", name)), *words)
+
+
+def _rules(run: "Run") -> list[str]:
+    """The options for the rules that `run` was evaluated under."""
+    from kaartspel.envs import game_spec
+
+    defaults = game_spec(run.config.game).settings.model_validate({}).model_dump()
+    changed = {key: it for key, it in run.config.first_rules().items() if it != defaults[key]}
+    words = ["--players", changed.pop("players")] if "players" in changed else []
+    return words + [
+        it for key, value in changed.items() for it in ("--rule", f"{key}={value}".lower())
+    ]
 
 
 def _note(status: "Status") -> str:
@@ -173,7 +121,7 @@ def _note(status: "Status") -> str:
     return ", ".join(notes)
 
 
-def _report(run: "Run") -> None:
+def report(run: "Run") -> None:
     say(f"Trained {run.steps:,} steps in {run.seconds:.0f} s; saved in {run.folder}.")
     say(*(f"Against {name}, on fresh deals: {_rate(rate)}." for name, rate in run.final.items()))
 

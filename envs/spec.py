@@ -1,6 +1,7 @@
 """What a game provides, so that everything else is written once for all games."""
 
 import functools
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -15,13 +16,15 @@ from kaartspel.envs.loops import Loops
 from kaartspel.envs.views import RoundResult, View, listed
 
 
-def _not_a_flag(value: object) -> object:
+def _plainly_whole(value: object) -> object:
     if isinstance(value, bool):
         raise ValueError("input should be a number")
+    if isinstance(value, str) and re.search(r"\d[.,]\d{3}", value):  # 1.000 would be read as 1.
+        raise ValueError("write a whole number without points or commas, as 1000 or 1_000")
     return value
 
 
-Whole = Annotated[int, BeforeValidator(_not_a_flag)]
+Whole = Annotated[int, BeforeValidator(_plainly_whole)]
 AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 
 

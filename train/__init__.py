@@ -1,9 +1,19 @@
-"""Self-play PPO: configs, run folders, exploiters and sweeps."""
+"""Self-play PPO in `ppo/`, run folders in `runs/`, and exploiters and sweeps on top of those."""
 
-from kaartspel.train.board import read_curves
 from kaartspel.train.config_files import load_config
 from kaartspel.train.exploiters import exploit
-from kaartspel.train.runs import Paused, Run, train
-from kaartspel.train.sweeps import sweep
+from kaartspel.train.ppo.learner import SelfPlayPPO
+from kaartspel.train.runs.board import read_curves
+from kaartspel.train.runs.training import Paused, Run, train
+from kaartspel.train.sweeps.sweeping import sweep
 
-__all__ = ["Paused", "Run", "exploit", "load_config", "read_curves", "sweep", "train"]
+__all__ = [
+    "Paused",
+    "Run",
+    "SelfPlayPPO",
+    "exploit",
+    "load_config",
+    "read_curves",
+    "sweep",
+    "train",
+]

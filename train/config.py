@@ -1,18 +1,19 @@
 """The schema of a training config. Every field's description ends up in the template."""
 
-import itertools
-import math
+import re
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from kaartspel.agents.blueprint import Blueprint, Layers
-from kaartspel.envs.errors import KaartspelError, validated
+from kaartspel.agents.factories import Code
+from kaartspel.agents.loading import as_name
 from kaartspel.envs.registry import GAMES, game_spec
-from kaartspel.envs.spec import AnyCase, Settings, Whole
+from kaartspel.envs.spec import AnyCase, Whole
+from kaartspel.train.mixing import RuleMix
 
 FORMAT = 1
-MAX_VARIANTS = 1024
 MAX_ROLLOUT = 1_048_576
 DEFAULT_MINUTES = 2.0
 
@@ -21,6 +22,13 @@ def _as_list(value: object) -> object:
     return value if isinstance(value, list | tuple) else [value]
 
 
+def _not_thousands(value: object) -> object:
+    if isinstance(value, str) and re.fullmatch(r"[1-9]\d*\.\d\d0", value):
+        raise ValueError(f"write {value.replace('.', '')} or {float(value):g}, whichever is meant")
+    return value
+
+
+AgentName = Annotated[str, BeforeValidator(lambda it: as_name(it) if isinstance(it, Path) else it)]
 Schedule = Annotated[
     list[Annotated[float, Field(ge=0, le=10)]],
     BeforeValidator(_as_list),
@@ -56,7 +64,8 @@ class PPO(Section):
     averaging: float = Field(
         0.9, ge=0, lt=1, description="How much of the saved agent's weights each update leaves."
     )
-    critic_layers: Layers = Field([96, 32], description="The critic, which sees the hidden cards.")
+    critic_layers: Layers = Field([96, 32], description="The hidden layers of the critic.")
+    critic_sees_hidden: bool = Field(True, description="If false, it sees what the actor sees.")
     precision: Annotated[Literal["float32", "bfloat16"], AnyCase] = Field(
         "float32", description='"bfloat16" can pay for wide networks, on hardware that has it.'
     )
@@ -69,6 +78,8 @@ class Reward(Section):
     margin: Weight = Field(0.5, description="A round's points or lives, less the others' average.")
     win: Weight = Field(0.0, description="The match's payoff. If 0, each round is an episode.")
     waste: Weight = Field(0.2, description="Taken off for a missed win, or swapping in circles.")
+    per_round: Code = Field("", description="Your own reward for rounds, as module:function.")
+    per_move: Code = Field("", description="Your own reward for moves, as module:function.")
 
 
 class Opponents(Section):
@@ -76,7 +87,7 @@ class Opponents(Section):
 
     current: Weight = Field(1.0, description="The policy itself; these seats learn too.")
     pool: Weight = Field(0.0, description="A past self.")
-    agents: dict[str, Weight] = Field(
+    agents: dict[AgentName, Weight] = Field(
         {}, max_length=32, description='Named agents and checkpoints: { "runs/old" = 0.5 }.'
     )
     pool_size: Whole = Field(8, ge=1, le=100, description="How many past selves are kept.")
@@ -86,7 +97,7 @@ class Opponents(Section):
 class Evaluation(Section):
     """Played at the first table size and rules, on deals that training never sees."""
 
-    against: Annotated[list[str], BeforeValidator(_as_list)] = Field(
+    against: Annotated[list[AgentName], BeforeValidator(_as_list)] = Field(
         ["greedy"], min_length=1, max_length=16, description="Yardsticks; the first picks `best`."
     )
     times: Whole = Field(8, ge=1, le=1000, description="Evaluations over the budget.")
@@ -109,15 +120,17 @@ class Config(Section):
     format: Whole = Field(FORMAT, ge=1, description="The version of this file's format.")
     game: Annotated[str, AnyCase] = Field(description="duizenden or eenendertigen.")
     seed: Whole = Field(0, ge=0, lt=2**63, description="Decides the weights, deals and moves.")
-    minutes: float | None = Field(
+    minutes: Annotated[float, BeforeValidator(_not_thousands)] | None = Field(
         None, gt=0, le=1e6, description="The budget by the clock. Give this or steps."
     )
     steps: Whole | None = Field(
         None, ge=1, le=10**15, description="The budget in decisions, which makes a run repeatable."
     )
-    start_from: str = Field("", description="An agent whose network and weights to start from.")
+    start_from: AgentName = Field(
+        "", description="An agent whose network and weights to start from."
+    )
     threads: Whole = Field(2, ge=1, le=64, description="Each plays and learns its share of games.")
-    device: str = Field("cpu", description='As in Stable-Baselines3: "cpu", "cuda" or "auto".')
+    device: Annotated[str, AnyCase] = Field("cpu", description='"cpu", "cuda", "mps" or "auto".')
     rules: dict[str, Any] = Field(
         {}, description="The game's settings. A list, as in players = [2, 2, 4], trains on a mix."
     )
@@ -129,20 +142,18 @@ class Config(Section):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if self.format > FORMAT:
-            raise ValueError(f"format {self.format} is from a newer kaartspel; please upgrade")
         if self.minutes is not None and self.steps is not None:
             raise ValueError("give the budget as minutes or as steps, not both")
         if self.minutes is None and self.steps is None:
             self.minutes = DEFAULT_MINUTES
         if not self.threads <= self.ppo.games <= MAX_ROLLOUT // self.ppo.n_steps:
             raise ValueError(f"ppo.games must be from threads to {MAX_ROLLOUT:,} / ppo.n_steps")
-        if not self.reward.chance + self.reward.margin + self.reward.win:
-            raise ValueError("reward: chance, margin and win are all 0")
+        if not any(self.reward.model_dump(exclude={"waste"}).values()):
+            raise ValueError("reward: chance, margin and win are all 0, and none is your own")
         if not self.opponents.current + self.opponents.pool + sum(self.opponents.agents.values()):
             raise ValueError("opponents: all weights are 0")
         self.network.spelled_out(game_spec(self.game).name)
-        self.variants()
+        self.mix()
         return self
 
     @property
@@ -150,30 +161,9 @@ class Config(Section):
         """In steps or in seconds."""
         return self.steps or 60 * (self.minutes or 0)
 
-    def variants(self) -> list[dict[str, Any]]:
-        """Every playable combination of the listed rules; the first is used for evaluation."""
-        lists: list[Any] = [_as_list(values) for values in self.rules.values()]
-        if not 1 <= math.prod(map(len, lists)) <= min(MAX_VARIANTS, self.ppo.games // self.threads):
-            raise ValueError(
-                f"rules: the lists must give 1 to {MAX_VARIANTS} combinations, "
-                "and no more than each thread has games"
-            )
-        return _playable(game_spec(self.game).settings, dict(zip(self.rules, lists, strict=True)))
+    def mix(self) -> RuleMix:
+        return RuleMix(self.game, self.rules)
 
-
-def _playable(settings: type[Settings], lists: dict[str, list[Any]]) -> list[dict[str, Any]]:
-    """Leave out combinations that cannot be played, unless a listed value then goes unused."""
-    variants, used = [], set()
-    errors: dict[tuple[str, int], KaartspelError] = {}
-    for picks in itertools.product(*(range(len(values)) for values in lists.values())):
-        choice = list(zip(lists, picks, strict=True))
-        try:
-            rules = validated(settings, {key: lists[key][i] for key, i in choice}, "rule")
-        except KaartspelError as error:
-            errors |= dict.fromkeys(choice, error)
-        else:
-            variants.append(rules.model_dump())
-            used.update(choice)
-    if unused := errors.keys() - used:
-        raise errors[min(unused)]
-    return variants
+    def first_rules(self) -> dict[str, Any]:
+        """The first playable combination of the listed rules, which evaluations use."""
+        return self.mix().first.model_dump()

@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import re
 import tomllib
 from collections.abc import Mapping
 from importlib import resources
@@ -11,9 +12,11 @@ from typing import Any
 import tomli_w
 from pydantic import BaseModel
 
+from kaartspel.configs.reading import check_size, parse
 from kaartspel.envs.errors import KaartspelError, unknown, validated
 from kaartspel.envs.registry import game_spec
-from kaartspel.train.config import Config
+from kaartspel.envs.versions import check_versions
+from kaartspel.train.config import FORMAT, Config
 
 MAX_BYTES = 100_000
 BUDGETS = ("minutes", "steps")
@@ -30,9 +33,12 @@ def load_config(source: ConfigSource, overrides: Mapping[str, Any] | None = None
     if isinstance(source, Config):
         values = source.model_dump(exclude_none=True, exclude_unset=True)
     else:
+        check_size(source)
         values = copy.deepcopy(dict(source)) if isinstance(source, Mapping) else read_values(source)
     for key, value in (overrides or {}).items():
-        _override(values, key.strip(), value)
+        check_size(value)
+        _override(values, key.strip(), copy.deepcopy(value))
+    check_versions(values, FORMAT)
     return validated(Config, values, "key")
 
 
@@ -45,12 +51,21 @@ def read_values(name: str | Path) -> dict[str, Any]:
     if path.stat().st_size > MAX_BYTES:
         raise KaartspelError(f"{path} is too large for a config: over {MAX_BYTES:,} bytes")
     try:
-        return tomllib.loads(_text(path))
+        values = parse(_text(path))
+        check_versions(values, FORMAT)
     except UnicodeDecodeError:
         raise KaartspelError(f"{path} is not UTF-8 text; save it as UTF-8") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        advice = " Write a Windows path in 'single quotes'." if "\\" in _text(path) else ""
-        raise KaartspelError(f"{path} is not valid TOML: {error}.{advice}") from None
+    except tomllib.TOMLDecodeError as error:
+        raise KaartspelError(f"{path} is not valid TOML: {error}.{_advice(_text(path))}") from None
+    except KaartspelError as error:
+        raise KaartspelError(f"{path}: {error}") from None
+    return values
+
+
+def _advice(text: str) -> str:
+    if re.search(r"\d(\.\d{3}){2}|\d,\d{3}", text):
+        return " Write numbers as 1_000_000 and 0.004."
+    return " Write a Windows path in 'single quotes'." if "\\" in text else ""
 
 
 def _text(path: Path) -> str:
@@ -74,7 +89,7 @@ def _override(values: dict[str, Any], key: str, value: Any) -> None:
 
 def resolved(config: Config) -> Config:
     """The same config with nothing left to defaults, which a later release may change."""
-    rules = config.variants()[0] | config.rules
+    rules = config.first_rules() | config.rules
     network = config.network.spelled_out(config.game)
     return config.model_copy(update={"rules": rules, "network": network})
 
@@ -103,7 +118,7 @@ def template(config: Config) -> str:
             lines += _entry(Config, key, example if value is None else value, is_set)
     settings = game_spec(config.game).settings
     lines += ["", f"# {Config.model_fields['rules'].description}", "[rules]"]
-    for key, value in (config.variants()[0] | config.rules).items():
+    for key, value in (config.first_rules() | config.rules).items():
         lines += _entry(settings, key, value, key in config.rules)
     for name, section in sections.items():
         note = [f"# {inspect.getdoc(section)}"] if type(section).__doc__ else []

@@ -15,7 +15,7 @@ from kaartspel.agents.duizenden.hands import (
 )
 from kaartspel.agents.features import Oracle, named_floats
 from kaartspel.envs.duizenden.actions import HIGH, LOW, SET
-from kaartspel.envs.duizenden.state import DRAWING
+from kaartspel.envs.duizenden.state import DRAWING, ENDINGS
 from kaartspel.envs.jit import Struct, as_int, entry, kernel
 
 HIDDEN = named_floats("""
@@ -129,4 +129,4 @@ def habits(
     }
 
 
-ORACLE = Oracle(HIDDEN, reveal, win_chances, habits)
+ORACLE = Oracle(HIDDEN, reveal, win_chances, habits, ENDINGS)

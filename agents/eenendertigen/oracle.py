@@ -5,7 +5,14 @@ import numpy as np
 from kaartspel.agents.eenendertigen.features import life_weight
 from kaartspel.agents.eenendertigen.hands import Trio, after, best_from, worth
 from kaartspel.agents.features import Oracle, named_floats
-from kaartspel.envs.eenendertigen.state import ACTIONS, BLIND, FIRST_SWAP, LAST_LAP, THIRTY_ONE
+from kaartspel.envs.eenendertigen.state import (
+    ACTIONS,
+    BLIND,
+    ENDINGS,
+    FIRST_SWAP,
+    LAST_LAP,
+    THIRTY_ONE,
+)
 from kaartspel.envs.jit import Struct, as_int, entry, kernel
 
 HIDDEN = named_floats("""
@@ -94,4 +101,4 @@ def habits(
     }
 
 
-ORACLE = Oracle(HIDDEN, reveal, win_chances, habits)
+ORACLE = Oracle(HIDDEN, reveal, win_chances, habits, ENDINGS)

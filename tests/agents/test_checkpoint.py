@@ -105,7 +105,7 @@ def test_both_forward_passes_agree(name, layers):
     batch, agent = Batch(name, np.arange(77), players=3), load_agent("greedy", name)
     for _ in range(5):
         batch.step(agent.act(*batch.observe()), skip_forced=True)
-    choices, compiled = GAME_AGENTS[name].features.encode(*batch.observe()), actor.compiled()
+    choices, compiled = GAME_AGENTS[name].features.encode(*batch.observe()), actor.for_play()
     assert compiled.logits(choices) == pytest.approx(actor.logits(choices), abs=1e-4)
     assert compiled.win_chances(choices.positions) == pytest.approx(
         actor.win_chances(choices.positions), abs=1e-5

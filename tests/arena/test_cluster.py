@@ -53,7 +53,7 @@ def test_a_killed_worker_changes_no_result_and_a_lost_scheduler_loses_none(clust
     options = {"seeds": 2, "matches": 50, "overrides": overrides}
     there = sweep("eenendertigen", "there", cluster=address, **options)
     here = sweep("eenendertigen", "here", **options)
-    assert there.results == here.results
+    assert there.tournaments == here.tournaments
     for file in "best.safetensors", "config.toml":
         run = f"setting-1-seed-1/{file}"
         assert (there.folder / run).read_bytes() == (here.folder / run).read_bytes()

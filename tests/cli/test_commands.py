@@ -1,4 +1,5 @@
 import json
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -7,8 +8,10 @@ import pytest
 from helpers import TINY, as_arguments, run
 from typer.testing import CliRunner
 
+from kaartspel.arena import tournament
 from kaartspel.cli.main import app
-from kaartspel.cli.options import pairs
+from kaartspel.cli.options import lists, pairs
+from kaartspel.envs import KaartspelError
 
 
 @pytest.mark.parametrize(
@@ -43,12 +46,66 @@ def test_values_as_people_type_them():
     )
 
 
-def test_from_a_config_to_a_replay():
-    def invoke(*arguments):
-        result = CliRunner().invoke(app, arguments, catch_exceptions=False)
-        assert result.exit_code == 0, result.output
-        return result.output
+def invoke(*arguments):
+    result = CliRunner().invoke(app, arguments, catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.output
 
+
+@pytest.mark.parametrize(
+    ("typed", "expected"),
+    [
+        (["k=[0.004,0.001],[0.002,0.0005]"], [[0.004, 0.001], [0.002, 0.0005]]),
+        (["k=[0.004,0.001]", "K=[0.002,0.0005]"], [[0.004, 0.001], [0.002, 0.0005]]),
+        (["k=1,2", "k=3"], [1, 2, 3]),
+        (["k=[1, 2,]"], [1, 2]),
+        (["k=[[48,16]]"], [[48, 16]]),
+        (["k=[greedy,runs/x],expert"], [["greedy", "runs/x"], "expert"]),
+        (["k='a,b',it's,2026-12-31,1#2"], ["a,b", "it's", "2026-12-31", "1#2"]),
+        (["k={a=1,b=2},0,1e6,1_000"], [{"a": 1, "b": 2}, 0, 1e6, 1000]),
+    ],
+)
+def test_a_grid_means_what_was_meant(typed, expected):
+    assert lists(typed) == {"k": expected}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "reason"),
+    [
+        ("tournament duizenden greedy random --rule target=1.000", "as 1000 or 1_000"),
+        ("tournament duizenden greedy random --rule target=1,000", "as 1000 or 1_000"),
+        ("train duizenden --set steps=500.000", "as 1000 or 1_000"),
+        ("train duizenden --set steps=1.000.000", "as 1000 or 1_000"),
+        ("train duizenden --set ppo.learning_rate=[0,004]", "as 0.004"),
+        ("train duizenden --set ppo.learning_rate=[1,2],[3,4]", "brackets do not match"),
+        ("sweep duizenden --grid steps=500,000", "as 0.004 or 1_000"),
+        ("sweep duizenden --grid steps=1.000,2.000", "as 1000 or 1_000"),
+        ("train duizenden --set seed=" + "9" * 5000, "digits"),
+        ("train duizenden --set seed=" + "[" * 2000 + "]" * 2000, "nested more than"),
+        ("sweep duizenden --grid " + "a." * 2000 + "a=1,2", "unknown key"),
+    ],
+    ids=lambda text: text[-25:],
+)
+def test_a_value_that_would_be_misread_is_refused(arguments, reason):
+    with pytest.raises(KaartspelError, match=reason):
+        invoke(*arguments.split())
+
+
+@pytest.mark.parametrize("out", ["./champion", "lr:high"][: 1 if sys.platform == "win32" else 2])
+def test_the_printed_commands_test_the_run_under_its_rules(out):
+    overrides = TINY | {"steps": 1, "rules.players": 4, "rules.swap_all": True}
+    output = invoke("train", "eenendertigen", "--out", out, "--resume", *as_arguments(overrides))
+    assert "starts at step 0" in output
+    test, play = (shlex.split(line.replace("\\", "/"))[3:] for line in output.splitlines()[-2:])
+    assert play[3:] == [test[2], *test[4:]]
+    invoke(*test, "--matches", "200", "--json", "r.json")
+    results = json.loads(Path("r.json").read_text())
+    assert (results["rules"]["players"], results["rules"]["swap_all"]) == (4, True)
+    meant = tournament("eenendertigen", [Path(out), "greedy"], rules=results["rules"], matches=200)
+    assert results["agents"][0]["margin"] == meant.agents[0].margin._asdict()
+
+
+def test_from_a_config_to_a_replay():
     invoke("config", "eenendertigen", "mine.toml")
     output = invoke("train", "mine.toml", "--out", "my [red] run", *as_arguments(TINY))
     assert "kaartspel tournament eenendertigen 'my [red] run' greedy" in output

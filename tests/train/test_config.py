@@ -1,10 +1,14 @@
 import re
 import tomllib
+from collections import Counter
 
+import numpy as np
 import pytest
+import torch
+from helpers import TINY
 
 from kaartspel.envs import KaartspelError
-from kaartspel.train import load_config, train
+from kaartspel.train import SelfPlayPPO, load_config, train
 from kaartspel.train.config_files import resolved, shipped, template, to_toml
 
 
@@ -22,9 +26,55 @@ def test_the_templates_commented_lines_are_the_defaults(name):
     assert resolved(load_config(tomllib.loads(text))) == resolved(config)
 
 
-def test_a_mix_leaves_out_what_cannot_be_played():
-    config = load_config("duizenden", {"rules": {"players": [2, 4], "packs": [2, 1]}})
-    assert [(it["players"], it["packs"]) for it in config.variants()] == [(2, 2), (2, 1), (4, 2)]
+def test_a_mix_draws_by_its_lists_and_leaves_out_what_cannot_be_played():
+    mix = load_config("duizenden", {"rules": {"players": [4, 2, 2], "packs": [1, 2]}}).mix()
+    drawn = Counter((it.players, it.packs) for it in mix.draw(5000, np.random.default_rng(0)))
+    assert drawn == pytest.approx({(2, 1): 2000, (2, 2): 2000, (4, 2): 1000}, abs=120)
+    assert (mix.first.players, mix.first.packs, mix.largest.players) == (4, 2, 4)
+
+
+def test_a_mix_has_no_limit_and_each_match_draws_anew():
+    rules = {"players": [2, 3, 8], "max_laps": [*range(1, 101)], "lives": [*range(1, 21)]}
+    overrides = TINY | {"rules": rules | {"scoring": "highest"}, "ppo.games": 2}
+    model, seen = SelfPlayPPO("eenendertigen", overrides), set()
+    for _ in range(40):
+        states = model.learn(1, log_interval=None).workers[0].rollout.batch.states
+        seen.add(states[["players", "max_laps", "starting_lives"]][0].item())
+    assert len(seen) > 10
+    assert {players for players, _, _ in seen} == {2, 3, 8}
+
+
+@pytest.mark.parametrize(
+    ("line", "reason"),
+    [
+        ("steps = 500.000", "steps = '500.000': write a whole number without points"),
+        ("steps = 1.000.000", "not valid TOML.*1_000_000"),
+        ("minutes = 1.440", "write 1440 or 1.44"),
+        ("rules.target = [500, 1.000]", "target = '1.000'"),
+        (
+            "format = 2\nnovelty = 1",
+            "mine.toml: format 2 is from a newer kaartspel; please upgrade",
+        ),
+        ("a" + ".a" * 45_000 + " = 1", "more than 16 parts"),
+        ("[" + '"a".' * 20_000 + "a]", "more than 16 parts"),
+        ("seed = " + "[" * 2000 + "]" * 2000, "nested more than"),
+        ("seed = " + "9" * 5000, "digits"),
+        ("seed = 0x" + "9" * 5000, "digits"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_a_file_that_would_be_misread_is_refused(tmp_path, line, reason):
+    (tmp_path / "mine.toml").write_text(f'game = "duizenden"\n{line}\n')
+    with pytest.raises(KaartspelError, match=reason):
+        load_config("mine.toml")
+
+
+def test_numbers_that_are_clear_stay_valid(tmp_path):
+    lines = "steps = 1e6", "rules.target = 1_000", "ppo.gamma = 1.000", "reward.win = 1.125"
+    (tmp_path / "mine.toml").write_text("\n".join(['game = "duizenden"', *lines]))
+    config = load_config("mine.toml")
+    found = config.steps, config.first_rules()["target"], config.ppo.gamma, config.reward.win
+    assert found == (1_000_000, 1000, 1.0, 1.125)
 
 
 def test_one_budget_replaces_the_other():
@@ -62,7 +112,12 @@ def test_a_config_saved_on_windows(tmp_path):
         ({"opponents.current": 0, "opponents.pool": 0}, "all weights are 0"),
         ({"start_from": "greedy"}, "needs a trained agent"),
         ({"device": "abacus"}, "device = 'abacus'"),
-        ({"format": 2}, "newer kaartspel"),
+        ({"device": f"cuda:{torch.cuda.device_count()}"}, "device = 'cuda:.*cannot be used"),
+        ({"device": "mps"}, "needs threads = 1"),
+        ({"format": 2, "novelty": 1}, "newer kaartspel"),
+        ({"seed": 10**5000}, "digits"),
+        ({"reward.per_round": lambda rounds: 0}, "top level of a module"),
+        ({"reward.per_move": "nowhere:reward"}, "cannot import nowhere:reward"),
         ({"seed.x": 1, "game.x": 1}, "not a section"),
     ],
 )

@@ -2,41 +2,39 @@ import numpy as np
 import pytest
 import torch
 from helpers import TINY
-from sb3_contrib import MaskablePPO
-from stable_baselines3.common.logger import Logger
+from torch.distributions import Categorical
+from torch.nn import functional
 
 from kaartspel.agents import load_agent
 from kaartspel.agents.checkpoint import save_actor
-from kaartspel.agents.features import as_records
 from kaartspel.agents.trained import TrainedAgent
 from kaartspel.arena import tournament
 from kaartspel.envs import new_game
-from kaartspel.train import calibration, load_config
-from kaartspel.train.advantages import END, Chains
-from kaartspel.train.lesson import _log_softmax
-from kaartspel.train.ppo import SelfPlayPPO, first_actor
+from kaartspel.train import SelfPlayPPO, load_config
+from kaartspel.train.named import first_actor
+from kaartspel.train.ppo import backprop, loss
+from kaartspel.train.ppo.advantages import END, OPEN, gae, trajectories
+from kaartspel.train.runs import calibration
 
 
 def model_of(name, overrides):
-    config = load_config(name, TINY | overrides)
-    model = SelfPlayPPO(config, first_actor(config))
-    model.set_logger(Logger(None, []))
-    return model
+    return SelfPlayPPO(name, TINY | overrides)
+
+
+def worker_of(name, overrides):
+    """With a rollout, and its rewards and advantages."""
+    (worker,) = model_of(name, overrides | {"threads": 1}).workers
+    worker.collect(1, [], 1.0, 1.0)
+    return worker
 
 
 def test_advantages_against_values_worked_out_by_hand():
     """Seat 0 moves twice in a row, seat 1 drops out, and seat 2 is left waiting at the end."""
-    chains, game = Chains(games=1, seats=3, capacity=7), np.array([0])
-
-    def move(decision, seat):
-        chains.link(game, np.array([seat]), np.array([decision]))
-
-    for decision, seat in enumerate([0, 0, 1, 2]):
-        move(decision, seat)
-    chains.pay(game, np.array([[1.0, -2.0, 0.5]]), np.array([[False, True, False]]))
-    for decision, seat in enumerate([0, 2, 0], start=4):
-        move(decision, seat)
-    chains.pay(game, np.array([[3.0, 9.0, 0.0]]), np.array([[True, True, False]]))
+    seats, times = np.array([0, 0, 1, 2, 0, 2, 0]), np.array([4, 7])
+    rewards = np.float32([[1, -2, 0.5], [3, 9, 0]])
+    ends = np.array([[False, True, False], [True, True, False]])
+    following, paid = trajectories(0 * seats, seats, 0 * times, times, 1, rewards, ends)
+    assert following.tolist() == [1, 4, END, 5, 6, OPEN, END]
     values = np.float32([1, 2, 3, 4, 5, 6, 7])
 
     # With gamma 0.5 and lambda 0.5: A = r + 0.5 * V' - V + 0.25 * A'.
@@ -46,39 +44,113 @@ def test_advantages_against_values_worked_out_by_hand():
     a0 = 0 + 1 - 1 + 0.25 * a1
     a2 = -2 - 3  # The 9 came after seat 1 was out.
     a3 = 0.5 + 3 - 4
-    assert chains.advantages(values, 0.5, 0.5).tolist() == [a0, a1, a2, a3, a4, 0, a6]
+    assert gae(following, paid, values, 0.5, 0.5).tolist() == [a0, a1, a2, a3, a4, 0, a6]
 
 
-def test_the_ragged_softmax_is_a_softmax():
-    logits, rows = torch.tensor([1.0, 2, 3, 500, 501]), torch.tensor([0, 0, 0, 1, 1])
-    expected = torch.cat([logits[:3].log_softmax(0), logits[3:].log_softmax(0)])
-    assert torch.allclose(_log_softmax(logits, rows, 2), expected)
+def test_the_clipped_surrogate_against_values_worked_out_by_hand():
+    """A move's probability went from 1/2 to 3/4, so its ratio is 1.5, and is clipped to 1.2."""
+    logits, figures = np.log(np.float32([3, 1, 3, 1])) + 500, np.zeros(len(loss.FIGURES))
+    made = np.array([0, 2, 4]), np.array([0, 2]), np.log(np.float32([0.5, 0.5]))
+    gradient = loss.policy_loss(logits, *made, np.float32([2, -1]), np.ones(2), 0.2, 0.0, figures)
+    assert figures[loss.SURROGATE] == pytest.approx(-1.2 * 2 + 1.5 * 1, abs=1e-3)
+    # Clipping stops the gain, and never the penalty.
+    assert gradient == pytest.approx([0, 0, 1.5 / 4, -1.5 / 4], abs=1e-3)
+
+
+def textbook_loss(worker, decisions, clip_range, ent_coef, vf_coef):
+    """As SB3 and CleanRL write it, on logits that are padded and masked."""
+    policy, buffer = worker.policy, worker.rollout.buffer
+    _, advantages, _, returns, wins = (torch.from_numpy(it) for it in worker.targets)
+    positions, counts = torch.from_numpy(buffer.positions[: buffer.size]), np.diff(buffer.starts)
+    rows = torch.from_numpy(np.repeat(np.arange(buffer.size), counts[: buffer.size]))
+    logits = policy.actor(positions, torch.from_numpy(buffer.moves[: len(rows)]), rows)
+    each = logits.split(counts[: buffer.size].tolist())
+    padded = torch.nn.utils.rnn.pad_sequence(each, batch_first=True, padding_value=-1e8)
+    moves = Categorical(logits=padded[decisions])
+    picks = torch.from_numpy(buffer.picks[decisions] - buffer.starts[decisions])
+    log_ratio = moves.log_prob(picks) - torch.from_numpy(buffer.log_probs[decisions])
+    ratio, advantages = log_ratio.exp(), advantages[decisions]
+    surrogate = -torch.min(
+        ratio * advantages, ratio.clamp(1 - clip_range, 1 + clip_range) * advantages
+    )
+    seen, hidden = (
+        policy.actor.select(positions[decisions]),
+        torch.from_numpy(buffer.hidden[decisions]),
+    )
+    value = functional.mse_loss(
+        policy.critic(torch.cat([seen, hidden], 1))[:, 0], returns[decisions]
+    )
+    win = functional.binary_cross_entropy_with_logits(
+        policy.actor.chance(seen)[:, 0], wins[decisions]
+    )
+    surrogate, entropy = surrogate.mean(), moves.entropy().mean()
+    kl, clipped = (ratio - 1 - log_ratio).mean(), ((ratio - 1).abs() > clip_range).float().mean()
+    total = surrogate - ent_coef * entropy + vf_coef * value + 0.1 * win
+    return torch.stack([total, surrogate, entropy, kl, clipped, value, win])
+
+
+@pytest.mark.parametrize("kind", [backprop.CompiledBackprop, backprop.AutogradBackprop])
+@pytest.mark.parametrize(
+    "network",
+    [
+        {},
+        {"position_layers": [20, 7], "move_layers": [5], "position_features": ["laps", "players"]},
+        {"move_layers": [33, 17, 3], "move_features": ["wasteful"], "observation": True},
+    ],
+)
+def test_the_loss_and_its_gradient_are_the_textbooks(name, kind, network, monkeypatch):
+    monkeypatch.setattr(backprop, "PIECE", 150)
+    worker = worker_of(name, {"network": network})
+    policy, generator = worker.policy, np.random.default_rng(0)
+    policy.flat += torch.from_numpy(generator.normal(0, 0.1, len(policy.flat))).float()
+    decisions, passes = generator.permutation(worker.targets.usable)[:333], kind(policy)
+    passes.start()
+    arguments = (
+        worker.targets,
+        decisions,
+        1 / 333,
+        loss.Coefficients(0.05, 0.3, 0.7, 1.0),
+        generator,
+    )
+    figures = loss.add_gradient(passes, worker.rollout.buffer, *arguments)
+    expected = textbook_loss(worker, decisions, 0.05, 0.3, 0.7)
+    assert figures == pytest.approx(expected.detach().numpy(), rel=1e-3, abs=1e-5)
+    assert figures[loss.CLIPPED] > 0 or "move_features" in network
+    expected[0].backward()
+    for key, part in policy.by_name(torch.from_numpy(passes.gradient())).items():
+        torch.testing.assert_close(part, policy.learned[key].grad, rtol=1e-3, atol=1e-5, msg=key)
+
+
+def test_sampling_favours_large_advantages_and_stays_unbiased():
+    """With the floor of 0.2 the sizes are 0.2, 1 and 4.8, and their mean is 2."""
+    advantages, decisions = np.float32([0, -0.8, 4.6] * 20_000), np.arange(60_000)
+    uniforms = np.random.default_rng(0).random(60_000)
+    kept, weights = loss.sample_by_advantage(decisions, advantages, 0.5, 3.0, uniforms)
+    assert np.bincount(kept % 3) / 20_000 == pytest.approx([0.05, 0.25, 1], abs=0.01)
+    assert weights == pytest.approx(np.array([60, 12, 3])[kept % 3])
+    assert np.bincount(kept % 3, weights) == pytest.approx([3 * 20_000] * 3, rel=0.1)
 
 
 def test_every_seat_is_paid_its_own_result():
     reward = {"chance": 0, "margin": 0, "win": 1, "waste": 0}
     rules = {"scoring": "highest", "players": [2, 4]}
-    model = model_of(
-        "eenendertigen", {"reward": reward, "rules": rules, "threads": 1, "ppo.n_steps": 200}
-    )
-    tables = model.tables[0]
-    tables.collect(model.policy, [])
-    paid, rounds = tables.rewards.rewards, sum(map(len, tables.finished_rounds))
-    assert not paid[tables.rewards.following != END].any()
-    # A winner who was dealt 31 may have had no decision to pay.
-    assert 0.95 * rounds < paid.sum() <= rounds + 1e-3
-    assert (np.diff(tables.buffer.starts) > 1).all()
+    worker = worker_of("eenendertigen", {"reward": reward, "rules": rules, "ppo.n_steps": 200})
+    rollout = worker.rollout
+    buffer, rounds = rollout.buffer, rollout.rounds
+    # With gamma and lambda at 1, a return is the result of the round that the decision was in.
+    for decision in range(0, rollout.sizes[100], 7):
+        is_later = rollout.sizes[rounds.steps + 1] > decision
+        own = np.argmax(is_later & (rounds.games == buffer.games[decision]))
+        result = rounds.payoffs[own, buffer.seats[decision]]
+        assert worker.targets.returns[decision] == pytest.approx(result, abs=1e-4)
+    assert (np.diff(buffer.starts) > 1).all()
 
 
 def test_waste_is_charged_to_the_move_that_made_it():
-    reward = {"chance": 0, "margin": 0, "win": 1, "waste": 100}
-    model = model_of("eenendertigen", {"reward": reward, "threads": 1})
-    tables = model.tables[0]
-    tables.collect(model.policy, [])
-    buffer = tables.buffer
-    made = as_records(buffer.moves[buffer.picks], tables.kit.features.move)
-    assert made["wasteful"].any()
-    assert ((tables.rewards.rewards < 0) == (made["wasteful"] > 0)).all()
+    worker = worker_of("eenendertigen", {"reward.waste": 100})
+    wasteful = worker.rollout.made()[1]["wasteful"]
+    assert wasteful.any()
+    assert worker.rewards.of_moves == pytest.approx(-100 * wasteful)
 
 
 def test_calibration_corrects_the_winning_chance_and_nothing_else(tmp_path, monkeypatch):
@@ -92,7 +164,7 @@ def test_calibration_corrects_the_winning_chance_and_nothing_else(tmp_path, monk
     assert TrainedAgent(before).win_chance(game) > 0.45
     assert 0.15 < agent.win_chance(game) < 0.35
     game.play("keep")
-    assert agent.preferences(game) == TrainedAgent(before).preferences(game)
+    assert agent.preferences(game) == TrainedAgent(before.for_play()).preferences(game)
     once = path.read_bytes()
     calibration.calibrate(path, config)  # As after a kill that came just too early to note it.
     assert path.read_bytes() == once
@@ -110,7 +182,6 @@ def test_only_learning_seats_are_steps():
 def test_self_play_learns_to_beat_greedy(name, steps):
     model = model_of(name, {"ppo.games": 256, "ppo.batch_size": 512})
     model.learn(steps, log_interval=None)
-    assert isinstance(model, MaskablePPO)
     agents = [TrainedAgent(model.agent_actor), load_agent("greedy", name)]
     assert (
         tournament(name, agents, matches=300 if name == "duizenden" else 2000).agents[0].low > 0.5

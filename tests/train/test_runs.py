@@ -1,26 +1,30 @@
 import errno
 import json
 import os
-import shutil
+import shlex
 import signal
 import subprocess
+import threading
 import time
 from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import Mock
 
+import psutil
 import pytest
 import safetensors.torch
 import torch
-from helpers import COMMAND, DATA, TINY, as_arguments, run
-from sb3_contrib.common.maskable.callbacks import MaskableEvalCallback
-from stable_baselines3.common.callbacks import CheckpointCallback
+from helpers import COMMAND, TINY, as_arguments, run
+from typer.testing import CliRunner
 
 from kaartspel.agents import load_agent
 from kaartspel.agents.checkpoint import load_actor
 from kaartspel.agents.loading import checkpoint_path
-from kaartspel.envs import KaartspelError, new_game
-from kaartspel.envs.sb3 import vec_env
-from kaartspel.train import exploit, read_curves, sweep, train
-from kaartspel.train.folder import locked
+from kaartspel.cli.main import app
+from kaartspel.envs import KaartspelError
+from kaartspel.envs.agent import Agent, RandomAgent
+from kaartspel.train import exploit, load_config, read_curves, train
+from kaartspel.train.runs.folder import locked
 
 GAME = "eenendertigen"
 MIXED = TINY | {
@@ -35,6 +39,10 @@ MIXED = TINY | {
 
 def stop_at(steps):
     return lambda variables, _: variables["self"].num_timesteps < steps
+
+
+def contents(folder):
+    return {file: file.read_bytes() for file in Path(folder).rglob("[!.]*.*")}
 
 
 def assert_same_runs(first, second):
@@ -57,13 +65,15 @@ def test_a_run_folder_describes_itself(name):
     done = train(name, "run", seed=3, overrides=TINY | {"steps": 20_000})
     summary = json.loads(Path("run/run.json").read_text())
     assert (summary["seed"], summary["finished"], summary["steps"]) == (3, True, done.steps)
+    assert summary["device"] == "cpu"
     assert summary["versions"]["torch"] == torch.__version__
     assert summary["final"]["greedy"] == done.final["greedy"]._asdict()
     assert len(summary["evaluations"]) == len(os.listdir("run/snapshots")) == 2
     habit = "queens_caught_a_hand" if name == "duizenden" else "hand_at_first_pass"
+    ending = "went_out" if name == "duizenden" else "verbied"
     wanted = f"""strength/greedy strength/greedy_low final/greedy play/{habit} train/value_loss
         train/entropy train/approx_kl train/explained_variance time/steps_a_second
-        time/share_features"""
+        time/share_features endings/{ending}"""
     assert set(wanted.split()) <= set(read_curves("run"))
     assert load_agent("run/latest.safetensors", name).game == name
 
@@ -99,7 +109,7 @@ def test_a_run_survives_signals_and_being_killed():
 
 def test_a_run_is_never_overwritten():
     train(GAME, "run", overrides=TINY)
-    before = {file: file.read_bytes() for file in Path("run").rglob("[!.]*.*")}
+    before = contents("run")
     for options, reason in [
         ({"overrides": TINY}, "run already holds a run"),
         (
@@ -114,7 +124,34 @@ def test_a_run_is_never_overwritten():
         assert "run is in use by another process" in run("train", "run", "--resume").stderr
     with pytest.raises(KaartspelError, match="holds something else"):
         train(GAME, ".", overrides=TINY, resume=True)
-    assert before == {file: file.read_bytes() for file in Path("run").rglob("[!.]*.*")}
+    assert before == contents("run")
+
+
+def test_a_run_that_lost_its_resume_state_goes_on_only_in_a_new_folder():
+    train(GAME, "run", overrides=TINY)
+    with pytest.raises(KaartspelError, match="resumes in its own folder"):
+        train("run", "other", resume=True)
+    assert not Path("other").exists()
+    Path("run/resume.safetensors").unlink()
+    before = contents("run")
+    for source in "run", GAME:
+        with pytest.raises(KaartspelError, match=r"lost its resume\.safetensors") as refusal:
+            train(source, "run", overrides=TINY, resume=True)
+    advice = shlex.split(str(refusal.value).partition(": kaartspel ")[2])
+    assert CliRunner().invoke(app, advice, catch_exceptions=False).exit_code == 0
+    assert load_config("NEW_FOLDER/config.toml").start_from == "run"
+    assert before == contents("run")
+
+
+@pytest.mark.parametrize("resume", [False, True])
+@pytest.mark.parametrize("source", ["own", "own/config.toml"])
+def test_a_users_own_config_is_never_overwritten(source, resume):
+    Path("own").mkdir()
+    Path("own/config.toml").write_text(text := f'game = "{GAME}"  # Mine.\n')
+    with pytest.raises(KaartspelError, match="own holds something else"):
+        train(source, "own", overrides=TINY, resume=resume)
+    assert os.listdir("own") == ["config.toml"]
+    assert Path("own/config.toml").read_text() == text
 
 
 def test_a_larger_budget_goes_on_from_where_the_schedules_stand():
@@ -129,14 +166,6 @@ def test_a_larger_budget_goes_on_from_where_the_schedules_stand():
 
 def test_a_budget_in_minutes():
     assert 1.2 <= train(GAME, "run", overrides=TINY | {"minutes": 0.02}).seconds < 20
-
-
-@pytest.mark.parametrize("version", sorted(DATA.glob("format-*")), ids=lambda path: path.name)
-def test_a_stored_run_can_be_resumed(name, version):
-    shutil.copytree(version / f"{name}-run", "run")
-    steps = json.loads(Path("run/run.json").read_text())["steps"]
-    assert train("run", overrides={"steps": steps + 2000}, resume=True).steps >= steps + 2000
-    assert read_curves("run")["train/loss"][0][0] < steps
 
 
 @pytest.mark.parametrize("disaster", ["No space left", "NaN"])
@@ -158,24 +187,6 @@ def test_a_disaster_keeps_the_last_good_checkpoint(disaster, monkeypatch):
     train("broken", resume=True)
     train(GAME, "whole", overrides=TINY)
     assert_same_runs("whole", "broken")
-
-
-def test_sb3_callbacks_work():
-    train(
-        GAME, "run", overrides=TINY, callback=[CheckpointCallback(save_freq=64, save_path="saved")]
-    )
-    names = sorted(os.listdir("saved"))
-    assert names == [f"rl_model_{steps}_steps.safetensors" for steps in (2048, 4096, 6144)]
-    assert load_agent(f"saved/{names[0]}", GAME).choose(new_game(GAME)) in ("keep", "switch")
-
-
-def test_sb3_contribs_evaluation_callback_works():
-    callback = MaskableEvalCallback(
-        vec_env(GAME, 2, seed=0), eval_freq=96, best_model_save_path="top"
-    )
-    train(GAME, "run", overrides=TINY, callback=callback)
-    assert len(read_curves("run")["eval/mean_reward"][0]) == 2
-    assert load_agent("top/best_model.safetensors", GAME).game == GAME
 
 
 def test_starting_from_a_checkpoint():
@@ -214,23 +225,54 @@ def test_an_exploiter_beats_a_random_player():
     assert exploit("random", GAME, overrides=overrides).final["random"].low > 0.7
 
 
-def test_a_sweep_ranks_settings_and_picks_up_where_it_stopped(tmp_path):
-    (tmp_path / "grid.toml").write_text(
-        f'game = "{GAME}"\n[sweep]\nseeds = 2\nmatches = 200\ngrid.ppo.learning_rate = [0, 0.01]\n'
+class Remembering(Agent):
+    """Needs whole games, as an agent that searches does."""
+
+    def choose(self, game):
+        return game.legal_moves()[len(game.moves) % len(game.legal_moves())]
+
+
+@pytest.mark.parametrize("agent", [Remembering(), RandomAgent(0)], ids=["choose", "act"])
+def test_an_exploiter_takes_an_agent_object_and_resumes(agent):
+    options = {"overrides": TINY | {"steps": 600}, "resume": True}
+    assert not exploit(agent, GAME, callback=stop_at(200), **options).final
+    assert list(exploit(agent, GAME, **options).final) == [type(agent).__name__]
+
+
+def test_an_exploiter_plays_by_the_runs_rules_and_not_a_shipped_namesake():
+    train(
+        GAME, "champion", overrides=TINY | {"steps": 1, "rules.players": [4, 2], "rules.lives": 1}
     )
+    for agent in Path("champion"), "champion/latest.safetensors":
+        config = exploit(agent, overrides=TINY | {"steps": 1}).config
+        assert (config.rules["players"], config.rules["lives"]) == (4, 1)
+        assert Path(*config.opponents.agents) == Path(agent)
+        assert "champion" not in config.opponents.agents
 
-    def interrupt(done, total):
-        if done == 3:
-            raise KeyboardInterrupt
 
-    options = {"overrides": TINY | {"steps": 25_000}}
-    with pytest.raises(KeyboardInterrupt):
-        sweep("grid.toml", "out", on_progress=interrupt, **options)
-    finished = {file: file.stat().st_mtime_ns for file in Path("out").glob("*/run.json")}
-    best, worst = sweep("grid.toml", "out", **options).ranking
-    assert len(finished) == 3
-    assert finished == {file: file.stat().st_mtime_ns for file in finished}
-    assert (best.setting, worst.setting) == ("ppo.learning_rate=0.01", "ppo.learning_rate=0")
-    assert best.spread == pytest.approx(abs(best.win_rates[0] - best.win_rates[1]) / 2**0.5)
-    with pytest.raises(KaartspelError, match="other settings"):
-        sweep("grid.toml", "out", grid={"ppo.learning_rate": [0.5]}, **options)
+@pytest.mark.skipif(os.name == "nt", reason="this limit is POSIX")
+def test_a_full_disk_under_the_log_is_one_clear_error(monkeypatch):
+    import resource
+
+    def fill(status):
+        if status.steps:
+            resource.setrlimit(resource.RLIMIT_FSIZE, (2000, before[1]))
+
+    monkeypatch.setattr(threading, "excepthook", failures := Mock())
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    try:
+        with pytest.raises(KaartspelError, match=r"training stopped: .*File too large"):
+            train(GAME, "broken", overrides=TINY, on_status=fill)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+    assert not failures.called
+    train("broken", resume=True)
+    train(GAME, "whole", overrides=TINY)
+    assert_same_runs("whole", "broken")
+
+
+def test_a_rollout_too_large_for_the_memory_is_refused(monkeypatch):
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(total=2e9))
+    with pytest.raises(KaartspelError, match=r"GB of memory.*lower ppo\.games"):
+        train("duizenden", "run", overrides={"ppo.games": 65_536, "ppo.n_steps": 16})
+    assert not Path("run").exists()

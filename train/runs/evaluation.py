@@ -8,10 +8,10 @@ import numpy as np
 from kaartspel.agents import Agent
 from kaartspel.agents.portable import PortableAgent
 from kaartspel.arena.blocks import MATCHES_A_BLOCK, Block, play_block
-from kaartspel.arena.entrants import Entrant, enter
+from kaartspel.arena.entrants import Entrant
 from kaartspel.arena.intervals import Estimate, share
-from kaartspel.envs.registry import game_spec
 from kaartspel.train.config import Config
+from kaartspel.train.named import Given, packed
 
 DURING, FINAL = 1, 2
 
@@ -19,9 +19,10 @@ DURING, FINAL = 1, 2
 class Evaluator:
     """The agent takes one seat, and a yardstick all the others."""
 
-    def __init__(self, config: Config) -> None:
-        self.config, self.rules = config, config.variants()[0]
-        self.yardsticks = enter(config.game, config.evaluation.against, False, False)
+    def __init__(self, config: Config, given: Given | None) -> None:
+        self.config, self.settings = config, config.mix().first
+        agents = packed(config.evaluation.against, config.game, given)
+        self.yardsticks = [Entrant(name, agent) for name, agent in agents.items()]
 
     def measure(
         self, agent: Agent, matches: int, occasion: tuple[int, int], threads: Executor
@@ -33,17 +34,17 @@ class Evaluator:
         for yardstick in self.yardsticks:
             played = list(threads.map(play_block, self._blocks(learner, yardstick, matches, seed)))
             wins = np.concatenate([block.totals.wins[:, 0] for block in played])
-            rates[yardstick.name] = share(wins / self.rules["players"])
+            rates[yardstick.name] = share(wins / self.settings.players)
         return rates
 
     def _blocks(self, learner: Entrant, yardstick: Entrant, matches: int, seed: int) -> list[Block]:
-        players, threads = self.rules["players"], self.config.threads
+        players, threads = self.settings.players, self.config.threads
         lineup = np.minimum(np.arange(players), 1)[None]
         count = threads * math.ceil(matches / MATCHES_A_BLOCK / threads)
         return [
             Block(
                 self.config.game,
-                game_spec(self.config.game).settings(**self.rules),
+                self.settings,
                 seed,
                 (0, 1),
                 [learner, yardstick],

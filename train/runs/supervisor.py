@@ -4,27 +4,29 @@ import math
 from collections.abc import Callable
 from pathlib import Path
 from time import monotonic
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import HParam
+from stable_baselines3.common.type_aliases import MaybeCallback
 
 from kaartspel.agents import load_agent
 from kaartspel.agents.checkpoint import save_actor
+from kaartspel.agents.games import GAME_AGENTS
 from kaartspel.agents.trained import TrainedAgent
 from kaartspel.arena.intervals import Estimate
-from kaartspel.train import board, resume
-from kaartspel.train.calibration import calibrate
 from kaartspel.train.config_files import flattened
-from kaartspel.train.evaluation import DURING, FINAL, Evaluator
-from kaartspel.train.folder import RunFolder
-from kaartspel.train.ppo import SelfPlayPPO
-from kaartspel.train.resume import Logbook, Measurement
+from kaartspel.train.ppo.learner import SelfPlayPPO
+from kaartspel.train.runs import resume
+from kaartspel.train.runs.calibration import calibrate
+from kaartspel.train.runs.evaluation import DURING, FINAL, Evaluator
+from kaartspel.train.runs.folder import RunFolder
+from kaartspel.train.runs.resume import Logbook, Measurement
 
 SAVE_SECONDS = 20
 LOG_POINTS = 200  # Over the budget, but at least one every `LOG_ITERATIONS`.
 LOG_ITERATIONS = 100
+_LONG_LISTS = ("network.position_features", "network.move_features")
 
 
 class Status(NamedTuple):
@@ -34,21 +36,20 @@ class Status(NamedTuple):
     win_rates: dict[str, Estimate]
 
 
-class Supervisor(BaseCallback):
+class Supervisor:
     """With a budget in steps, all it does that affects the result follows steps, not the clock."""
-
-    model: SelfPlayPPO
 
     def __init__(
         self,
+        model: SelfPlayPPO,
         folder: RunFolder,
         book: Logbook,
         evaluator: Evaluator,
         on_status: Callable[[Status], None] | None,
     ) -> None:
-        super().__init__()
         self.folder, self.book, self.evaluator, self.on_status = folder, book, evaluator, on_status
-        self.config = evaluator.config
+        self.model, self.config, self.logger = model, model.config, model.logger
+        self.is_interrupted = False
         self.unit = "steps" if self.config.steps else "seconds"
         self._tick: float | None = None
         self._saved_at, self._logged = monotonic(), (book.steps, book.seconds)
@@ -63,38 +64,35 @@ class Supervisor(BaseCallback):
     def _spent(self) -> float:
         return getattr(self.book, self.unit)
 
-    def _on_step(self) -> bool:
-        return True
-
-    def _on_training_start(self) -> None:
-        if not self.book.iterations:
-            settings = {
-                key: value if isinstance(value, int | float | str) else str(value)
-                for key, value in flattened(self.config).items()
-                if value is not None and not key.endswith("_features")
-            }
-            metrics = {f"final/{it.name}": 0.0 for it in self.evaluator.yardsticks}
-            self.logger.record("hparams", HParam(settings, metrics))
-            self.logger.dump(0)
-
-    def _on_rollout_start(self) -> None:
-        before = self._spent
-        if self._catch_up():
-            is_due = self._crossed(self._last_evaluated(), self.config.evaluation.times)
-            if is_due:
-                self._evaluate()
-            is_overdue = self.book.iterations % LOG_ITERATIONS == 0
-            if is_due or is_overdue or self._crossed(before, LOG_POINTS):
-                self._record_play()
-                self.logger.dump(self.book.steps)
-            if is_due or monotonic() - self._saved_at > SAVE_SECONDS:
-                self.save()
-        self.model.progress = self.book.progress
-        self.model.should_stop |= self.is_finished
+    def learn(self, callback: MaybeCallback) -> None:
+        """Until the budget is spent, a callback says stop, or `is_interrupted` is set."""
+        model, book = self.model, self.book
+        if not book.iterations:
+            self._record_settings()
+            # Before any agent, so that a folder with agents and no resume state has lost it.
+            resume.save(self.folder.resume, model, book)
+        model.progress, model.after_update = book.progress, self._after_update
         self._report()
-
-    def _on_training_end(self) -> None:
+        if not self.is_finished and not self.is_interrupted:
+            left: Any = self.config.steps - book.steps if self.config.steps else math.inf
+            model.learn(left, callback, log_interval=None, reset_num_timesteps=False)
         self.save()
+
+    def _after_update(self) -> None:
+        before = self._spent
+        self._catch_up()
+        is_due = self._crossed(self._last_evaluated(), self.config.evaluation.times)
+        if is_due:
+            self._evaluate()
+        is_overdue = self.book.iterations % LOG_ITERATIONS == 0
+        if is_due or is_overdue or self._crossed(before, LOG_POINTS):
+            self._record_play()
+            self.logger.dump(self.book.steps)
+        if is_due or monotonic() - self._saved_at > SAVE_SECONDS:
+            self.save()
+        self.model.progress = self.book.progress
+        self._report()
+        self.model.should_stop |= self.is_finished or self.is_interrupted
 
     def save(self) -> None:
         """The resume state goes last: whatever is newer than it gets written again."""
@@ -102,7 +100,6 @@ class Supervisor(BaseCallback):
         self._save_agent(self.folder.latest)
         if not self.book.evaluations:
             self._save_agent(self.folder.best)
-        self.book.log_sizes = board.sizes(self.folder.tensorboard)
         resume.save(self.folder.resume, self.model, self.book)
         self.folder.describe(self.config, self._figures())
 
@@ -117,11 +114,9 @@ class Supervisor(BaseCallback):
             self.logger.dump(self.book.steps)
             self.save()
 
-    def _catch_up(self) -> bool:
-        """Bring the logbook up to date, and say whether anything was learned since last time."""
+    def _catch_up(self) -> None:
+        """Bring the logbook up to date."""
         book, now = self.book, monotonic()
-        if self.model.iterations == book.iterations:
-            return False
         # A sitting's first iteration is left out of the time, because it may have had to compile.
         book.seconds += now - (self._tick or now)
         book.steps, book.iterations = self.model.num_timesteps, self.model.iterations
@@ -129,7 +124,6 @@ class Supervisor(BaseCallback):
         progress, spent = book.anchor
         book.progress = float(np.interp(self._spent, [spent, self.config.budget], [progress, 1]))
         self._tick = now
-        return True
 
     def _last_evaluated(self) -> float:
         return getattr(self.book.evaluations[-1], self.unit) if self.book.evaluations else 0
@@ -145,7 +139,7 @@ class Supervisor(BaseCallback):
         book, settings = self.book, self.config.evaluation
         if self._crossed(self._last_evaluated(), settings.snapshots):
             self._save_agent(self.folder.snapshot(book.steps))
-        agent, occasion = TrainedAgent(self.model.agent_actor), (DURING, book.steps)
+        agent, occasion = TrainedAgent(self.model.agent_actor.for_play()), (DURING, book.steps)
         rates = self.evaluator.measure(agent, settings.matches, occasion, self.model.threads)
         book.evaluations.append(
             Measurement(steps=book.steps, seconds=book.seconds, win_rates=rates)
@@ -156,10 +150,20 @@ class Supervisor(BaseCallback):
             book.best_steps = book.steps
             self._save_agent(self.folder.best)
         self._record_rates("strength", rates)
-        self.model.tables[0].stopwatch.lap("evaluation")
+        self.model.workers[0].rollout.stopwatch.lap("evaluation")
 
     def _save_agent(self, path: Path) -> None:
         save_actor(path, self.model.agent_actor, steps=self.book.steps, seed=self.config.seed)
+
+    def _record_settings(self) -> None:
+        settings = {
+            key: value if isinstance(value, int | float | str) else str(value)
+            for key, value in flattened(self.config).items()
+            if value is not None and key not in _LONG_LISTS
+        }
+        metrics = {f"final/{name}": 0.0 for name in self.config.evaluation.against}
+        self.logger.record("hparams", HParam(settings, metrics))
+        self.logger.dump(0)
 
     def _record_rates(self, section: str, rates: dict[str, Estimate]) -> None:
         for name, rate in rates.items():
@@ -167,19 +171,22 @@ class Supervisor(BaseCallback):
                 self.logger.record(f"{section}/{name}{suffix}", value)
 
     def _record_play(self) -> None:
-        tables, record = self.model.tables[0], self.logger.record
+        rollout, record = self.model.workers[0].rollout, self.logger.record
         with np.errstate(all="ignore"):  # A short rollout may have nothing to divide by.
-            habits = tables.habits()
+            habits = rollout.habits()
         for name, value in habits.items():
             if np.isfinite(value):
                 record(f"play/{name}", float(value))
+        if len(endings := rollout.rounds.endings):
+            for number, name in enumerate(GAME_AGENTS[self.config.game].oracle.endings):
+                record(f"endings/{name}", float((endings == number).mean()))
         (steps, seconds), self._logged = self._logged, (self.book.steps, self.book.seconds)
         if self.book.seconds > seconds:
             record("time/steps_a_second", (self.book.steps - steps) / (self.book.seconds - seconds))
-            for name, spent in tables.stopwatch.seconds.items():
-                record(f"time/share_{name}", spent / tables.stopwatch.seconds.total())
+            for name, spent in rollout.stopwatch.seconds.items():
+                record(f"time/share_{name}", spent / rollout.stopwatch.seconds.total())
         record("time/minutes", self.book.seconds / 60)
-        tables.stopwatch.seconds.clear()
+        rollout.stopwatch.seconds.clear()
 
     def _figures(self) -> dict[str, object]:
         def spelled(rates: dict[str, Estimate]) -> dict[str, object]:
@@ -187,6 +194,7 @@ class Supervisor(BaseCallback):
 
         return {
             **self.book.model_dump(include={"steps", "seconds", "best_steps"}),
+            "device": str(self.model.device),
             "finished": bool(self.book.final),
             "final": spelled(self.book.final),
             "evaluations": [

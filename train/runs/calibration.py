@@ -12,15 +12,16 @@ from torch import Tensor
 from torch.nn import functional
 
 from kaartspel.agents import checkpoint
-from kaartspel.agents.games import GAME_AGENTS
 from kaartspel.agents.network import Actor
+from kaartspel.agents.picking import pick_best
 from kaartspel.agents.trained import TrainedAgent
 from kaartspel.envs.batch import Batch
+from kaartspel.envs.loops import NO_ACTION
 from kaartspel.envs.seeds import SEEDS
 from kaartspel.train.config import Config
 
 KEPT = 0.1  # The share of positions to fit on; those close together say the same.
-TABLES = 2048
+MATCHES_AT_ONCE = 2048
 BATCH_SIZE = 1024
 LEARNING_RATE = 1e-3
 
@@ -33,9 +34,12 @@ def calibrate(path: Path, config: Config) -> None:
         return
     actor = checkpoint.load_actor(path, config.game)
     generator = np.random.default_rng([config.seed, 0])
-    seeds = np.array_split(generator.integers(SEEDS, size=matches), -(-matches // TABLES))
-    batches = (Batch.mixed(config.game, some, config.variants()) for some in seeds)
-    cases = [played_positions(TrainedAgent(actor), batch, generator) for batch in batches]
+    seeds = np.array_split(generator.integers(SEEDS, size=matches), -(-matches // MATCHES_AT_ONCE))
+    agent, mix, cases = TrainedAgent(actor.for_play()), config.mix(), []
+    for some in seeds:
+        batch = Batch(config.game, some, **mix.largest.model_dump())
+        batch.reset(some, rules=mix.draw(len(some), generator))
+        cases.append(played_positions(agent, batch, generator))
     positions, payoffs = (torch.cat(part) for part in zip(*cases, strict=True))
     _fit(actor, positions, payoffs, generator)
     checkpoint.save_actor(path, actor, **notes, calibrated=True)
@@ -45,15 +49,17 @@ def played_positions(
     agent: TrainedAgent, batch: Batch, generator: np.random.Generator
 ) -> tuple[Tensor, Tensor]:
     """Play `batch` out; give a sample of the positions with a choice, and their movers' payoffs."""
-    features, positions, games, seats = GAME_AGENTS[agent.game].features, [], [], []
+    positions, games, seats = [], [], []
     while len(rows := np.flatnonzero(~batch.is_over)):
-        observations, masks = batch.observe(rows)
-        kept = np.flatnonzero(generator.random(len(rows)) < KEPT)
-        kept = kept[masks[kept].sum(axis=1) > 1]
-        positions.append(features.encode(observations[kept], masks[kept]).positions)
-        games.append(rows[kept])
-        seats.append(batch.to_move[rows[kept]])
-        batch.step(agent.act(observations, masks), rows, skip_forced=True)
+        actions, *legal = batch.choices(rows)
+        choices, has_choice = agent.network.inputs.of(*legal), actions == NO_ACTION
+        kept = generator.random(len(choices.positions)) < KEPT
+        positions.append(choices.positions[kept])
+        games.append(rows[has_choice][kept])
+        seats.append(batch.to_move[games[-1]])
+        logits = agent.network.logits(choices)
+        actions[has_choice] = choices.actions[pick_best(logits, choices.starts)]
+        batch.step(actions, rows, skip_forced=True)
     payoffs = batch.payoffs[np.concatenate(games), np.concatenate(seats)]
     return torch.from_numpy(np.concatenate(positions)), torch.from_numpy(payoffs)
 

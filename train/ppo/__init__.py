@@ -1,0 +1,1 @@
+"""The algorithm. Start at `learner`, which calls on `rollout`, `advantages` and `loss`."""

@@ -1,0 +1,249 @@
+"""Self-play PPO: sb3-contrib's `MaskablePPO` with a rollout, buffer and policy for card tables."""
+
+import copy
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, NoReturn, Self, TypeVar
+
+import numpy as np
+import torch
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.type_aliases import MaybeCallback
+from stable_baselines3.common.utils import FloatSchedule, explained_variance, update_learning_rate
+
+from kaartspel.agents.network import Actor, seeded
+from kaartspel.agents.trained import TrainedAgent
+from kaartspel.envs.errors import KaartspelError
+from kaartspel.envs.sb3 import vec_env
+from kaartspel.train.config_files import ConfigSource, load_config, resolved
+from kaartspel.train.named import Given, first_actor, packed, run_code
+from kaartspel.train.ppo import machine, saving
+from kaartspel.train.ppo.loss import FIGURES, Coefficients
+from kaartspel.train.ppo.policy import Policy
+from kaartspel.train.ppo.transitions import Transitions
+from kaartspel.train.ppo.worker import Worker
+
+T = TypeVar("T")
+
+
+class Diverged(KaartspelError):
+    """The numbers stopped being finite."""
+
+
+class SelfPlayPPO(MaskablePPO):
+    """Each thread plays its own games and computes its share of every minibatch's gradient.
+
+    `env` gives SB3 and its callbacks the spaces and the number of games; training never steps it.
+    """
+
+    batch_size: int
+    policy: Policy  # type: ignore[assignment]
+
+    def __init__(
+        self,
+        config: ConfigSource,
+        overrides: Mapping[str, Any] | None = None,
+        *,
+        agents: Given | None = None,
+        actor: Actor | None = None,
+        verbose: int = 0,
+        tensorboard_log: str | None = None,
+    ) -> None:
+        """`config`, `overrides` and `agents` are those of `train`."""
+        config = load_config(config, overrides)
+        ppo, device = config.ppo, machine.checked_device(config)
+        run_code(config)
+        self._opponents = packed(config.opponents.agents, config.game, agents)
+        self.iterations, self._predictions, self.should_stop = 0, 0, False
+        # A run sets these: its own measure of the budget spent, and its work between iterations.
+        self.progress: float | None = None
+        self.after_update: Callable[[], None] = lambda: None
+        with machine.explaining_memory():
+            self.agent_actor = actor or first_actor(config, agents)  # The average, which is saved.
+            self.config = resolved(
+                config.model_copy(update={"network": self.agent_actor.blueprint})
+            )
+            machine.check_memory(config, self.agent_actor.inputs)
+            super().__init__(
+                Policy,  # type: ignore[arg-type]
+                vec_env(config.game, ppo.games, config.seed, **config.first_rules()),
+                learning_rate=_schedule(ppo.learning_rate),
+                clip_range=_schedule(ppo.clip_range),
+                ent_coef=_schedule(ppo.ent_coef),  # type: ignore[arg-type]
+                **ppo.model_dump(include={"n_steps", "batch_size", "n_epochs", "gamma"}),
+                **ppo.model_dump(include={"gae_lambda", "vf_coef", "max_grad_norm"}),
+                device=device,
+                verbose=verbose,
+                tensorboard_log=tensorboard_log,
+            )
+
+    def _setup_model(self) -> None:
+        config, opponents = self.config, list(self._opponents.values())
+        self._setup_lr_schedule()
+        with seeded(config.seed + 1):
+            self.policy = Policy(copy.deepcopy(self.agent_actor), config.ppo, self.device)
+        self.workers = [Worker(config, i, self.policy, opponents) for i in range(config.threads)]
+        self.rollout_buffer = [it.rollout.buffer for it in self.workers]  # type: ignore[assignment]
+        self.pool = [copy.deepcopy(self.agent_actor)] if config.opponents.pool else []
+        self._last_obs = np.empty(0)  # Or SB3 would reset `env`.
+        self._transitions = Transitions(config.ppo.games)
+        self.threads = ThreadPoolExecutor(
+            config.threads, initializer=torch.set_num_threads, initargs=(1,)
+        )
+
+    def learn(  # type: ignore[override]
+        self,
+        total_timesteps: int,
+        callback: MaybeCallback = None,
+        log_interval: int | None = 1,
+        tb_log_name: str = "SelfPlayPPO",
+        reset_num_timesteps: bool = True,
+        use_masking: bool = True,
+        progress_bar: bool = False,
+    ) -> Self:
+        if not use_masking:
+            _refuse("use_masking=False", "the network scores only legal moves; use stock PPO")
+        self.should_stop, self._has_callbacks = False, bool(callback or progress_bar)
+        rest: Any = log_interval, tb_log_name, reset_num_timesteps, use_masking, progress_bar
+        with machine.explaining_memory(), machine.torch_settings(self.config):
+            return super().learn(total_timesteps, callback, *rest)
+
+    def collect_rollouts(
+        self, env: Any, callback: BaseCallback, buffer: Any, n_steps: int, use_masking: bool = True
+    ) -> bool:
+        """A callback that says stop still lets the iteration end, so that a run can resume."""
+        if self.should_stop:
+            return False
+        callback.on_rollout_start()
+        self.iterations += 1
+        settings = self.iterations, self.pool, float(self.gamma), float(self.gae_lambda)
+        self._in_threads(lambda worker: worker.collect(*settings), self.workers)
+        before, every = self.num_timesteps, self.config.opponents.pool_every
+        if self._has_callbacks:
+            self._tell(callback)
+        else:
+            self.num_timesteps += sum(worker.rollout.buffer.size for worker in self.workers)
+        if self.pool and before // every < self.num_timesteps // every:
+            self.pool.append(copy.deepcopy(self.policy.actor).cpu())
+            del self.pool[: -self.config.opponents.pool_size]
+        callback.on_rollout_end()
+        return True
+
+    def train(self) -> None:
+        remaining, workers = self._current_progress_remaining, self.workers
+        clip, entropy = (FloatSchedule(it)(remaining) for it in (self.clip_range, self.ent_coef))
+        coefficients = Coefficients(clip, entropy, float(self.vf_coef), self.config.ppo.keep)
+        update_learning_rate(self.policy.optimizer, self.lr_schedule(remaining))
+        usable = sum(len(worker.targets.usable) for worker in workers)
+        count, figures = max(round(usable / self.batch_size), 1), []
+        for _ in range(self.n_epochs if usable else 0):
+            shuffled = self._in_threads(lambda worker: worker.minibatches(count), workers)
+            figures += [self._update(it, coefficients) for it in zip(*shuffled, strict=True)]
+        self._average()
+        self._n_updates += self.n_epochs
+        self._record(figures, coefficients)
+        self.after_update()
+
+    def predict(self, *args: Any, **kwargs: Any) -> tuple[np.ndarray, Any]:
+        self._predictions += 1
+        seed = np.random.SeedSequence([self.config.seed, self._predictions]).generate_state(1)[0]
+        return TrainedAgent(self.agent_actor.for_play(), seed, True).predict(*args, **kwargs)
+
+    def save(self, path: Any, *_: Any, **__: Any) -> None:
+        """Write a checkpoint that `load` and `load_agent` read; SB3's own format is a pickle."""
+        saving.save(self, path)
+
+    @classmethod
+    def load(cls, path: str | Path, env: Any = None, **options: Any) -> Self:  # type: ignore[override]
+        """A saved model, ready to learn on. `options` are the constructor's, and `device`."""
+        if env is not None:
+            _refuse("load(env=...)", _OWN_GAMES)
+        return saving.load(cls, path, **options)
+
+    def set_parameters(self, load_path_or_dict: Any, *args: Any, **kwargs: Any) -> None:
+        if not isinstance(load_path_or_dict, dict):
+            load_path_or_dict = self.load(load_path_or_dict).get_parameters()
+        super().set_parameters(load_path_or_dict, *args, **kwargs)
+        self.agent_actor.load_state_dict(self.policy.actor.state_dict())
+
+    def set_env(self, env: Any, force_reset: bool = True) -> None:
+        _refuse("set_env", _OWN_GAMES)
+
+    def set_random_seed(self, seed: int | None = None) -> None:
+        _refuse("set_random_seed", "all randomness follows from the config; set its seed")
+
+    def _update_current_progress_remaining(self, num_timesteps: int, total_timesteps: int) -> None:
+        spent = num_timesteps / total_timesteps if self.progress is None else self.progress
+        self._current_progress_remaining = max(1 - spent, 0)
+
+    def _in_threads(self, job: Callable[..., T], *arguments: Iterable[Any]) -> list[T]:
+        mine, *theirs = zip(*arguments, strict=True)
+        others = [self.threads.submit(job, *it) for it in theirs]
+        return [job(*mine), *(other.result() for other in others)]
+
+    def _tell(self, callback: BaseCallback) -> None:
+        """As with any `VecEnv`, `on_step` comes once for every `n_envs` steps."""
+        rollouts, rewards = zip(*((it.rollout, it.rewards) for it in self.workers), strict=True)
+        for steps in self._transitions.replay(rollouts, rewards):
+            self.num_timesteps += steps
+            if self.num_timesteps % self.n_envs < steps and not self.should_stop:
+                transition = self._transitions.take()
+                callback.update_locals({"self": self, "env": self.env, **transition})
+                self.should_stop |= not callback.on_step()
+                self._update_info_buffer(transition["infos"], transition["dones"])
+
+    def _update(self, minibatch: Sequence[np.ndarray], coefficients: Coefficients) -> np.ndarray:
+        """One step of the optimizer; `minibatch` has each thread's decisions."""
+        weight = 1 / max(sum(map(len, minibatch)), 1)
+        shares = self._in_threads(
+            lambda worker, it: worker.gradient(it, weight, coefficients), self.workers, minibatch
+        )
+        gradient, figures = (sum(rest, first) for first, *rest in zip(*shares, strict=True))
+        length = float(np.square(gradient).sum()) ** 0.5
+        if not np.isfinite(length):
+            raise Diverged(f"the loss became NaN or infinite at step {self.num_timesteps:,}")
+        gradient *= min(self.max_grad_norm / (length + 1e-6), 1)
+        self.policy.flat.grad = self.policy.tensor(gradient)
+        self.policy.optimizer.step()
+        return figures
+
+    def _average(self) -> None:
+        """Move the saved agent's weights towards the policy's; early on, most of the way."""
+        share = max(1 - self.config.ppo.averaging, 10 / (9 + self.iterations))
+        if not self.policy.flat.isfinite().all():
+            raise Diverged(f"the weights became NaN or infinite at step {self.num_timesteps:,}")
+        latest = self.policy.actor.state_dict()
+        averaged = {  # All before any is written, because weights may be tied.
+            name: it.lerp(latest[name].cpu(), share) if it.is_floating_point() else latest[name]
+            for name, it in self.agent_actor.state_dict().items()
+        }
+        self.agent_actor.load_state_dict(averaged)
+
+    def _record(self, figures: list[np.ndarray], coefficients: Coefficients) -> None:
+        worker, record = self.workers[0], self.logger.record_mean
+        worker.rollout.stopwatch.lap("learning")
+        if figures:
+            for name, value in zip(FIGURES, np.mean(figures, axis=0).tolist(), strict=True):
+                record(f"train/{name}", value)
+        usable, _, values, returns, _ = worker.targets
+        if len(usable) > 1:
+            record("train/explained_variance", explained_variance(values[usable], returns[usable]))
+        record("train/learning_rate", self.policy.optimizer.param_groups[0]["lr"])
+        record("train/ent_coef", coefficients.ent_coef)
+        record("train/clip_range", coefficients.clip_range)
+
+
+_OWN_GAMES = (
+    "it plays its own games; set rules and opponents in the config, or use stock MaskablePPO"
+)
+
+
+def _refuse(what: str, remedy: str) -> NoReturn:
+    raise KaartspelError(f"SelfPlayPPO cannot do {what}: {remedy}")
+
+
+def _schedule(values: list[float]) -> Callable[[float], float]:
+    """As SB3 has them: of the share of the budget that remains."""
+    return lambda remaining: float(np.interp(1 - remaining, np.linspace(0, 1, len(values)), values))

@@ -1,0 +1,70 @@
+"""What training asks of the machine: a device that works, enough memory, and torch set up."""
+
+import contextlib
+from collections.abc import Iterator
+
+import numpy as np
+import psutil
+import torch
+from stable_baselines3.common.utils import get_device
+
+from kaartspel.agents.inputs import Inputs
+from kaartspel.agents.network import one_thread
+from kaartspel.envs.errors import KaartspelError
+from kaartspel.envs.registry import game_spec
+from kaartspel.train.config import Config
+from kaartspel.train.ppo.buffer import MOVES_A_DECISION
+
+_SPARE_BYTES = 200_000_000  # The compiler aborts the process if it runs out.
+_SMALLER = "lower ppo.games or ppo.n_steps, or use a smaller network"
+
+
+def checked_device(config: Config) -> torch.device:
+    """SB3 would put the CPU in the place of a missing GPU, without a word."""
+    try:
+        device = get_device("auto") if config.device == "auto" else torch.device(config.device)
+        if device.type == "mps" and (config.threads > 1 or config.ppo.precision != "float32"):
+            raise RuntimeError('it needs threads = 1 and ppo.precision = "float32"')
+        torch.zeros(1, device=device).item()
+    except (RuntimeError, AssertionError, ImportError) as error:
+        reason = str(error).partition("\n")[0].partition(". ")[0]
+        raise KaartspelError(f"device = {config.device!r} cannot be used: {reason}") from None
+    return device
+
+
+def check_memory(config: Config, inputs: Inputs) -> None:
+    spec, ppo = game_spec(config.game), config.ppo
+    floats = len(inputs.position.computed) + MOVES_A_DECISION * len(inputs.move.computed) + 64
+    needed = ppo.games * (4 * floats * ppo.n_steps + 2 * spec.state.itemsize + spec.layout.size)
+    with contextlib.suppress(MemoryError):
+        if needed < psutil.virtual_memory().total:
+            np.empty(needed + _SPARE_BYTES, np.uint8)  # Fails under a limit on the process.
+            return
+    raise KaartspelError(
+        f"a rollout of {ppo.games * ppo.n_steps:,} decisions needs about {needed / 1e9:.1f} GB of "
+        f"memory, which is more than there is; {_SMALLER}"
+    )
+
+
+@contextlib.contextmanager
+def explaining_memory() -> Iterator[None]:
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        # torch has an error class for a GPU's memory only.
+        is_memory = isinstance(error, MemoryError | torch.OutOfMemoryError)
+        if not is_memory and "DefaultCPUAllocator" not in str(error):
+            raise
+        raise KaartspelError(f"out of memory; {_SMALLER}") from None
+
+
+@contextlib.contextmanager
+def torch_settings(config: Config) -> Iterator[None]:
+    """One thread, and oneDNN only for bfloat16: it sets itself up anew for each ragged shape."""
+    was_enabled = torch.backends.mkldnn.enabled
+    torch.backends.mkldnn.enabled = config.ppo.precision == "bfloat16"  # type: ignore[assignment]
+    try:
+        with one_thread():
+            yield
+    finally:
+        torch.backends.mkldnn.enabled = was_enabled

@@ -1,0 +1,64 @@
+"""The rewards of a rollout: for each round that ended, and for each move made."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from kaartspel.agents.factories import import_factory
+from kaartspel.agents.games import GAME_AGENTS
+from kaartspel.agents.inputs import numbers_from
+from kaartspel.envs.errors import KaartspelError
+from kaartspel.envs.spec import GameSpec
+
+if TYPE_CHECKING:
+    from kaartspel.train.ppo.rollout import Rollout
+
+
+class Rounds(NamedTuple):
+    """Rounds in the order in which they ended. Arrays of two dimensions are by round and seat."""
+
+    steps: np.ndarray  # The step of the rollout in which each ended.
+    games: np.ndarray
+    points: np.ndarray
+    margins: np.ndarray
+    is_out: np.ndarray
+    chance_gains: np.ndarray
+    payoffs: np.ndarray
+    is_over: np.ndarray
+    endings: np.ndarray
+    learns: np.ndarray
+    raw: np.ndarray  # The state's bytes, once the next round was dealt.
+
+    def states(self, spec: GameSpec) -> np.ndarray:
+        return self.raw.view(spec.state)[:, 0]
+
+    @property
+    def is_done(self) -> np.ndarray:
+        """By round and seat: whether the match is now over for that seat."""
+        return self.is_over[:, None] | self.is_out
+
+
+class Rewards(NamedTuple):
+    of_moves: np.ndarray  # By decision.
+    of_rounds: np.ndarray  # By round and seat.
+    ends: np.ndarray  # By round and seat: whether the episode ends there.
+
+
+def rewards_of(rollout: "Rollout") -> Rewards:
+    weights, rounds, buffer = rollout.config.reward, rollout.rounds, rollout.buffer
+    wasteful = (GAME_AGENTS[rollout.config.game].features.move.names or ()).index("wasteful")
+    of_moves = -weights.waste * buffer.moves[buffer.picks[: buffer.size], wasteful]
+    of_rounds = weights.chance * rounds.chance_gains + weights.margin * rounds.margins
+    of_rounds += weights.win * rounds.payoffs
+    if weights.per_move and len(of_moves):
+        of_moves += _own(weights.per_move, of_moves.shape, *rollout.made())
+    if weights.per_round and len(of_rounds):
+        of_rounds += _own(weights.per_round, of_rounds.shape, rounds)
+    return Rewards(of_moves, of_rounds.astype(np.float32), rounds.is_done | (weights.win == 0))
+
+
+def _own(name: str, shape: tuple[int, ...], *arguments: object) -> np.ndarray:
+    rewards = numbers_from(name, import_factory(name), *arguments)
+    if rewards.shape != shape:
+        raise KaartspelError(f"{name} must give rewards of shape {shape}, not {rewards.shape}")
+    return rewards

@@ -1,0 +1,160 @@
+"""The rollout: one thread's share of the games, played by the policy and its opponents."""
+
+from collections import Counter
+from collections.abc import Sequence
+from time import perf_counter
+
+import numpy as np
+
+from kaartspel.agents.features import as_records, width
+from kaartspel.agents.games import GAME_AGENTS
+from kaartspel.agents.picking import pick_sampled
+from kaartspel.agents.trained import Network
+from kaartspel.envs.batch import Batch
+from kaartspel.envs.errors import KaartspelError
+from kaartspel.envs.learner import round_margins
+from kaartspel.envs.loops import NO_ACTION
+from kaartspel.envs.players import Player
+from kaartspel.envs.seeds import SEEDS
+from kaartspel.train.config import Config
+from kaartspel.train.ppo.buffer import RolloutBuffer
+from kaartspel.train.ppo.rewards import Rounds
+
+LEARNER = 0  # The other controllers are 1 + an index into the rollout's opponents.
+
+
+class Stopwatch:
+    """Adds up where the time goes."""
+
+    def __init__(self) -> None:
+        self.seconds: Counter[str] = Counter()
+        self._since = perf_counter()
+
+    def lap(self, name: str | None) -> None:
+        """Charge the time since the last lap to `name`, or to nothing."""
+        before, self._since = self._since, perf_counter()
+        if name:
+            self.seconds[name] += self._since - before  # type: ignore[assignment]
+
+
+class Rollout:
+    """After `collect`, `buffer` has the decisions, and `rounds` the rounds that ended."""
+
+    def __init__(
+        self, config: Config, games: int, buffer: RolloutBuffer, generator: np.random.Generator
+    ) -> None:
+        self.config, self.buffer, self.generator = config, buffer, generator
+        self._mix, self._oracle = config.mix(), GAME_AGENTS[config.game].oracle
+        self.batch = Batch(config.game, np.zeros(games, np.int64), **self._mix.largest.model_dump())
+        self.controllers = np.zeros((games, self.batch.settings.players), np.int64)
+        self.stopwatch = Stopwatch()
+        self._rows = np.arange(games)
+        opponents = config.opponents
+        weights = np.array([opponents.current, opponents.pool, *opponents.agents.values()])
+        self._odds, self._is_self_play = weights / weights.sum(), not weights[1:].any()
+        self.restart(self._rows)
+
+    def collect(self, network: Network, opponents: Sequence[Player]) -> None:
+        """Make `n_steps` moves in every game, whoever is to move, and any that are then forced."""
+        self.stopwatch.lap(None)
+        self._win_chances = self._estimate_win_chances(self._rows)
+        self.buffer.size, self.sizes = 0, np.zeros(self.config.ppo.n_steps + 1, np.int64)
+        ended: list[tuple[np.ndarray, ...]] = []
+        for step in range(self.config.ppo.n_steps):
+            played = self.batch.rounds_played.copy()
+            if not self.batch.step(self._actions(network, opponents), skip_forced=True).all():
+                raise KaartspelError("one of opponents.agents played an illegal action")
+            self.sizes[step + 1] = self.buffer.size
+            rows = (self.batch.rounds_played != played).nonzero()[0]
+            if len(rows) or not ended:
+                ended.append(self._close_rounds(rows, step))
+            self.stopwatch.lap("games")
+        self.rounds = Rounds(*map(np.concatenate, zip(*ended, strict=True)))
+
+    def restart(self, rows: np.ndarray) -> None:
+        """Draw the next match's deals, rules and opponents. One seat always learns."""
+        generator, count = self.generator, len(rows)
+        self.batch.reset(
+            generator.integers(SEEDS, size=count), rows, self._mix.draw(count, generator)
+        )
+        if not self._is_self_play:
+            shape = count, self.controllers.shape[1]
+            self.controllers[rows] = generator.choice(len(self._odds), shape, p=self._odds)
+            self.controllers[rows, generator.integers(self.batch.states["players"][rows])] = LEARNER
+
+    def made(self) -> tuple[np.ndarray, np.ndarray]:
+        """The game's features, by name, of each decision's position and of the move made."""
+        buffer, features = self.buffer, GAME_AGENTS[self.config.game].features
+        positions, moves = (
+            buffer.positions[: buffer.size],
+            buffer.moves[buffer.picks[: buffer.size]],
+        )
+        return _named(positions, features.position), _named(moves, features.move)
+
+    def habits(self) -> dict[str, float]:
+        """How the last rollout was played, in a card player's terms."""
+        seated = np.arange(self.controllers.shape[1]) < self.batch.states["players"][:, None]
+        share = float((self.controllers[seated] == LEARNER).mean())
+        return self._oracle.habits(*self.made(), self.rounds.states(self.batch.spec), share)
+
+    def _actions(self, network: Network, opponents: Sequence[Player]) -> np.ndarray:
+        if self._is_self_play:
+            return self._decide(network, self._rows)
+        movers = self.controllers[self._rows, self.batch.to_move]
+        actions = np.empty(len(movers), np.int64)
+        for controller in np.flatnonzero(np.bincount(movers)).tolist():
+            rows = np.flatnonzero(movers == controller)
+            if controller == LEARNER:
+                actions[rows] = self._decide(network, rows)
+            else:
+                actions[rows] = _whole(opponents[controller - 1].act(self.batch, rows), len(rows))
+                self.stopwatch.lap("opponents")
+        return actions
+
+    def _decide(self, network: Network, rows: np.ndarray) -> np.ndarray:
+        buffer, oracle = self.buffer, self._oracle
+        actions, observations, *legal = self.batch.choices(rows)
+        self.stopwatch.lap("games")
+        if not len(observations):
+            return actions
+        has_choice = actions == NO_ACTION
+        rows, (span, choices) = rows[has_choice], buffer.reserve(*legal)
+        network.inputs.fill(observations, choices)
+        if self.config.ppo.critic_sees_hidden:
+            oracle.reveal(self.batch.states, rows, as_records(buffer.hidden[span], oracle.hidden))
+        self.stopwatch.lap("features")
+        picks, buffer.log_probs[span] = pick_sampled(
+            network.logits(choices), choices.starts, self.generator.random(len(rows))
+        )
+        buffer.picks[span] = buffer.starts[span.start] + picks
+        buffer.games[span], buffer.seats[span] = rows, self.batch.to_move[rows]
+        actions[has_choice] = choices.actions[picks]
+        self.stopwatch.lap("acting")
+        return actions
+
+    def _close_rounds(self, rows: np.ndarray, step: int) -> tuple[np.ndarray, ...]:
+        """The fields of `Rounds` for those that just ended in `rows`. Finished matches restart."""
+        batch, before = self.batch, self._win_chances[rows]
+        is_over, payoffs = batch.is_over[rows], batch.payoffs[rows]
+        result = batch.round_points[rows], round_margins(batch, rows), batch.is_out[rows]
+        rest = batch.states["ending"][rows], self.controllers[rows] == LEARNER, batch.raw[rows]
+        if is_over.any():
+            self.restart(rows[is_over])
+        self._win_chances[rows] = after = self._estimate_win_chances(rows)
+        gains = np.where(is_over[:, None], payoffs, after) - before
+        return np.full(len(rows), step), rows, *result, gains, payoffs, is_over, *rest
+
+    def _estimate_win_chances(self, rows: np.ndarray) -> np.ndarray:
+        win_chances = np.zeros((len(rows), self.controllers.shape[1]))
+        self._oracle.win_chances(self.batch.states, rows, win_chances)
+        return win_chances
+
+
+def _named(table: np.ndarray, features: np.dtype) -> np.ndarray:
+    return as_records(table[:, : width(features)], features)
+
+
+def _whole(actions: np.ndarray, count: int) -> np.ndarray:
+    if actions.shape != (count,) or actions.dtype.kind not in "iu":
+        raise KaartspelError("one of opponents.agents did not give one action number for each row")
+    return actions

@@ -1,0 +1,247 @@
+"""Migrating a resume state of format 1, which went by position and had no checksum.
+
+Nothing here follows the games' code: it is how release 0.1.0 stored things, for good.
+"""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+
+from kaartspel.agents.checkpoint import Checkpoint, Tensors
+from kaartspel.agents.network import Actor
+from kaartspel.train.ppo.state import MOMENTS, parts_of
+
+Field = tuple[str, str, tuple[int, ...], float, float]  # Name, type, shape, lowest and highest.
+Game = dict[str, Any]  # One state's fields, as Python's numbers and lists.
+
+
+def _shared(seats: int) -> list[Field]:
+    return [
+        ("seed", "<i8", (), 0, 2**63),
+        ("players", "<i8", (), 2, seats),
+        ("to_move", "<i8", (), 0, seats - 1),
+        ("round", "<i8", (), 1, 10**6),
+        ("rounds_played", "<i8", (), 0, 10**6),
+        ("is_over", "u1", (), 0, 0),
+        ("is_out", "i1", (seats,), 0, 1),
+        ("round_points", "<f4", (seats,), -2000, 2000),
+        ("payoffs", "<f4", (seats,), 0, 0),
+    ]
+
+
+FIELDS: dict[str, list[Field]] = {
+    "duizenden": [
+        *_shared(6),
+        ("packs", "<i8", (), 1, 2),
+        ("target", "<i8", (), 1, 10_000),
+        ("reshuffles", "<i8", (), 0, 10),
+        ("max_rounds", "<i8", (), 1, 200),
+        ("phase", "<i8", (), 0, 2),
+        ("turns", "<i8", (), 0, 10**9),
+        ("drawn", "<i8", (), -1, 52),
+        ("has_melded", "u1", (), 0, 1),
+        ("reshuffled", "<i8", (), 0, 10),
+        ("deck_top", "<i8", (), 0, 108),
+        ("deck_end", "<i8", (), 0, 108),
+        ("pile_size", "<i8", (), 0, 108),
+        ("melds", "<i8", (), 0, 36),
+        ("ending", "<i8", (), 0, 2),
+        ("ended_by", "<i8", (), 0, 5),
+        ("queens_caught", "<i8", (), 0, 2),
+        ("totals", "<i4", (6,), -250_000, 12_000),
+        ("table_points", "<i2", (6,), 0, 2000),
+        ("hand_size", "i1", (6,), 0, 108),
+        ("holds", "<i8", (6,), 0, 2**53 - 1),
+        ("ends", "<i8", (6, 3), 0, 2**52 - 1),
+        ("stand_ins", "<i8", (6,), 0, 2**52 - 1),
+        ("discarded", "<i8", (6,), 0, 2**53 - 1),
+        ("declined", "<i8", (6,), 0, 2**53 - 1),
+        ("deck", "i1", (108,), 0, 52),
+        ("pile", "i1", (108,), 0, 52),
+        ("melded", "i1", (53,), 0, 4),
+        ("recycled", "i1", (53,), 0, 4),
+        ("hand", "i1", (6, 53), 0, 4),
+        ("known", "i1", (6, 53), 0, 4),
+        ("meld_owner", "i1", (36,), 0, 5),
+        ("meld_is_set", "i1", (36,), 0, 1),
+        ("meld_line", "i1", (36,), 0, 12),
+        ("meld_slots", "<i2", (36,), 0, 2**14 - 1),
+        ("meld_jokers", "<i2", (36,), 0, 2**14 - 1),
+        ("unpaired", "i1", (6,), -1, 13),
+        ("origins", "<u2", (6, 53), 0, 2**16 - 1),
+    ],
+    "eenendertigen": [
+        *_shared(8),
+        ("highest_wins", "u1", (), 0, 1),
+        ("always_wash", "u1", (), 0, 1),
+        ("swap_all", "u1", (), 0, 1),
+        ("starting_lives", "i1", (), 1, 20),
+        ("max_laps", "i1", (), 1, 100),
+        ("phase", "i1", (), 0, 2),
+        ("ending", "i1", (), 0, 2),
+        ("dealer", "<i8", (), 0, 7),
+        ("passer", "<i8", (), -1, 7),
+        ("laps", "i1", (), 0, 99),
+        ("deck_top", "i1", (), 9, 32),
+        ("deck_end", "i1", (), 32, 32),
+        ("pot", "i1", (3,), 0, 31),
+        ("deck", "i1", (32,), 0, 31),
+        ("lives", "i1", (8,), 0, 20),
+        ("hand", "i1", (8, 3), -1, 31),
+        ("last_swap", "i1", (8, 2), -1, 31),
+        ("aside", "<u4", (), 0, 2**32 - 1),
+        ("known", "<u4", (8,), 0, 2**32 - 1),
+        ("given", "<u4", (8,), 0, 2**32 - 1),
+        ("declined", "<u4", (8,), 0, 2**32 - 1),
+    ],
+}
+HIDDEN = {
+    "duizenden": """
+        next_points next_jokers next_queens next_plan next_rest next_rest_points next_rest_queens
+        next_goes_out next_take_outs next_pile_gain next_draw_gain next_draw_goes_out
+        next_draws_gain safe_discards my_chances own_draw_gain own_draw_goes_out own_draws_gain
+        others_points others_plan others_fewest_rest coming_jokers coming_queens""",
+    "eenendertigen": """
+        next_worth next_best next_wants_mine next_calls next_offers own_best own_calls lowest
+        lowest_best highest highest_best lead_now lead_best lead_pass lead_swap top_best""",
+}
+
+
+def migrated(stored: Checkpoint, actor: Actor) -> tuple[Tensors, dict[str, list[str]]]:
+    """The tensors and the names of the inputs, as format 2 has them. `actor` is of the same run."""
+    game, network = stored.header.game, stored.header.network
+    if not network.factory:
+        stored.weights("agent/"), stored.weights("policy/")
+    old = parts_of(stored.tensors())
+    new: Tensors = {}
+    try:
+        weights = _weight_names(old["policy"], actor)
+        for part, named in old.items():
+            kind, _, number = part.partition("/")
+            if kind == "adam":
+                new |= {f"adam/{it}/{weights[int(number)]}": named[it] for it in MOMENTS}
+                new["adam/step"] = named["step"]
+            elif kind == "tables":
+                fields = _fields(game, named["states"].numpy())
+                new |= {f"games/{number}/{name}": it for name, it in fields.items()}
+                new[f"controllers/{number}"] = named["controllers"]
+            else:
+                new |= {f"{part}/{name}": it for name, it in named.items()}
+    except (KeyError, IndexError, TypeError, ValueError):
+        raise stored.damaged("its games or its optimizer cannot be right") from None
+    position, hidden = network.position_features, [f"hidden {it}" for it in HIDDEN[game].split()]
+    return new, {
+        "actor.scorer.summary.0.weight": position,
+        "actor.scorer.move.weight": network.move_features,
+        "actor.chance.0.weight": position,
+        "critic.0.weight": position + hidden,
+    }
+
+
+def _weight_names(policy: Tensors, actor: Actor) -> list[str]:
+    """In the order in which the optimizer numbered them."""
+
+    def layers(name: str) -> list[str]:
+        names = (f"{name}.{i}.{kind}" for i in range(0, 18, 2) for kind in ("weight", "bias"))
+        return [it for it in names if it in policy]
+
+    scorer = [
+        *layers("actor.scorer.summary"),
+        "actor.scorer.move.weight",
+        *layers("actor.scorer.score"),
+    ]
+    if actor.blueprint.factory:
+        scorer = [f"actor.scorer.{name}" for name, _ in actor.scorer.named_parameters()]
+    return [*scorer, *layers("actor.chance"), *layers("critic")]
+
+
+def _fields(game: str, raw: np.ndarray) -> Tensors:
+    """Kernels trust a state, so raise `ValueError` for any that play could not have led to."""
+    layout = np.dtype([field[:3] for field in FIELDS[game]], align=True)
+    states = raw.view(layout).reshape(len(raw))
+    for name, _, _, low, high in FIELDS[game]:
+        if not ((low <= states[name]) & (states[name] <= high)).all():
+            raise ValueError(name)
+    names = [field[0] for field in FIELDS[game]]
+    if not all(_IS_SOUND[game]({name: it[name].tolist() for name in names}) for it in states):
+        raise ValueError("its parts disagree")
+    return {name: torch.from_numpy(states[name].copy()) for name in names}
+
+
+def _members(cards: int) -> list[int]:
+    return [i for i in range(cards.bit_length()) if cards >> i & 1]
+
+
+def _held(copies: list[int]) -> list[int]:
+    return [card for card, count in enumerate(copies) for _ in range(count)]
+
+
+def _is_sound_duizenden(s: Game) -> bool:
+    players, hands = s["players"], [_held(it) for it in s["hand"]]
+    deck, pile = s["deck"][s["deck_top"] : s["deck_end"]], s["pile"][: s["pile_size"]]
+    cards = Counter([card for it in (*hands, _held(s["melded"]), deck, pile) for card in it])
+    return (
+        s["to_move"] < players <= 3 * s["packs"]
+        and s["rounds_played"] + 1 == s["round"] <= s["max_rounds"]
+        and s["reshuffled"] <= s["reshuffles"]
+        and s["deck_top"] <= s["deck_end"]
+        and (s["phase"] == 2 or bool(deck and pile))
+        and cards == Counter([*range(53), 52] * s["packs"])
+        and [bool(it) for it in hands] == [seat < players for seat in range(6)]
+        and s["hand_size"] == [len(it) for it in hands]
+        and [_members(it) for it in s["holds"]] == [sorted(set(it)) for it in hands]
+        and bool((np.array(s["known"]) <= s["hand"]).all())
+        and not any(s["is_out"])
+        and _melds_agree(s)
+    )
+
+
+def _melds_agree(s: Game) -> bool:
+    """Whether the melds are runs and sets, and are what the fields that sum them up say."""
+    melded, ends, stand_ins = [], [[0, 0, 0] for _ in range(6)], [0] * 6
+    for meld in range(s["melds"]):
+        owner, is_set, line = (s[f"meld_{it}"][meld] for it in ("owner", "is_set", "line"))
+        slots, jokers = _members(s["meld_slots"][meld]), _members(s["meld_jokers"][meld])
+        if len(slots) < 3 or owner >= s["players"] or not set(jokers) <= set(slots):
+            return False
+        if slots[-1] > 3 if is_set else line > 3 or slots[-1] - slots[0] >= len(slots):
+            return False
+        cards = (
+            [13 * i + line for i in range(4)] if is_set else [13 * line + i % 13 for i in range(14)]
+        )
+        melded += [52 if slot in jokers else cards[slot] for slot in slots]
+        for slot, card in enumerate(cards):
+            stand_ins[owner] |= (slot in jokers) << card
+            if slot not in slots and (is_set or slot in (slots[0] - 1, slots[-1] + 1)):
+                ends[owner][2 if is_set else slot > slots[0]] |= 1 << card
+    return (sorted(melded), ends, stand_ins) == (_held(s["melded"]), s["ends"], s["stand_ins"])
+
+
+def _is_sound_eenendertigen(s: Game) -> bool:
+    players, alive = s["players"], [seat for seat, lives in enumerate(s["lives"]) if lives]
+    dealt = [card for seat in alive for card in s["hand"][seat]] + s["pot"] + _members(s["aside"])
+    return (
+        len(alive) > 1
+        and alive[-1] < players
+        and s["is_out"] == [seat < players and seat not in alive for seat in range(8)]
+        and {s["to_move"], s["dealer"]} <= set(alive)
+        and (s["passer"] in alive if s["phase"] == 2 else s["passer"] == -1)
+        and (s["phase"] != 0 or s["to_move"] == s["dealer"])
+        and s["laps"] < s["max_laps"]
+        and sorted(s["deck"]) == list(range(32))
+        and sorted(dealt) == sorted(s["deck"][: s["deck_top"]])
+        and all(
+            set(_members(it)) <= set(hand) for it, hand in zip(s["known"], s["hand"], strict=True)
+        )
+        and all(max(s["hand"][seat]) == -1 for seat in range(players) if seat not in alive)
+        and all((given < 0) == (taken < 0) for given, taken in s["last_swap"])
+    )
+
+
+_IS_SOUND: dict[str, Callable[[Game], bool]] = {
+    "duizenden": _is_sound_duizenden,
+    "eenendertigen": _is_sound_eenendertigen,
+}

@@ -1,0 +1,187 @@
+"""Training as one call: from a config to a run folder."""
+
+import contextlib
+import signal
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from stable_baselines3.common.callbacks import CallbackList, ProgressBarCallback
+from stable_baselines3.common.type_aliases import MaybeCallback
+
+from kaartspel.agents import Agent, load_agent
+from kaartspel.agents.network import Actor, seeded
+from kaartspel.arena.intervals import Estimate
+from kaartspel.envs.errors import KaartspelError
+from kaartspel.train.config import Config
+from kaartspel.train.config_files import ConfigSource, load_config
+from kaartspel.train.named import Given, run_code
+from kaartspel.train.ppo.learner import Diverged, SelfPlayPPO
+from kaartspel.train.ppo.machine import torch_settings
+from kaartspel.train.runs import board, resume
+from kaartspel.train.runs.evaluation import Evaluator
+from kaartspel.train.runs.folder import CONFIG, RunFolder, locked
+from kaartspel.train.runs.resume import Logbook
+from kaartspel.train.runs.supervisor import Status, Supervisor
+
+_ONE_RUN_AT_A_TIME = threading.Lock()  # A run changes settings of torch that are process-wide.
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+    config: Config
+    steps: int
+    seconds: float
+    final: dict[str, Estimate]  # Win rates on fresh deals; empty if a callback ended the run.
+
+    @property
+    def agent(self) -> Agent:
+        return load_agent(self.folder, self.config.game)
+
+
+class Paused(KeyboardInterrupt):
+    """Ctrl-C or SIGTERM stopped the run, which is saved in `folder`."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(f"stopped and saved in {folder}")
+        self.folder = folder
+
+    def __reduce__(self) -> tuple[type, tuple[Path]]:
+        return Paused, (self.folder,)
+
+
+def train(
+    config: ConfigSource,
+    out: str | Path | None = None,
+    *,
+    seed: int | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    resume: bool = False,
+    agents: Given | None = None,
+    callback: MaybeCallback = None,
+    on_status: Callable[[Status], None] | None = None,
+) -> Run:
+    """Train by `config`: a shipped name, a TOML file, a dict, or a run folder to resume.
+
+    `overrides` has dotted keys, as in `{"minutes": 10, "ppo.keep": 1}`. `agents` gives objects
+    for names that the config uses among its opponents and yardsticks.
+    """
+    source, folder = _locate(config, out, resume)
+    overrides = {**(overrides or {}), **({} if seed is None else {"seed": seed})}
+    settings = load_config(source, overrides)
+    folder = folder or RunFolder(Path("runs", settings.game))
+    _check_callback(callback, settings)
+    folder.check(resume)
+    with _ONE_RUN_AT_A_TIME, torch_settings(settings):
+        # All that a config can get wrong shows here, before anything is written.
+        model = _build(settings, folder, agents)
+        evaluator = Evaluator(model.config, agents)
+        with locked(folder.path), model.threads:
+            folder.check(resume)  # Another process may have been here meanwhile.
+            if folder.holds_run:
+                folder.continued(model.config)
+            book = _learn(model, folder, evaluator, callback, on_status)
+    return Run(folder.path, model.config, book.steps, book.seconds, book.final)
+
+
+def _locate(
+    config: ConfigSource, out: str | Path | None, resuming: bool
+) -> tuple[ConfigSource, RunFolder | None]:
+    """Where the config is, and the run's folder unless that is named after the game."""
+    if not isinstance(config, str | Path):
+        return config, RunFolder(out) if out else None
+    path = Path(config).expanduser()
+    if (path / CONFIG).is_file():
+        config, folder = path / CONFIG, RunFolder(out or path)
+    else:
+        folder = RunFolder(out or Path("runs", path.stem))
+    home = RunFolder(Path(config).expanduser().parent)
+    if resuming and Path(config).name == CONFIG and home.holds_run and not folder.holds_run:
+        raise KaartspelError(
+            f"the run in {home.path} resumes in its own folder, or in a copy of that, and there is "
+            f"none in {folder.path}. {home.fresh_start()}"
+        )
+    return config, folder
+
+
+def _check_callback(callback: MaybeCallback, config: Config) -> None:
+    if isinstance(callback, list | CallbackList):
+        for it in callback if isinstance(callback, list) else callback.callbacks:
+            _check_callback(it, config)
+    elif isinstance(callback, ProgressBarCallback) and not config.steps:
+        raise KaartspelError(
+            "ProgressBarCallback counts steps, and this budget is in minutes; give the budget as "
+            "steps, or follow the run with on_status"
+        )
+
+
+def _build(config: Config, folder: RunFolder, agents: Given | None) -> SelfPlayPPO:
+    if folder.holds_run:
+        config = folder.continued(config)
+    if not folder.resume.exists():
+        return SelfPlayPPO(config, agents=agents)
+    run_code(config)
+    with seeded(config.seed):  # A saved run no longer needs the agent that it started from.
+        return SelfPlayPPO(config, agents=agents, actor=Actor(config.game, config.network))
+
+
+def _learn(
+    model: SelfPlayPPO,
+    folder: RunFolder,
+    evaluator: Evaluator,
+    callback: MaybeCallback,
+    on_status: Callable[[Status], None] | None,
+) -> Logbook:
+    try:
+        book = resume.restore(folder.resume, model) if folder.resume.exists() else Logbook()
+    except KaartspelError as error:
+        raise KaartspelError(f"{error}. {folder.fresh_start()}") from None
+    with _explaining(folder):
+        folder.begin(model.config)
+        folder.drop_snapshots_after(book.steps)
+        with board.open_log(folder.tensorboard, book.steps) as logger:
+            model.set_logger(logger)
+            supervisor = Supervisor(model, folder, book, evaluator, on_status)
+            with _stopping_on_signals(supervisor):
+                supervisor.learn(callback)
+                if supervisor.is_finished and not supervisor.is_interrupted:
+                    supervisor.finish()
+    if supervisor.is_interrupted:
+        raise Paused(folder.path)
+    return book
+
+
+@contextlib.contextmanager
+def _explaining(folder: RunFolder) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, Diverged) as error:
+        cause = f"{error}; try a lower ppo.learning_rate" if isinstance(error, Diverged) else error
+        kept = f"The last good checkpoint is in {folder.path}." * folder.latest.exists()
+        raise KaartspelError(f"training stopped: {cause}. {kept}".strip()) from error
+
+
+@contextlib.contextmanager
+def _stopping_on_signals(supervisor: Supervisor) -> Iterator[None]:
+    """Finish the iteration and save at a first signal; a second one acts at once."""
+    is_main = threading.current_thread() is threading.main_thread()
+    numbers = [signal.SIGINT, signal.SIGTERM] if is_main else []
+    previous = {number: signal.getsignal(number) for number in numbers}
+
+    def restore() -> None:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+
+    def stop(number: int, frame: object) -> None:
+        supervisor.is_interrupted = True
+        restore()
+
+    for number in numbers:
+        signal.signal(number, stop)
+    try:
+        yield
+    finally:
+        restore()

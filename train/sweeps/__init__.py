@@ -1,0 +1,1 @@
+"""Sweeps: a grid of settings over several seeds, trained, compared and drawn."""

@@ -1,0 +1,77 @@
+"""From a config and its `[sweep]` table to the runs that are to be trained."""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from kaartspel.arena import schedule
+from kaartspel.configs.reading import check_size
+from kaartspel.envs.errors import KaartspelError, validated
+from kaartspel.envs.spec import Whole
+from kaartspel.train.config import Config
+from kaartspel.train.config_files import load_config
+
+
+class Plan(BaseModel):
+    """The `[sweep]` table of a config."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    seeds: Whole = Field(3, ge=1, le=schedule.MAX_AGENTS)
+    matches: Whole = Field(1000, ge=1, le=10_000)
+    grid: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field({}, max_length=100)
+
+
+class Trial(NamedTuple):
+    setting: str
+    config: Config
+    folder: Path
+
+
+def plan_of(table: Any, grid: Mapping[str, list[Any]], options: dict[str, int | None]) -> Plan:
+    if not isinstance(table, dict):
+        raise KaartspelError("sweep is a table, with seeds, matches and grid")
+    check_size([table, dict(grid), options])
+    given = {key: value for key, value in options.items() if value is not None}
+    full_grid = dict(_dotted(table.get("grid", {}))) | dict(grid)
+    plan = validated(Plan, table | given | {"grid": full_grid}, "sweep key")
+    runs = plan.seeds * math.prod(map(len, plan.grid.values()))
+    if not 2 <= runs <= schedule.MAX_AGENTS:
+        raise KaartspelError(f"a sweep has 2 to {schedule.MAX_AGENTS} runs, not {runs:,}")
+    if {"game", "seed"} & set(plan.grid):
+        raise KaartspelError("a sweep's grid cannot vary game or seed; use seeds for the latter")
+    for key, values in plan.grid.items():
+        if len(set(map(_text, values))) < len(values):
+            raise KaartspelError(f"the grid has a value twice for {key}")
+    return plan
+
+
+def trials_of(
+    values: dict[str, Any], overrides: Mapping[str, Any], plan: Plan, folder: Path
+) -> Iterator[Trial]:
+    if both := overrides.keys() & plan.grid.keys():
+        raise KaartspelError(f"{min(both)} is both set and in the grid; leave one out")
+    for number, choice in enumerate(itertools.product(*plan.grid.values()), 1):
+        setting = dict(zip(plan.grid, choice, strict=True))
+        label = ", ".join(f"{key}={_text(it)}" for key, it in setting.items()) or "as configured"
+        config = load_config(values, {**overrides, **setting})
+        for seed in range(config.seed, config.seed + plan.seeds):
+            seeded = load_config(values, {**overrides, **setting, "seed": seed})
+            yield Trial(label, seeded, folder / f"setting-{number}-seed-{seed}")
+
+
+def _text(value: object) -> str:
+    return getattr(value, "__name__", None) or str(value)
+
+
+def _dotted(table: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """TOML reads `ppo.keep = [...]` as nested tables."""
+    if not isinstance(table, dict):
+        yield prefix.removesuffix(".") or "grid", table
+        return
+    for key, value in table.items():
+        yield from _dotted(value, f"{prefix}{key}.")

@@ -1,0 +1,99 @@
+"""A sweep's results as files for a paper: two tables, and the figure."""
+
+import csv
+import io
+import itertools
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, PercentFormatter
+
+from kaartspel.arena.reports import inert, printable
+from kaartspel.envs.files import replacing, write_atomically
+from kaartspel.train.sweeps.comparison import Curve, Ranked
+
+_STYLE: Any = {"text.parse_math": False, "pdf.fonttype": 42, "font.size": 9}
+_DASHES = ("-", "--", ":", "-.")
+
+
+def write(folder: Path, ranking: list[Ranked], curves: list[Curve]) -> None:
+    header = "setting rules seeds win_rate low high difference difference_low difference_high"
+    finals = {it.setting: [it.against, *it.final] for it in reversed(curves)}
+    rows = []
+    for row in ranking:
+        rates = row.win_rate, row.low, row.high, *(row.difference or [None] * 3)
+        rows.append([row.setting, row.rules, len(row.runs), *rates, *finals[row.setting]])
+    _write_csv(folder / "sweep.csv", f"{header} against final final_low final_high", rows)
+    points = (
+        [it.setting, it.rules, it.against, steps, *rate]
+        for it in curves
+        for steps, rate in zip(it.steps, it.win_rates, strict=True)
+    )
+    _write_csv(folder / "curves.csv", "setting rules against steps win_rate low high", points)
+    with matplotlib.rc_context(_STYLE):
+        drawn = figure(ranking, curves)
+        for kind in "png", "pdf":
+            with replacing(folder / f"sweep.{kind}") as file:
+                drawn.savefig(file, format=kind, dpi=200, bbox_inches="tight")
+
+
+def figure(ranking: list[Ranked], curves: list[Curve]) -> Figure:
+    """A row for each set of rules: curves against its first yardstick, and the tournament."""
+    groups = [list(rows) for _, rows in itertools.groupby(ranking, key=lambda it: it.rules)]
+    heights = [max(3.2, 0.22 * len(rows)) for rows in groups]
+    drawn = Figure(figsize=(8, sum(heights)))
+    panels = drawn.subfigures(len(groups), squeeze=False, height_ratios=heights)[:, 0]
+    for rows, panel in zip(groups, panels, strict=True):
+        left, right = panel.subplots(1, 2, width_ratios=[3, 2], gridspec_kw={"bottom": 0.18})
+        panel.suptitle(rows[0].rules)
+        own = [it for it in curves if it.rules == rows[0].rules]
+        _draw_curves(left, rows, [it for it in own if it.against == own[0].against])
+        _draw_ranking(right, rows)
+        for axes in left, right:
+            axes.spines[["top", "right"]].set_visible(False)
+    return drawn
+
+
+def _draw_curves(axes: Axes, rows: list[Ranked], curves: list[Curve]) -> None:
+    places = {row.setting: place for place, row in enumerate(rows)}
+    for curve in curves:
+        place, (values, lows, highs) = places[curve.setting], zip(*curve.win_rates, strict=True)
+        style = _DASHES[place // 10 % len(_DASHES)]
+        axes.plot(curve.steps, values, color=f"C{place}", linestyle=style, marker=".")
+        if lows[0] is not None:
+            axes.fill_between(curve.steps, lows, highs, color=f"C{place}", alpha=0.15, linewidth=0)
+    axes.set(xlabel="steps", ylabel=f"matches won against {printable(curves[0].against)}")
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+
+
+def _draw_ranking(axes: Axes, rows: list[Ranked]) -> None:
+    """Its labels are the curves' legend too."""
+    for place, row in enumerate(rows):
+        axes.plot(np.array([row.low, row.high], float), [place] * 2, color=f"C{place}")
+        axes.plot(row.win_rates, [place] * len(row.win_rates), "|", color=f"C{place}")
+        axes.plot(np.array([row.win_rate], float), [place], "o", color=f"C{place}")
+    axes.yaxis.tick_right()
+    axes.set_yticks(range(len(rows)), [printable(row.setting) for row in rows])
+    for place, label in enumerate(axes.get_yticklabels()):
+        label.set_color(f"C{place}")
+    axes.set(xlabel="matches won in the tournament", ylim=(len(rows) - 0.5, -0.5))
+    axes.tick_params(right=False)
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+
+
+def _write_csv(path: Path, header: str, rows: Iterable[Sequence[Any]]) -> None:
+    text = io.StringIO()
+    csv.writer(text).writerows([header.split(), *([_cell(it) for it in row] for row in rows)])
+    write_atomically(path, text.getvalue().encode("utf-8-sig"))  # As Excel needs it.
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, str):
+        return inert(value)
+    return round(value, 6) if isinstance(value, float) else value
