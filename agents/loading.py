@@ -57,7 +57,7 @@ def checkpoint_path(name: str | Path, game: str) -> Path | None:
     """The file that `name` stands for, or None for an agent without one."""
     if _plain(name) == "champion":
         return _champion(game)
-    if _plain(name) in NAMES or is_factory(str(name)):
+    if _plain(name) in NAMES or is_factory(_plain(name)):
         return None
     path = Path(name).expanduser()
     if path.suffix.lower() == ".zip":
