@@ -108,6 +108,7 @@ def forward(
     for size in sizes:
         widest = max(widest, size)
     buffers, position = np.empty((2, CHUNK * widest), np.float32), 0
+    terms = np.empty(widest, np.int64)
     for first in range(0, len(inputs), CHUNK):
         x, offset = inputs[first : first + CHUNK], 0
         for layer in range(len(sizes) - 1):
@@ -120,7 +121,7 @@ def forward(
                     index = position = position + 1
                 for column in range(width):
                     y[row, column] = source[index, column]
-            add_product(x, block[1:], y)
+            add_product(x, block[1:], y, terms, layer == 0)
             flat = y.reshape(-1)
             for i in range(len(flat) if layer < len(sizes) - 2 else 0):
                 flat[i] = max(flat[i], np.float32(0))

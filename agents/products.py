@@ -18,24 +18,48 @@ def padded(width: int) -> int:
 
 
 @kernel
-def add_product(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
+def add_product(
+    a: np.ndarray, b: np.ndarray, out: np.ndarray, terms: np.ndarray, sparse: bool
+) -> None:
     """`out += a[:, :len(b)] @ b`, in float32. A row's result does not depend on the other rows.
 
-    `b` and `out` are `padded` and have contiguous rows; `a` may be a transposed view.
+    `b` and `out` are `padded` and have contiguous rows; `a` may be a transposed view. `terms` is
+    room for `len(b)` integers. With `sparse`, it pays to look for zeros in `a`, as in features.
     """
-    for column in range(0, b.shape[1], LANES):
-        for row in range(0, len(out), ROWS):
-            _add_tile(a, b, out, row, column)
+    count, last = len(b), len(out) - 1
+    for k in range(len(b)):
+        terms[k] = k
+    for row in range(0, len(out), ROWS):
+        if sparse:
+            count = _list_terms(a, row, last, terms[: len(b)])
+        for column in range(0, b.shape[1], LANES):
+            _add_tile(a, b, out, terms, row, column, count)
+
+
+@kernel
+def _list_terms(a: np.ndarray, row: int, last: int, terms: np.ndarray) -> int:
+    """The columns in which a tile's four rows are not all zero. The first loop vectorizes."""
+    p, q, r, s = a[row], a[min(row + 1, last)], a[min(row + 2, last)], a[min(row + 3, last)]
+    for k in range(len(terms)):
+        terms[k] = abs(p[k]) + abs(q[k]) + abs(r[k]) + abs(s[k]) != 0
+    count = 0
+    for k in range(len(terms)):
+        is_used = terms[k]
+        terms[np.uint64(count)] = k
+        count += is_used
+    return count
 
 
 @intrinsic
-def _add_tile(context: Any, a: Any, b: Any, out: Any, row: Any, column: Any) -> Any:
+def _add_tile(
+    context: Any, a: Any, b: Any, out: Any, terms: Any, row: Any, column: Any, count: Any
+) -> Any:
     """numba has no vector type, and does not keep a loop's sums in registers by itself."""
     vector = ir.VectorType(ir.FloatType(), LANES)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        kinds, (row, column) = signature.args, args[3:]
-        arrays = [context.make_array(kinds[i])(context, builder, args[i]) for i in range(3)]
+        kinds, (row, column, count) = signature.args, args[4:]
+        arrays = [context.make_array(kinds[i])(context, builder, args[i]) for i in range(4)]
         function = ir.FunctionType(vector, [vector] * 3)
         fused = cgutils.get_or_insert_function(
             builder.module, function, f"llvm.fmuladd.v{LANES}f32"
@@ -57,12 +81,13 @@ def _add_tile(context: Any, a: Any, b: Any, out: Any, row: Any, column: Any) -> 
         rows = [builder.select(builder.icmp_signed("<", it, last), it, last) for it in rows]
         starts = [builder.load(lanes(2, it, column), align=4) for it in rows]
         sums = [cgutils.alloca_once_value(builder, start) for start in starts]
-        with cgutils.for_range(builder, builder.extract_value(arrays[1].shape, 0)) as loop:
-            weights = builder.load(lanes(1, loop.index, column), align=4)
+        with cgutils.for_range(builder, count) as loop:
+            term = builder.load(at(3, loop.index))
+            weights = builder.load(lanes(1, term, column), align=4)
             for it, total in zip(rows, sums, strict=True):
-                factor = spread(builder.load(at(0, it, loop.index)))
+                factor = spread(builder.load(at(0, it, term)))
                 builder.store(builder.call(fused, [factor, weights, builder.load(total)]), total)
         for it, total in zip(rows, sums, strict=True):
             builder.store(builder.load(total), lanes(2, it, column), align=4)
 
-    return types.void(a, b, out, types.int64, types.int64), emit
+    return types.void(a, b, out, terms, types.int64, types.int64, types.int64), emit

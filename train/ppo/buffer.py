@@ -1,14 +1,19 @@
 """The rollout buffer: a ragged list of decisions, with no padding to the action space."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 from kaartspel.agents.features import Choices
 from kaartspel.agents.inputs import Inputs
-from kaartspel.envs.jit import entry
+from kaartspel.envs.jit import as_int, entry, kernel
 
 MOVES_A_DECISION = 16  # To start with; the buffer grows if it must.
+AHEAD = 8  # Decisions that are on their way from memory while one is copied.
 
 
 class Decisions(NamedTuple):
@@ -72,24 +77,54 @@ def _gather(
         new_log_probs[i] = log_probs[decision]
     new_positions = np.empty((count, positions.shape[1]), np.float32)
     new_moves = np.empty((new_starts[-1], moves.shape[1]), np.float32)
-    for i, decision in enumerate(decisions):
-        _copy(new_positions[i], positions[decision])
-        _copy(new_moves[new_starts[i] :], moves[starts[decision] : starts[decision + 1]])
+    for i in range(count):
+        soon = decisions[min(i + AHEAD, count - 1)]
+        _prefetch(positions, soon, soon + 1)
+        _prefetch(moves, starts[soon], starts[soon + 1])
+        _copy(new_positions, i, as_int(0), positions, decisions[i])
+        for move in range(new_starts[i + 1] - new_starts[i]):
+            _copy(new_moves, new_starts[i] + move, as_int(0), moves, starts[decisions[i]] + move)
     return new_positions, new_moves, new_starts, new_picks, new_log_probs
 
 
 @entry
 def _side_by_side(left: np.ndarray, right: np.ndarray, rows: np.ndarray) -> np.ndarray:
     out = np.empty((len(rows), left.shape[1] + right.shape[1]), np.float32)
-    for i, row in enumerate(rows):
-        _copy(out[i], left[row])
-        _copy(out[i, left.shape[1] :], right[row])
+    for i in range(len(rows)):
+        soon = rows[min(i + AHEAD, len(rows) - 1)]
+        _prefetch(left, soon, soon + 1)
+        _prefetch(right, soon, soon + 1)
+        _copy(out, i, as_int(0), left, rows[i])
+        _copy(out, i, left.shape[1], right, rows[i])
     return out
 
 
-@entry
-def _copy(target: np.ndarray, source: np.ndarray) -> None:
-    """To the start of `target`. numba's slice assignment is many times slower."""
-    to, of = target.reshape(-1), source.reshape(-1)
-    for i in range(len(of)):
-        to[i] = of[i]
+@kernel
+def _copy(target: np.ndarray, row: int, column: int, source: np.ndarray, source_row: int) -> None:
+    """numba's slice assignment is many times slower."""
+    for i in range(source.shape[1]):
+        target[row, np.uint64(column + i)] = source[source_row, i]
+
+
+@kernel
+def _prefetch(table: np.ndarray, first: int, end: int) -> None:
+    """Rows that are drawn at random are seldom in the CPU's cache."""
+    for offset in range(first * table.strides[0], end * table.strides[0] + 63, 64):
+        _prefetch_byte(table, offset)
+
+
+@intrinsic
+def _prefetch_byte(context: Any, table: Any, offset: Any) -> Any:
+    """A hint, which may point past the end."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        data = context.make_array(signature.args[0])(context, builder, args[0]).data
+        address, number = (
+            cgutils.pointer_add(builder, data, args[1], cgutils.voidptr_t),
+            cgutils.int32_t,
+        )
+        kind = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
+        prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(prefetch, [address, number(0), number(3), number(1)])  # Read, keep, data.
+
+    return types.void(table, types.int64), emit

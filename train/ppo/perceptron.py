@@ -80,7 +80,7 @@ def _forward(
     starts: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     rows, last, position = len(inputs), len(sizes) - 2, 0
-    tape = np.empty(rows * sizes[1:].sum(), np.float32)
+    tape, terms = np.empty(rows * sizes[1:].sum(), np.float32), np.empty(sizes.max(), np.int64)
     for first in range(0, rows, CHUNK):
         x = inputs[first : first + CHUNK]
         for layer in range(last + 1):
@@ -94,7 +94,7 @@ def _forward(
             else:
                 for row in range(len(y)):
                     _set_row(y, row, block, as_int(0))
-            add_product(x, block[1:], y)
+            add_product(x, block[1:], y, terms, layer == 0)
             flat = y.reshape(-1)
             for i in range(len(flat) if layer < last else 0):
                 flat[i] = max(flat[i], np.float32(0))
@@ -114,6 +114,8 @@ def _backward(
 ) -> np.ndarray:
     rows, last, position = len(inputs), len(sizes) - 2, 0
     to_summaries = np.zeros((max(len(starts) - 1, 0), sizes[1]), np.float32)
+    terms = np.empty(max(sizes.max(), CHUNK), np.int64)
+    dense = np.bool_(False)  # Not a literal, for which numba would compile the product anew.
     turned = [_transposed(_block(numbers, sizes, layer)[1:]) for layer in range(1, last + 1)]
     for first in range(0, rows, CHUNK):
         count = min(CHUNK, rows - first)
@@ -123,7 +125,7 @@ def _backward(
         for layer in range(last, -1, -1):
             x = (_outputs(tape, sizes, layer - 1, rows) if layer else inputs)[first : first + CHUNK]
             block = _block(gradient, sizes, layer)
-            add_product(x.T, delta, block[1:])
+            add_product(x.T, delta, block[1:], terms, dense)
             if layer == 0 and len(starts):
                 for row in range(count):
                     while starts[position + 1] <= first + row:
@@ -134,7 +136,7 @@ def _backward(
                     _add_row(block, as_int(0), delta, row)
             if layer:
                 before = np.zeros((count, sizes[layer]), np.float32)
-                add_product(delta, turned[layer - 1][:width], before)
+                add_product(delta, turned[layer - 1][:width], before, terms, dense)
                 flat, passed = before.reshape(-1), x.reshape(-1)
                 for i in range(len(flat)):
                     flat[i] *= np.float32(passed[i] > 0)

@@ -8,7 +8,6 @@ from kaartspel.agents.factories import import_factory
 from kaartspel.agents.games import GAME_AGENTS
 from kaartspel.agents.inputs import numbers_from
 from kaartspel.envs.errors import KaartspelError
-from kaartspel.envs.spec import GameSpec
 
 if TYPE_CHECKING:
     from kaartspel.train.ppo.rollout import Rollout
@@ -27,10 +26,7 @@ class Rounds(NamedTuple):
     is_over: np.ndarray
     endings: np.ndarray
     learns: np.ndarray
-    raw: np.ndarray  # The state's bytes, once the next round was dealt.
-
-    def states(self, spec: GameSpec) -> np.ndarray:
-        return self.raw.view(spec.state)[:, 0]
+    states: np.ndarray  # Once the next round was dealt.
 
     @property
     def is_done(self) -> np.ndarray:

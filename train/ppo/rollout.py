@@ -1,5 +1,6 @@
 """The rollout: one thread's share of the games, played by the policy and its opponents."""
 
+import copy
 from collections import Counter
 from collections.abc import Sequence
 from time import perf_counter
@@ -69,7 +70,7 @@ class Rollout:
             if len(rows) or not ended:
                 ended.append(self._close_rounds(rows, step))
             self.stopwatch.lap("games")
-        self.rounds = Rounds(*map(np.concatenate, zip(*ended, strict=True)))
+        self.rounds = self._rounds(*map(np.concatenate, zip(*ended, strict=True)))
 
     def restart(self, rows: np.ndarray) -> None:
         """Draw the next match's deals, rules and opponents. One seat always learns."""
@@ -95,7 +96,7 @@ class Rollout:
         """How the last rollout was played, in a card player's terms."""
         seated = np.arange(self.controllers.shape[1]) < self.batch.states["players"][:, None]
         share = float((self.controllers[seated] == LEARNER).mean())
-        return self._oracle.habits(*self.made(), self.rounds.states(self.batch.spec), share)
+        return self._oracle.habits(*self.made(), self.rounds.states, share)
 
     def _actions(self, network: Network, opponents: Sequence[Player]) -> np.ndarray:
         if self._is_self_play:
@@ -133,16 +134,31 @@ class Rollout:
         return actions
 
     def _close_rounds(self, rows: np.ndarray, step: int) -> tuple[np.ndarray, ...]:
-        """The fields of `Rounds` for those that just ended in `rows`. Finished matches restart."""
-        batch, before = self.batch, self._win_chances[rows]
-        is_over, payoffs = batch.is_over[rows], batch.payoffs[rows]
-        result = batch.round_points[rows], round_margins(batch, rows), batch.is_out[rows]
-        rest = batch.states["ending"][rows], self.controllers[rows] == LEARNER, batch.raw[rows]
-        if is_over.any():
-            self.restart(rows[is_over])
+        """Restart finished matches, and note what `_rounds` needs; little, as it holds the GIL."""
+        batch = self.batch
+        noted = batch.raw[rows], self.controllers[rows], self._win_chances[rows]
+        if len(finished := rows[batch.is_over[rows]]):
+            self.restart(finished)
         self._win_chances[rows] = after = self._estimate_win_chances(rows)
-        gains = np.where(is_over[:, None], payoffs, after) - before
-        return np.full(len(rows), step), rows, *result, gains, payoffs, is_over, *rest
+        return np.full(len(rows), step), rows, *noted, after
+
+    def _rounds(self, *noted: np.ndarray) -> Rounds:
+        steps, games, raw, controllers, before, after = noted
+        then = copy.copy(self.batch)
+        then.states = raw.view(then.spec.state)[:, 0]
+        return Rounds(
+            steps=steps,
+            games=games,
+            points=then.round_points,
+            margins=round_margins(then, np.arange(len(games))),
+            is_out=then.is_out,
+            chance_gains=np.where(then.is_over[:, None], then.payoffs, after) - before,
+            payoffs=then.payoffs.copy(),
+            is_over=then.is_over,
+            endings=then.states["ending"],
+            learns=controllers == LEARNER,
+            states=then.states,
+        )
 
     def _estimate_win_chances(self, rows: np.ndarray) -> np.ndarray:
         win_chances = np.zeros((len(rows), self.controllers.shape[1]))
