@@ -1,6 +1,7 @@
 """Users' own code, named as `module:factory`."""
 
 import importlib
+import itertools
 import os
 import re
 import sys
@@ -13,6 +14,8 @@ from kaartspel.envs.errors import KaartspelError
 
 # The code that checkpoints may name. In the environment, so that workers inherit it.
 TRUSTED = "KAARTSPEL_TRUST"
+LOCAL = "__local__"  # Stands for the module of a lambda, or other code that cannot be imported.
+_LOCALS: dict[str, Callable[..., Any]] = {}
 
 
 def is_factory(name: str) -> bool:
@@ -24,10 +27,12 @@ def name_of(code: object) -> object:
     """A function or class as the `module:name` by which a stored config finds it again."""
     if not callable(code):
         return code
-    module, name = getattr(code, "__module__", ""), getattr(code, "__name__", "")
-    if getattr(sys.modules.get(module), name, None) is not code:
-        raise ValueError("define it with def or class, at the top level of a module or notebook")
-    return f"{module}:{name}"
+    module, name = getattr(code, "__module__", ""), getattr(code, "__name__", type(code).__name__)
+    if getattr(sys.modules.get(module), name, None) is code and is_factory(f"{module}:{name}"):
+        return f"{module}:{name}"
+    stem = f"{LOCAL}:{re.sub(r'[^A-Za-z0-9_]', '', name)}"
+    names = (f"{stem}_{number}" if number > 1 else stem for number in itertools.count(1))
+    return next(name for name in names if _LOCALS.setdefault(name, code) == code)
 
 
 def _checked(name: str) -> str:
@@ -41,6 +46,13 @@ Code = Annotated[str, BeforeValidator(name_of), AfterValidator(_checked)]
 
 def import_factory(name: str) -> Callable[..., Any]:
     module, attribute = name.split(":")
+    if module == LOCAL:
+        if name not in _LOCALS:
+            raise KaartspelError(
+                f"{name} was defined in another process, and in no module's top level; give the "
+                "same function to train or to kaartspel.agents.trust, in Python and with one worker"
+            )
+        return _LOCALS[name]
     if "" not in sys.path:
         sys.path.append("")  # An installed command does not look in the current folder.
     try:
@@ -56,6 +68,8 @@ def trusted() -> list[str]:
     return os.environ.get(TRUSTED, "").split()
 
 
-def trust(*factories: str) -> None:
+def trust(*factories: str | Callable[..., Any]) -> None:
     """Allow checkpoints to call these `module:factory` names, for their network or features."""
-    os.environ[TRUSTED] = " ".join(dict.fromkeys([*trusted(), *factories]))
+    os.environ[TRUSTED] = " ".join(
+        dict.fromkeys([*trusted(), *(str(name_of(it)) for it in factories)])
+    )

@@ -1,6 +1,5 @@
 """Reading, overriding and writing training configs in TOML."""
 
-import copy
 import inspect
 import re
 import tomllib
@@ -34,10 +33,10 @@ def load_config(source: ConfigSource, overrides: Mapping[str, Any] | None = None
         values = source.model_dump(exclude_none=True, exclude_unset=True)
     else:
         check_size(source)
-        values = copy.deepcopy(dict(source)) if isinstance(source, Mapping) else read_values(source)
+        values = _copied(source) if isinstance(source, Mapping) else read_values(source)
     for key, value in (overrides or {}).items():
         check_size(value)
-        _override(values, key.strip(), copy.deepcopy(value))
+        _override(values, key.strip(), _copied(value))
     check_versions(values, FORMAT)
     return validated(Config, values, "key")
 
@@ -70,6 +69,11 @@ def _advice(text: str) -> str:
 
 def _text(path: Path) -> str:
     return path.read_text(encoding="utf-8-sig")
+
+
+def _copied(value: Any) -> Any:
+    """Sections are copied, and users' functions are not."""
+    return {key: _copied(it) for key, it in value.items()} if isinstance(value, Mapping) else value
 
 
 def _override(values: dict[str, Any], key: str, value: Any) -> None:

@@ -116,7 +116,7 @@ def test_a_config_saved_on_windows(tmp_path):
         ({"device": "mps"}, "needs threads = 1"),
         ({"format": 2, "novelty": 1}, "newer kaartspel"),
         ({"seed": 10**5000}, "digits"),
-        ({"reward.per_round": lambda rounds: 0}, "top level of a module"),
+        ({"reward.per_round": "__local__:gone"}, "defined in another process"),
         ({"reward.per_move": "nowhere:reward"}, "cannot import nowhere:reward"),
         ({"seed.x": 1, "game.x": 1}, "not a section"),
     ],

@@ -91,6 +91,16 @@ def test_a_network_gets_extra_features_and_the_observation(ideas):
     assert actor.for_play().logits(choices) == pytest.approx(actor.logits(choices), abs=1e-5)
 
 
+def test_two_lambdas_are_two_rewards():
+    rewards = [lambda positions, moves, pay=pay: 0 * moves["worth"] + pay for pay in (1, 2)]
+    models = [SelfPlayPPO(GAME, TINY | NO_REWARD | {"reward.per_move": it}) for it in rewards]
+    assert [set(it.learn(1).workers[0].rewards.of_moves) for it in models] == [{1}, {2}]
+    assert (
+        SelfPlayPPO(GAME, TINY | NO_REWARD | {"reward.per_move": rewards[1]}).config
+        == models[1].config
+    )
+
+
 def test_a_critic_can_be_kept_from_the_hidden_cards():
     model = SelfPlayPPO(GAME, TINY | {"ppo.critic_sees_hidden": False}).learn(1000)
     assert len(model.policy.critic[0].weight) == len(model.config.network.position_features)

@@ -24,6 +24,7 @@ from kaartspel.cli.main import app
 from kaartspel.envs import KaartspelError
 from kaartspel.envs.agent import Agent, RandomAgent
 from kaartspel.train import exploit, load_config, read_curves, train
+from kaartspel.train.runs import board
 from kaartspel.train.runs.folder import locked
 
 GAME = "eenendertigen"
@@ -162,6 +163,17 @@ def test_a_larger_budget_goes_on_from_where_the_schedules_stand():
     assert steps == sorted(set(steps))
     assert rates == sorted(rates, reverse=True)
     assert rates[-1] < 0.0001 < rates[steps.index(12_288)]
+
+
+def test_a_resume_drops_what_was_logged_after_the_save_even_if_the_clock_went_back():
+    for saved, logged in (0, [10, 20, 30, 40]), (20, [25]), (25, [35]):
+        with board.open_log(Path("run/tensorboard"), saved) as logger:
+            for step in logged:
+                logger.record("x", saved)
+                logger.dump(step)
+        newest = max(Path("run/tensorboard").iterdir())
+        newest.rename(newest.with_name("events.out.tfevents.9999999999.ahead"))
+    assert read_curves("run")["x"] == ([10, 20, 25, 35], [0, 0, 20, 25])
 
 
 def test_a_budget_in_minutes():

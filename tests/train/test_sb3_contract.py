@@ -56,6 +56,12 @@ def test_load_gives_back_what_was_saved_and_learns_on():
     assert torch.equal(loaded.policy.flat, model.policy.flat)
 
 
+def test_a_stored_model_learns_on():
+    model = SelfPlayPPO.load(DATA / "format-2" / f"{GAME}-model")
+    assert model.policy.optimizer.state[model.policy.flat]["step"] > 0
+    assert model.learn(1, reset_num_timesteps=False).num_timesteps > 1000
+
+
 def test_load_takes_any_agents_checkpoint():
     model = SelfPlayPPO.load(DATA / "format-1" / f"{GAME}-run", overrides=TINY)
     assert model.config.network.move_layers == [8]

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import secrets
 import threading
 import time
 from collections.abc import Iterator
@@ -10,6 +11,10 @@ from pathlib import Path
 from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from torch.utils.tensorboard import SummaryWriter
+
+from kaartspel.envs.files import patiently
+
+_PREFIX = "events.out.tfevents."
 
 
 class _Board(TensorBoardOutputFormat):
@@ -22,9 +27,7 @@ class _Board(TensorBoardOutputFormat):
 @contextlib.contextmanager
 def open_log(folder: Path, steps: int) -> Iterator[Logger]:
     """Go on after `steps`; readers drop whatever an earlier sitting logged beyond that."""
-    # They go through the files by name, which says only in whole seconds when each was begun.
-    if any(folder.glob(f"events.out.tfevents.{int(time.time())}.*")):
-        time.sleep(1 - time.time() % 1)
+    _sort_first(folder)
     with (
         _failing_once(),
         contextlib.closing(Logger(str(folder), [_Board(folder, steps + 1)])) as log,
@@ -42,6 +45,15 @@ def read_curves(run: str | Path) -> dict[str, tuple[list[int], list[float]]]:
         points = dict(sorted({it.step: it.value for it in log.Scalars(tag)}.items()))
         curves[tag] = list(points), list(points.values())
     return curves
+
+
+def _sort_first(folder: Path) -> None:
+    """Readers take the files by name, which has the clock's second. A new one must come last."""
+    files, now = sorted(folder.glob(f"{_PREFIX}*")), int(time.time())
+    if files and files[-1].name >= f"{_PREFIX}{now:010}":
+        for number, file in enumerate(files):
+            name = f"{_PREFIX}{now - 1:010}.{number:06}.{secrets.token_hex(4)}"
+            patiently(file.rename, folder / name)
 
 
 @contextlib.contextmanager

@@ -8,6 +8,7 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from kaartspel.agents.factories import name_of
 from kaartspel.arena import schedule
 from kaartspel.configs.reading import check_size
 from kaartspel.envs.errors import KaartspelError, validated
@@ -65,7 +66,7 @@ def trials_of(
 
 
 def _text(value: object) -> str:
-    return getattr(value, "__name__", None) or str(value)
+    return str(name_of(value))
 
 
 def _dotted(table: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
