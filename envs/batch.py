@@ -1,5 +1,6 @@
 """Many games of one kind, stepped in place by the compiled kernels."""
 
+import copy
 import functools
 import itertools
 import os
@@ -11,10 +12,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kaartspel.envs import loops
-from kaartspel.envs.errors import KaartspelError, validated
+from kaartspel.envs.agent import Agent
+from kaartspel.envs.errors import KaartspelError, quoted, validated
 from kaartspel.envs.game import Game
+from kaartspel.envs.likelihood import log_likelihoods
+from kaartspel.envs.players import Player
 from kaartspel.envs.registry import GAMES, game_spec
 from kaartspel.envs.spec import GameSpec, Settings
+from kaartspel.envs.worlds import copied
 
 MAX_GAMES = 1_000_000
 MAX_THREADS = 256
@@ -50,6 +55,7 @@ class Batch:
         self._games: dict[int, Game] | None = None
         self._all = np.arange(size)
         self.states = np.zeros(size, self.spec.state)
+        self.weights = np.full(size, 1 / size)
         self.reset(seeds)
 
     @classmethod
@@ -64,6 +70,44 @@ class Batch:
         batch._variants = settings
         batch.reset(seeds)
         return batch
+
+    @classmethod
+    def from_game(
+        cls,
+        game: Game,
+        seat: int,
+        n: int,
+        seed: int | None = None,
+        agent: Agent | None = None,
+        slips: float = 0.01,
+    ) -> "Batch":
+        """`n` worlds: games that `seat` cannot tell from `game`, later deals included.
+
+        With `agent`, their `weights` say how likely it was to make the others' moves in this round,
+        if it makes a share `slips` of its moves at random.
+        """
+        if not isinstance(n, int | np.integer) or not 1 <= n <= MAX_GAMES:
+            raise KaartspelError(f"a batch holds 1 to {MAX_GAMES:,} games, not {quoted(n)}")
+        if not 0 < slips <= 1:
+            raise KaartspelError(f"slips is a share above 0 and up to 1, not {quoted(slips)}")
+        worlds = game._worlds(seat, n, seed)
+        batch = cls(game.name, [0], **game.settings.model_dump()).holding(worlds.states)
+        if agent is not None:
+            player, scratch = Player(agent, seed), batch.holding(worlds.states)
+            logs = log_likelihoods(scratch, game._past, worlds, seat, player, slips)
+            batch.weights = np.exp(logs - np.logaddexp.reduce(logs))
+        return batch
+
+    def take(self, rows: ArrayLike) -> "Batch":
+        """A new batch with a copy of the game in each of `rows`, which may repeat."""
+        return self.holding(copied(self.states, self._rows(rows)))
+
+    def holding(self, states: np.ndarray) -> "Batch":
+        """A batch like this one around `states`, which the kernels will trust."""
+        twin = copy.copy(self)
+        twin.states, twin._all, twin._games = states, np.arange(len(states)), None
+        twin.weights = np.full(len(states), 1 / max(len(states), 1))
+        return twin
 
     def __len__(self) -> int:
         return len(self.states)

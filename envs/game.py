@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from kaartspel.envs import drawing, loops
+from kaartspel.envs import drawing, loops, worlds
 from kaartspel.envs.cards import words
 from kaartspel.envs.errors import IllegalMove, KaartspelError, quoted, validated
 from kaartspel.envs.registry import GAMES, game_spec
@@ -34,11 +34,10 @@ class Game:
         self.seed = checked_seed(seed)
         self.moves: list[str] = []
         self.last_round: RoundResult | None = None
-        self._round_start = 0  # Where this round begins in `moves`.
         self._states = self.spec.blank(self.settings).copy().view(self.spec.state)
         self.spec.loops.start(self._states, _ROW, np.array([self.seed], np.int64))
         self.decks = self._read_decks(decks)
-        self._stack()
+        self._start_round()
 
     @property
     def spec(self) -> GameSpec:
@@ -107,6 +106,7 @@ class Game:
             rule, reason = self.spec.refusals[refusals[0]]
             raise IllegalMove(f"{move}: {reason}", rule)
         self.moves.append(move)
+        self._past.actions.append(int(actions[0]))
         return self._close_round() if self._state["to_move"] == loops.NOBODY else None
 
     def view(self, seat: int) -> View:
@@ -130,7 +130,8 @@ class Game:
     def copy(self) -> "Game":
         twin = object.__new__(type(self))
         vars(twin).update(vars(self), moves=self.moves.copy())
-        twin._states = self._states.view(np.uint8).copy().view(self.spec.state)
+        twin._states = worlds.copied(self._states)
+        twin._past = self._past._replace(actions=self._past.actions.copy())
         return twin
 
     __copy__ = copy
@@ -140,15 +141,10 @@ class Game:
 
         That includes later deals. The result has no seed from which its past could be replayed.
         """
-        if self.spec.redeal is None:
-            raise KaartspelError(f"{self.name} has no way to redeal the hidden cards")
-        generator = np.random.default_rng(checked_seed(seed))
-        twin = self.copy()
-        twin.seed, twin.decks = int(generator.integers(SEEDS)), []
-        twin._states["seed"] = twin.seed
-        if not self.is_over:
-            moves = self.moves[self._round_start :]
-            twin._states = self.spec.redeal(twin._states, self._seat(seat), generator, moves)
+        twin, world = self.copy(), self._worlds(seat, 1, seed)
+        twin.seed, twin.decks, twin._states = int(world.states["seed"][0]), [], world.states
+        start = worlds.starts_of(self.spec, self._past, world)
+        twin._past = worlds.Past(start, world.actions[0].tolist(), world.decks[0])
         return twin
 
     def __repr__(self) -> str:
@@ -171,6 +167,14 @@ class Game:
             raise KaartspelError(f"seats are numbered 0 to {self.players - 1}, not {quoted(seat)}")
         return int(seat)
 
+    def _worlds(self, seat: int, count: int, seed: int | None) -> worlds.Worlds:
+        seat, generator = self._seat(seat), np.random.default_rng(checked_seed(seed))
+        if not self.is_over:
+            return worlds.sample_worlds(self.spec, self._past, seat, count, generator)
+        states = worlds.copied(self._states, np.zeros(count, np.int64))  # All hands are open.
+        states["seed"] = generator.integers(SEEDS, size=count)
+        return worlds.Worlds(states, np.empty((count, 0), np.int16), states["deck"][:, None].copy())
+
     def _observe(self, seat: int) -> tuple[np.ndarray, np.ndarray]:
         observations = np.empty((1, self.spec.layout.size), np.int8)
         masks = np.empty((1, self.spec.actions), np.bool_)
@@ -180,9 +184,8 @@ class Game:
     def _close_round(self) -> RoundResult:
         self.last_round = self.spec.shown(self._state)
         if not self.is_over:
-            self._round_start = len(self.moves)
             self.spec.loops.deal(self._states, True)
-            self._stack()
+            self._start_round()
         return self.last_round
 
     def _shuffled(self) -> list[str]:
@@ -209,10 +212,13 @@ class Game:
                 )
         return cards
 
+    def _start_round(self) -> None:
+        if self.round <= len(self.decks):
+            self._stack()
+        self._past = worlds.dealt(self.spec, self._states)
+
     def _stack(self) -> None:
-        """Deal this round again with its stacked cards on top, if it has any."""
-        if self.round > len(self.decks):
-            return
+        """Deal this round again with its stacked cards on top."""
         top, rest = self.decks[self.round - 1], self._shuffled()
         for card in top:
             rest.remove(card)

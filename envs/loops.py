@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kaartspel.envs.jit import as_int, entry
-from kaartspel.envs.layout import clear
+from kaartspel.envs.jit import Struct, as_int, entry, kernel
+from kaartspel.envs.layout import clear, copy_plane
 
 NOBODY = -1  # `to_move` while hands are shown, and once the game is over.
 NO_ACTION = -1
@@ -19,7 +19,7 @@ GAME_OVER = -2
 STOP_AT_SHOW, DEAL_ON, SKIP_FORCED = range(3)
 
 
-def shared_fields(seats: int) -> list[tuple[Any, ...]]:
+def shared_fields(seats: int, cards: int) -> list[tuple[Any, ...]]:
     """The fields that every game's state has."""
     return [
         ("seed", np.int64),
@@ -27,11 +27,27 @@ def shared_fields(seats: int) -> list[tuple[Any, ...]]:
         ("to_move", np.int64),
         ("round", np.int64),
         ("rounds_played", np.int64),
+        ("reshuffled", np.int64),  # In this round.
+        ("deck_top", np.int64),  # The cards still to be dealt are `deck[deck_top:deck_end]`.
+        ("deck_end", np.int64),
+        ("deck", np.int8, (cards,)),
         ("is_over", np.bool_),
         ("is_out", np.int8, (seats,)),  # numba has no arrays of bool inside records.
         ("round_points", np.float32, (seats,)),  # What the last finished round gave each seat.
         ("payoffs", np.float32, (seats,)),
     ]
+
+
+@kernel
+def same_action(s: Struct, action: int, world: Struct) -> int:
+    """The `same_move` of a game whose actions mean the same whatever the hidden cards."""
+    return action
+
+
+@kernel
+def _restack(s: Struct, reshuffled: int, decks: np.ndarray) -> None:
+    if reshuffled < s.reshuffled < len(decks):
+        copy_plane(s.deck, decks[s.reshuffled])
 
 
 class Loops(NamedTuple):
@@ -40,6 +56,8 @@ class Loops(NamedTuple):
     step: Callable[..., None]
     observe: Callable[..., None]
     choices: Callable[..., tuple[int, int]]
+    trace: Callable[..., None]
+    replay: Callable[..., int]
 
 
 def compile_loops(game: ModuleType) -> Loops:
@@ -52,11 +70,12 @@ def compile_loops(game: ModuleType) -> Loops:
             game.next_round(states[rows[i]])
 
     def deal(states: np.ndarray, advance: bool) -> None:
-        """Deal the first state's next round, or this round again from its `deck`."""
-        if advance:
-            game.next_round(states[0])
-        else:
-            game.deal(states[0])
+        """Deal the next round, or this round again from the `deck`."""
+        for i in range(len(states)):
+            if advance:
+                game.next_round(states[i])
+            else:
+                game.deal(states[i])
 
     def step(
         states: np.ndarray, rows: np.ndarray, actions: np.ndarray, refusals: np.ndarray, reach: int
@@ -124,5 +143,44 @@ def compile_loops(game: ModuleType) -> Loops:
                 starts[found] = end
         return len(rows), found
 
-    loops: tuple[Any, ...] = start, deal, step, observe, choices
+    def trace(trail: np.ndarray, actions: np.ndarray, decks: np.ndarray) -> None:
+        """Fill `trail` with the state after each of `actions`, from the first one on."""
+        for move in range(len(actions)):
+            trail[move + 1] = trail[move]
+            game.play(trail[move + 1], actions[move])
+            _restack(trail[move + 1], trail[move].reshuffled, decks)
+
+    def replay(
+        trail: np.ndarray,
+        actions: np.ndarray,
+        decks: np.ndarray,
+        seeds: np.ndarray,
+        states: np.ndarray,
+        own_actions: np.ndarray,
+        own_decks: np.ndarray,
+    ) -> int:
+        """Keep those of `decks` on which the moves go as in `trail`, and give how many."""
+        found = 0
+        for i in range(len(decks)):
+            states[found] = trail[0]
+            s, done = states[found], 0
+            s.seed = seeds[i]
+            copy_plane(s.deck, decks[i, 0])
+            game.deal(s)
+            while done < len(actions) and s.to_move == trail[done].to_move:
+                action = game.same_move(trail[done], actions[done], s)
+                if action == NO_ACTION or game.refusal(s, action) != ALLOWED:
+                    break
+                game.play(s, action)
+                _restack(s, trail[done].reshuffled, decks[i])
+                own_actions[found, done] = action
+                done += 1
+            if done == len(actions) and s.to_move == trail[done].to_move:
+                copy_plane(own_decks[found], decks[i])
+                found += 1
+                if found == len(states):
+                    break
+        return found
+
+    loops: tuple[Any, ...] = start, deal, step, observe, choices, trace, replay
     return Loops(*(entry(loop, uses=game.__name__) for loop in loops))

@@ -2,16 +2,19 @@
 
 import copy
 import hashlib
-from typing import Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from kaartspel.envs.agent import Agent, ListAgent
-from kaartspel.envs.batch import Batch
 from kaartspel.envs.errors import KaartspelError
 from kaartspel.envs.game import Game
 from kaartspel.envs.loops import NO_ACTION
 from kaartspel.envs.seeds import SEEDS
+
+if TYPE_CHECKING:
+    from kaartspel.envs.batch import Batch
 
 
 class Player:
@@ -29,7 +32,7 @@ class Player:
     def seed(self, *seed: object) -> None:
         self._own, self._redeals = own_generator(*seed), own_generator("redeals", *seed)
 
-    def act(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
+    def act(self, batch: "Batch", rows: np.ndarray) -> np.ndarray:
         """The actions in `rows`. With `needs_games`, the batch must `keep_games` from the deal."""
         if not self.needs_games and _takes_lists(self.agent, batch):
             actions, *choices = batch.choices(rows)
@@ -51,6 +54,11 @@ class Player:
             agent = fresh_copy(self.agent)
             self._copies[table, seat] = game, agent
         return self._lend(agent).choose(game.redeal(seat, int(self._redeals.integers(SEEDS))))
+
+    def policy(self, batch: "Batch") -> Callable[..., np.ndarray] | None:
+        """What gives each listed move's probability, if the agent draws its moves and can say."""
+        is_open = _takes_lists(self.agent, batch) and getattr(self.agent, "sample", False)
+        return getattr(self.agent, "probabilities", None) if is_open else None
 
     def _lend(self, agent: Any) -> Any:
         """At each move, because several players may share one agent."""
@@ -74,7 +82,7 @@ def has_own_choose(agent: object) -> bool:
     return getattr(choose, "__func__", choose) is not Agent.choose
 
 
-def _takes_lists(agent: Any, batch: Batch) -> bool:
+def _takes_lists(agent: Any, batch: "Batch") -> bool:
     return getattr(agent.act, "__func__", None) is ListAgent.act and agent.game == batch.spec.name
 
 

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -68,9 +68,9 @@ class GameSpec:
     just_seen: Callable[[Any], str] = lambda view: ""  # What a turn's first move showed its player.
     # (observations, actions, starts): the first row that compiled agents cannot read, or -1.
     first_unsound: Callable[..., int] = lambda *arrays: -1
-    redeal: Callable[[np.ndarray, int, np.random.Generator, Sequence[str]], np.ndarray] | None = (
-        None
-    )
+    # (trail, seat, seed, decks): fill `decks`, by world and reshuffle, with orders of the cards
+    # that keep what `seat` saw in the round's states so far. Search needs it.
+    shuffle_hidden: Callable[..., None] | None = None
 
     def seen(self, state: Struct, settings: Settings, seat: int) -> View:
         """What `seat` may know of `state`, which does not hold the last round."""

@@ -4,7 +4,18 @@ from kaartspel.envs.duizenden.actions import ACTIONS
 from kaartspel.envs.duizenden.legality import next_action, refusal
 from kaartspel.envs.duizenden.observation import LAYOUT, observe
 from kaartspel.envs.duizenden.rules import deal, next_round, play, start
+from kaartspel.envs.loops import same_action as same_move
 
 OBSERVATION = LAYOUT.dtype
 
-__all__ = ["ACTIONS", "deal", "next_action", "next_round", "observe", "play", "refusal", "start"]
+__all__ = [
+    "ACTIONS",
+    "deal",
+    "next_action",
+    "next_round",
+    "observe",
+    "play",
+    "refusal",
+    "same_move",
+    "start",
+]

@@ -104,7 +104,7 @@ def _clear_seat(s: Struct, seat: int) -> None:
     for end in range(3):
         s.ends[seat, end] = 0
     for card in range(CARDS):
-        s.hand[seat, card] = s.known[seat, card] = s.origins[seat, card] = 0
+        s.hand[seat, card] = s.known[seat, card] = 0
 
 
 @kernel
@@ -117,8 +117,6 @@ def _draw(s: Struct, seat: int) -> int:
     card = as_int(s.deck[s.deck_top])
     s.deck_top += 1
     _receive(s, seat, card)
-    s.origins[seat, card] = s.origins[seat, card] * 16 + s.reshuffled
-    s.unpaired[seat] = NO_CARD
     return card
 
 
@@ -141,8 +139,6 @@ def _shed(s: Struct, card: int) -> None:
     # To the others it is the copy they knew of, whether or not there is a hidden twin.
     if s.known[seat, card]:
         s.known[seat, card] -= 1
-    else:
-        s.origins[seat, card] //= 16
     s.hand[seat, card] -= 1
     s.hand_size[seat] -= 1
     if s.hand[seat, card] == 0:
@@ -157,8 +153,6 @@ def _play_cards(s: Struct, action: int) -> None:
         for i in range(s.pile_size):
             _receive_openly(s, as_int(s.pile[i]))
         s.pile_size = 0
-    elif s.hand_size[seat] == 2:
-        s.unpaired[seat] = RANK[JOKER if JOKERS[action] else card]
     real = REAL[action]
     while real:
         _shed(s, lowest(real))

@@ -3,7 +3,7 @@
 from kaartspel.envs.duizenden import kernels, notation, view
 from kaartspel.envs.duizenden.legality import REFUSALS
 from kaartspel.envs.duizenden.observation import LAYOUT
-from kaartspel.envs.duizenden.redeal import redeal
+from kaartspel.envs.duizenden.redeal import shuffle_hidden
 from kaartspel.envs.duizenden.settings import DuizendenSettings
 from kaartspel.envs.duizenden.soundness import first_unsound
 from kaartspel.envs.duizenden.state import PACK, SEATS, STATE
@@ -33,5 +33,5 @@ DUIZENDEN = GameSpec(
     on_offer=view.on_offer,
     just_seen=view.just_seen,
     first_unsound=first_unsound,
-    redeal=redeal,
+    shuffle_hidden=shuffle_hidden,
 )

@@ -27,7 +27,7 @@ ENDINGS = ("went_out", "last_pair", "deck_spent")
 
 STATE = np.dtype(
     [
-        *shared_fields(SEATS),
+        *shared_fields(SEATS, MOST_CARDS),
         ("packs", np.int64),
         ("target", np.int64),
         ("reshuffles", np.int64),
@@ -36,9 +36,6 @@ STATE = np.dtype(
         ("turns", np.int64),  # Finished turns of this round.
         ("drawn", np.int64),  # The card drawn in this turn, if any.
         ("has_melded", np.bool_),  # In this turn.
-        ("reshuffled", np.int64),
-        ("deck_top", np.int64),  # The deck is `deck[deck_top:deck_end]`.
-        ("deck_end", np.int64),
         ("pile_size", np.int64),
         ("melds", np.int64),
         ("ending", np.int64),
@@ -52,7 +49,6 @@ STATE = np.dtype(
         ("stand_ins", np.int64, (SEATS,)),  # The cards that a seat's jokers stand for.
         ("discarded", np.int64, (SEATS,)),
         ("declined", np.int64, (SEATS,)),  # Top cards left lying by drawing.
-        ("deck", np.int8, (MOST_CARDS,)),
         ("pile", np.int8, (MOST_CARDS,)),  # Bottom card first.
         ("melded", np.int8, (CARDS,)),
         ("recycled", np.int8, (CARDS,)),  # What the last reshuffle put in the deck.
@@ -65,10 +61,6 @@ STATE = np.dtype(
         ("meld_line", np.int8, (MOST_MELDS,)),  # The suit of a run, the rank of a set.
         ("meld_slots", np.int16, (MOST_MELDS,)),
         ("meld_jokers", np.int16, (MOST_MELDS,)),
-        # What `redeal` must respect. `origins` has a hex digit for each hidden copy of a card: the
-        # number of reshuffles before it was drawn. `unpaired` is a rank ruled out for a lone card.
-        ("unpaired", np.int8, (SEATS,)),
-        ("origins", np.uint16, (SEATS, CARDS)),
     ],
     align=True,
 )

@@ -2,9 +2,20 @@
 
 from kaartspel.envs.eenendertigen.legality import next_action, refusal
 from kaartspel.envs.eenendertigen.observation import LAYOUT, observe
+from kaartspel.envs.eenendertigen.redeal import same_move
 from kaartspel.envs.eenendertigen.rules import deal, next_round, play, start
 from kaartspel.envs.eenendertigen.state import ACTIONS
 
 OBSERVATION = LAYOUT.dtype
 
-__all__ = ["ACTIONS", "deal", "next_action", "next_round", "observe", "play", "refusal", "start"]
+__all__ = [
+    "ACTIONS",
+    "deal",
+    "next_action",
+    "next_round",
+    "observe",
+    "play",
+    "refusal",
+    "same_move",
+    "start",
+]

@@ -1,47 +1,54 @@
 """Shuffling the Eenendertigen cards that one seat has not seen."""
 
-from collections.abc import Sequence
-from typing import Any
-
 import numpy as np
 
-from kaartspel.envs import loops
-from kaartspel.envs.eenendertigen import kernels, notation
-from kaartspel.envs.eenendertigen.state import BLIND, CARDS
-from kaartspel.envs.errors import IllegalMove
-
-LOOPS = loops.compile_loops(kernels)
-
-
-def redeal(
-    states: np.ndarray, seat: int, generator: np.random.Generator, moves: Sequence[str]
-) -> np.ndarray:
-    """Shuffle until the round's moves replay alike; that rules out a 31 that was never called."""
-    s = states[0]
-    hidden = _hidden(s, seat)
-    places = np.isin(s["deck"], hidden)
-    while True:
-        trial = states.view(np.uint8).copy().view(states.dtype)
-        trial[0]["deck"][places] = generator.permutation(hidden)
-        LOOPS.deal(trial, False)
-        if all(_plays(trial, move) for move in moves) and trial[0]["to_move"] == s["to_move"]:
-            return trial
+from kaartspel.envs.bits import count, has, lowest
+from kaartspel.envs.eenendertigen.observation import sees_hand
+from kaartspel.envs.eenendertigen.state import BLIND, CARDS, FIRST_SWAP, as_set
+from kaartspel.envs.jit import Struct, as_int, entry, kernel
+from kaartspel.envs.loops import NO_ACTION
+from kaartspel.envs.seeds import mix, shuffle
 
 
-def _hidden(s: Any, seat: int) -> list[int]:
-    public = int(np.bitwise_or.reduce(s["known"]) | s["aside"])
-    seen = [] if s["phase"] == BLIND else s["pot"].tolist()
-    if s["phase"] != BLIND or seat != s["dealer"]:
-        seen += s["hand"][seat].tolist()
-    return [card for card in range(CARDS) if card not in seen and not public >> card & 1]
+@entry
+def shuffle_hidden(trail: np.ndarray, seat: int, seed: int, decks: np.ndarray) -> None:
+    """A card that was seen stays among the three that it was dealt with."""
+    seen, s = _seen(trail, seat), trail[len(trail) - 1]
+    hidden = np.empty(CARDS, np.int8)
+    for world in range(len(decks)):
+        size, deck = 0, decks[world, 0]
+        for card in range(CARDS):
+            hidden[size] = card
+            size += not has(seen, card)
+        shuffle(hidden, size, mix(seed, world))
+        for first in range(0, s.deck_top, 3):
+            three = as_set(s.deck[first : first + 3]) & seen
+            while count(three) < 3:
+                size -= 1
+                three |= 1 << hidden[size]
+            for place in range(first, first + 3):  # Sorted, so that equal hands look the same.
+                deck[place], three = lowest(three), three & (three - 1)
+        for place in range(size):
+            deck[s.deck_top + place] = hidden[place]
 
 
-def _plays(states: np.ndarray, move: str) -> bool:
-    """Play `move`; say whether it was legal and the round goes on."""
-    rows, refusals = np.zeros(1, np.int64), np.empty(1, np.int64)
-    try:
-        actions = np.array([notation.action(states[0], move)], np.int64)
-    except IllegalMove:  # An earlier swap made 31 in this deal, and kept the turn.
-        return False
-    LOOPS.step(states, rows, actions, refusals, loops.STOP_AT_SHOW)
-    return refusals[0] == loops.ALLOWED and states[0]["to_move"] != loops.NOBODY
+@kernel
+def _seen(trail: np.ndarray, seat: int) -> int:
+    cards = 0
+    for move in range(len(trail)):
+        s = trail[move]
+        cards |= as_set(s.hand[seat]) if sees_hand(s, seat) else 0
+        cards |= as_set(s.pot) | as_int(s.aside) if s.phase != BLIND else 0
+    return cards
+
+
+@kernel
+def same_move(s: Struct, action: int, world: Struct) -> int:
+    """A swap's number depends on where the given card lies in the hand."""
+    if action < FIRST_SWAP:
+        return action
+    mine, theirs = divmod(action - FIRST_SWAP, 3)
+    for slot in range(3):
+        if world.hand[s.to_move, slot] == s.hand[s.to_move, mine]:
+            return FIRST_SWAP + 3 * slot + theirs
+    return NO_ACTION

@@ -21,6 +21,7 @@ from kaartspel.envs.eenendertigen.state import (
     SWAPPING,
     SWITCH,
     VERBIED,
+    as_set,
     halves,
 )
 from kaartspel.envs.jit import Struct, as_int, kernel
@@ -85,11 +86,6 @@ def _left_of(s: Struct, seat: int) -> int:
 
 
 @kernel
-def _as_set(cards: np.ndarray) -> int:
-    return 1 << cards[0] | 1 << cards[1] | 1 << cards[2]
-
-
-@kernel
 def _sort(cards: np.ndarray) -> None:
     a, b, c = cards[0], cards[1], cards[2]
     cards[0], cards[2] = min(a, b, c), max(a, b, c)
@@ -124,7 +120,7 @@ def _wash(s: Struct) -> None:
     while s.deck_top + 3 <= CARDS:
         if 1 << s.pot[0] % RANKS | 1 << s.pot[1] % RANKS | 1 << s.pot[2] % RANKS != 0b111:
             return
-        s.aside |= _as_set(s.pot)
+        s.aside |= as_set(s.pot)
         _deal_three(s, s.pot)
 
 
@@ -132,7 +128,7 @@ def _wash(s: Struct) -> None:
 def _exchange(s: Struct, action: int) -> None:
     """Move the cards of a pass, a swap or `swap all`, and note what everyone saw."""
     seat, hand = s.to_move, s.hand[s.to_move]
-    held, offered = _as_set(hand), _as_set(s.pot)
+    held, offered = as_set(hand), as_set(s.pot)
     if action == SWAP_ALL:
         _trade_hand(s)
     elif action != PASS:
@@ -141,7 +137,7 @@ def _exchange(s: Struct, action: int) -> None:
         hand[mine], s.pot[theirs] = s.pot[theirs], hand[mine]
         _sort(hand)
         _sort(s.pot)
-    holds = _as_set(hand)
+    holds = as_set(hand)
     s.known[seat] = (s.known[seat] | offered) & holds
     s.given[seat] |= held & ~holds
     s.declined[seat] |= offered & ~holds

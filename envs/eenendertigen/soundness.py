@@ -3,7 +3,7 @@
 import numpy as np
 
 from kaartspel.envs.bits import count, read_set
-from kaartspel.envs.eenendertigen.state import BLIND, CARDS, FIRST_SWAP, SHOWN
+from kaartspel.envs.eenendertigen.state import BLIND, CARDS, FIRST_SWAP, SHOWN, as_set
 from kaartspel.envs.jit import Struct, entry, kernel
 
 
@@ -29,7 +29,9 @@ def _can_move(o: Struct, last_action: int) -> bool:
 @kernel
 def _cards_add_up(o: Struct) -> bool:
     hand, pot, aside = read_set(o.hand), read_set(o.pot), read_set(o.aside)
-    if hand != _slotted(o.hand_slots) or pot != _slotted(o.pot_slots) or count(hand | pot) != 6:
+    if (hand, pot) != (as_set(o.hand_slots) >> 1, as_set(o.pot_slots) >> 1) or count(
+        hand | pot
+    ) != 6:
         return False
     seen, hidden = hand | pot | aside, 0
     for seat in range(1, o.players):
@@ -42,8 +44,3 @@ def _cards_add_up(o: Struct) -> bool:
             return False
         seen, hidden = seen | known, hidden + (3 - count(known)) * (o.lives[seat] > 0)
     return hidden <= CARDS - count(seen)
-
-
-@kernel
-def _slotted(slots: np.ndarray) -> int:
-    return (1 << slots[0] | 1 << slots[1] | 1 << slots[2]) >> 1

@@ -3,10 +3,11 @@
 from kaartspel.envs.eenendertigen import kernels, notation, view
 from kaartspel.envs.eenendertigen.legality import REFUSALS
 from kaartspel.envs.eenendertigen.observation import LAYOUT
-from kaartspel.envs.eenendertigen.redeal import LOOPS, redeal
+from kaartspel.envs.eenendertigen.redeal import shuffle_hidden
 from kaartspel.envs.eenendertigen.settings import EenendertigenSettings
 from kaartspel.envs.eenendertigen.soundness import first_unsound
 from kaartspel.envs.eenendertigen.state import PACK, SEATS, STATE
+from kaartspel.envs.loops import compile_loops
 from kaartspel.envs.spec import GameSpec
 
 EENENDERTIGEN = GameSpec(
@@ -18,7 +19,7 @@ EENENDERTIGEN = GameSpec(
     state=STATE,
     layout=LAYOUT,
     actions=kernels.ACTIONS,
-    loops=LOOPS,
+    loops=compile_loops(kernels),
     round_scale=1,
     worst_margin=1,
     refusals=REFUSALS,
@@ -31,5 +32,5 @@ EENENDERTIGEN = GameSpec(
     table=view.table,
     on_offer=view.on_offer,
     first_unsound=first_unsound,
-    redeal=redeal,
+    shuffle_hidden=shuffle_hidden,
 )

@@ -24,7 +24,7 @@ ENDINGS = ("pass", "verbied", "lap_limit")
 
 STATE = np.dtype(
     [
-        *shared_fields(SEATS),
+        *shared_fields(SEATS, CARDS),
         ("highest_wins", np.bool_),
         ("always_wash", np.bool_),
         ("swap_all", np.bool_),
@@ -35,10 +35,7 @@ STATE = np.dtype(
         ("dealer", np.int64),
         ("passer", np.int64),  # Who started the last lap, or called verbied.
         ("laps", np.int8),
-        ("deck_top", np.int8),
-        ("deck_end", np.int8),
         ("pot", np.int8, (3,)),
-        ("deck", np.int8, (CARDS,)),  # As shuffled; the cards before `deck_top` are dealt.
         ("lives", np.int8, (SEATS,)),
         ("hand", np.int8, (SEATS, 3)),
         ("last_swap", np.int8, (SEATS, 2)),  # The cards given and taken.
@@ -69,3 +66,8 @@ THIRTY_ONE = 62
 def halves(cards: np.ndarray) -> int:
     """Twice the worth of a hand."""
     return as_int(HALVES[cards[0], cards[1], cards[2]])
+
+
+@kernel
+def as_set(cards: np.ndarray) -> int:
+    return 1 << cards[0] | 1 << cards[1] | 1 << cards[2]
