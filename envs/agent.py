@@ -4,13 +4,15 @@ from typing import Protocol, runtime_checkable
 
 import numpy as np
 
-from kaartspel.envs.bits import lowest
 from kaartspel.envs.errors import IllegalMove, KaartspelError
 from kaartspel.envs.game import Game
-from kaartspel.envs.jit import entry, kernel
+from kaartspel.envs.jit import as_int, entry
 from kaartspel.envs.registry import game_spec
 from kaartspel.envs.seeds import checked_seed
 from kaartspel.envs.spec import GameSpec
+from kaartspel.envs.vectors import append_flagged
+
+_NO_ACTION = "a mask has no legal action: the seat is not to move"
 
 
 @runtime_checkable
@@ -57,9 +59,11 @@ class RandomAgent(Agent):
         self.generator = np.random.default_rng(checked_seed(seed))
 
     def act(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        actions, starts = legal_actions(masks)
-        picks = self.generator.random(len(masks)) * (starts[1:] - starts[:-1])
-        return actions[starts[:-1] + picks.astype(np.int64)]
+        flags = _as_flags(masks)
+        actions = _pick_evenly(flags, self.generator.random(len(flags)))
+        if (actions < 0).any():
+            raise IllegalMove(_NO_ACTION, "game_over")
+        return actions
 
 
 def checked_inputs(
@@ -82,47 +86,35 @@ def checked_inputs(
 
 def legal_actions(masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """All legal actions in one array; those of row `i` run from `starts[i]` to `starts[i + 1]`."""
+    flags = _as_flags(masks)
+    actions, starts = _scan(flags, np.count_nonzero(flags))
+    if (starts[1:] == starts[:-1]).any():
+        raise IllegalMove(_NO_ACTION, "game_over")
+    return actions, starts
+
+
+def _as_flags(masks: np.ndarray) -> np.ndarray:
     masks = np.asarray(masks)
     if masks.ndim != 2 or masks.dtype.kind not in "biuf":
         raise KaartspelError(f"masks are rows of flags, not {masks.dtype} of shape {masks.shape}")
-    flat = np.ascontiguousarray(masks, np.bool_).reshape(-1).view(np.uint8)
-    actions, starts = _scan(flat, *masks.shape)
-    if (starts[1:] == starts[:-1]).any():
-        raise IllegalMove("a mask has no legal action: the seat is not to move", "game_over")
+    return np.ascontiguousarray(masks if masks.itemsize == 1 else masks != 0).view(np.int8)
+
+
+@entry
+def _scan(masks: np.ndarray, total: int) -> tuple[np.ndarray, np.ndarray]:
+    actions, starts = np.empty(total, np.int64), np.empty(len(masks) + 1, np.int64)
+    flat, width, starts[0] = masks.reshape(-1), masks.shape[1], 0
+    for row in range(len(masks)):
+        starts[row + 1] = append_flagged(actions, starts[row], flat, row * width, width)
     return actions, starts
 
 
 @entry
-def _scan(flat: np.ndarray, rows: int, width: int) -> tuple[np.ndarray, np.ndarray]:
-    """Masks are nearly empty, so read them eight entries at a time."""
-    words = flat[: len(flat) // 8 * 8].view(np.int64)
-    actions, found, done = np.empty(16 * rows + 64, np.int64), 0, 0
-    while True:
-        found, done = _scan_words(words, actions, found, done)
-        if done == len(words):
-            break
-        actions = np.concatenate((actions, np.empty_like(actions)))
-    for i in range(8 * len(words), len(flat)):
-        actions[found] = i
-        found += flat[i] > 0
-    starts, done = np.zeros(rows + 1, np.int64), 0
-    for row in range(rows):
-        while done < found and actions[done] < (row + 1) * width:
-            actions[done] -= row * width
-            done += 1
-        starts[row + 1] = done
-    return actions[:found], starts
-
-
-@kernel
-def _scan_words(words: np.ndarray, actions: np.ndarray, found: int, done: int) -> tuple[int, int]:
-    """Go on until `actions` is nearly full."""
-    for i in range(np.uint64(done), np.uint64(len(words))):
-        word = words[i]
-        if word and found + 16 > len(actions):
-            return found, np.int64(i)  # type: ignore[return-value]
-        while word:
-            actions[found] = 8 * np.int64(i) + (lowest(word) >> 3)
-            found += 1
-            word &= ~(255 << (lowest(word) & 56))
-    return found, len(words)
+def _pick_evenly(masks: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
+    flat, width = masks.reshape(-1), masks.shape[1]
+    picks, legal = np.empty(len(masks), np.int64), np.empty(width + 1, np.int64)
+    for row in range(len(masks)):
+        legal[0] = -1
+        size = append_flagged(legal, as_int(0), flat, row * width, width)
+        picks[row] = legal[int(uniforms[row] * size)]
+    return picks

@@ -26,11 +26,16 @@ F = TypeVar("F", bound=Callable[..., Any])
 Struct = Any
 
 
-def kernel(function: F) -> F:
+def kernel(function: F, forceinline: bool = False) -> F:
     """Compile a function that only other kernels call. It cannot make arrays."""
     # Without the runtime there is no reference counting, and no allocating either.
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
-    return cast(F, numba.njit(function, error_model="numpy", **options))
+    return cast(F, numba.njit(function, error_model="numpy", forceinline=forceinline, **options))
+
+
+def inlined(function: F) -> F:
+    """A kernel that is copied into its callers, where its constants and loads are shared."""
+    return kernel(function, forceinline=True)
 
 
 @intrinsic

@@ -1,12 +1,8 @@
 """An observation is one flat int8 array; its layout gives the parts their names."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
 from kaartspel.envs.errors import KaartspelError
 from kaartspel.envs.jit import kernel
@@ -57,28 +53,3 @@ def write_wide(digits: np.ndarray, number: int) -> None:
 @kernel
 def read_wide(digits: np.ndarray) -> int:
     return 100 * digits[0] + digits[1]
-
-
-@intrinsic
-def clear(context: Any, row: Any) -> Any:
-    """Zero a contiguous array. As a loop, numba would do this one number at a time."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        array = context.make_array(signature.args[0])(context, builder, args[0])
-        cgutils.memset(builder, array.data, builder.mul(array.nitems, array.itemsize), 0)
-
-    return types.void(row), emit
-
-
-@intrinsic
-def copy_plane(context: Any, target: Any, source: Any) -> Any:
-    """Copy a contiguous row of bytes. numba's slice assignment would allocate."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        to, of = (
-            context.make_array(kind)(context, builder, arg)
-            for kind, arg in zip(signature.args, args, strict=True)
-        )
-        cgutils.raw_memcpy(builder, to.data, of.data, of.nitems, 1)
-
-    return types.void(target, source), emit

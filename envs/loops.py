@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kaartspel.envs.jit import Struct, as_int, entry, kernel
-from kaartspel.envs.layout import clear, copy_plane
+from kaartspel.envs.jit import Struct, entry, kernel
+from kaartspel.envs.vectors import clear, copy_plane
 
 NOBODY = -1  # `to_move` while hands are shown, and once the game is over.
 NO_ACTION = -1
@@ -36,6 +36,14 @@ def shared_fields(seats: int, cards: int) -> list[tuple[Any, ...]]:
         ("round_points", np.float32, (seats,)),  # What the last finished round gave each seat.
         ("payoffs", np.float32, (seats,)),
     ]
+
+
+@kernel
+def place_of(s: Struct, observer: int, seat: int) -> int:
+    """`seat`, counted clockwise from `observer`."""
+    if seat == NOBODY:
+        return NOBODY
+    return seat - observer if seat >= observer else seat - observer + s.players
 
 
 @kernel
@@ -80,6 +88,7 @@ def compile_loops(game: ModuleType) -> Loops:
     def step(
         states: np.ndarray, rows: np.ndarray, actions: np.ndarray, refusals: np.ndarray, reach: int
     ) -> None:
+        legal = np.empty(game.ACTIONS, np.int64)
         for i in range(len(rows)):
             s, action = states[rows[i]], actions[i]
             if s.is_over:
@@ -92,26 +101,23 @@ def compile_loops(game: ModuleType) -> Loops:
                 game.play(s, action)
                 if s.to_move == NOBODY and not s.is_over and reach != STOP_AT_SHOW:
                     game.next_round(s)
-                if reach != SKIP_FORCED or s.is_over:
+                if reach != SKIP_FORCED or s.is_over or game.list_actions(s, legal) > 1:
                     break
-                action = game.next_action(s, as_int(0))
-                if game.next_action(s, action + 1) != NO_ACTION:
-                    break
+                action = legal[0]
 
     def observe(
         states: np.ndarray, rows: np.ndarray, seats: np.ndarray, flat: np.ndarray, masks: np.ndarray
     ) -> None:
         observations = flat.reshape(-1).view(game.OBSERVATION)
+        legal = np.empty(game.ACTIONS, np.int64)
         for i in range(len(rows)):
             s = states[rows[i]]
             seat = max(s.to_move, 0) if seats[i] == NOBODY else seats[i]
             clear(flat[i])
             clear(masks[i])
             game.observe(s, seat, observations[i])
-            action = game.next_action(s, as_int(0)) if seat == s.to_move else NO_ACTION
-            while action != NO_ACTION:
-                masks[i, action] = True
-                action = game.next_action(s, action + 1)
+            for move in range(game.list_actions(s, legal) if seat == s.to_move else 0):
+                masks[i, np.uint64(legal[move])] = True
 
     def choices(
         states: np.ndarray,
@@ -130,11 +136,7 @@ def compile_loops(game: ModuleType) -> Loops:
             s, end = states[rows[i]], starts[found]
             if end + game.ACTIONS > len(actions):
                 return i, found
-            action = game.next_action(s, as_int(0))
-            while action != NO_ACTION:
-                actions[end] = action
-                end += 1
-                action = game.next_action(s, action + 1)
+            end += game.list_actions(s, actions[end:])
             forced[i] = actions[end - 1] if end == starts[found] + 1 else NO_ACTION
             if forced[i] == NO_ACTION:
                 clear(flat[found])

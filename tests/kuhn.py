@@ -15,7 +15,6 @@ from kaartspel.envs.jit import kernel
 from kaartspel.envs.layout import Layout, Part
 from kaartspel.envs.loops import (
     ALLOWED,
-    NO_ACTION,
     NOBODY,
     compile_loops,
     same_action,
@@ -68,11 +67,9 @@ def refusal(s, action):
 
 
 @kernel
-def next_action(s, start):
-    for action in range(start, ACTIONS):
-        if refusal(s, action) == ALLOWED:
-            return action
-    return NO_ACTION
+def list_actions(s, actions):
+    actions[0], actions[1] = (FOLD, CALL) if s.has_bet else (CHECK, BET)
+    return 2
 
 
 @kernel

@@ -26,7 +26,8 @@ from kaartspel.envs.duizenden.actions import (
 from kaartspel.envs.duizenden.spec import DUIZENDEN
 from kaartspel.envs.duizenden.state import CLAIMING, DRAWING, MOST_CARDS, SEATS
 from kaartspel.envs.jit import Struct, as_int, entry, kernel
-from kaartspel.envs.layout import clear, read_wide
+from kaartspel.envs.layout import read_wide
+from kaartspel.envs.vectors import clear
 
 POSITION = named_floats("""
     drawing claiming first_turn heads_up players one_pack laps deck_size last_deck reshuffled

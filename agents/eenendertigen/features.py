@@ -19,7 +19,7 @@ from kaartspel.agents.eenendertigen.hands import (
     worth,
 )
 from kaartspel.agents.features import Features, named_floats
-from kaartspel.envs.bits import count, has, lowest, read_set
+from kaartspel.envs.bits import count, has, lowest
 from kaartspel.envs.eenendertigen.spec import EENENDERTIGEN
 from kaartspel.envs.eenendertigen.state import (
     ACE,
@@ -33,7 +33,7 @@ from kaartspel.envs.eenendertigen.state import (
     THIRTY_ONE,
 )
 from kaartspel.envs.jit import Struct, as_int, entry, kernel
-from kaartspel.envs.layout import clear
+from kaartspel.envs.vectors import clear, read_set
 
 POSITION = named_floats("""
     blind last_lap heads_up players still_to_move highest_wins always_wash swap_all

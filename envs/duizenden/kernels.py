@@ -1,7 +1,7 @@
 """The kernels that `compile_loops` runs for Duizenden."""
 
 from kaartspel.envs.duizenden.actions import ACTIONS
-from kaartspel.envs.duizenden.legality import next_action, refusal
+from kaartspel.envs.duizenden.legality import list_actions, refusal
 from kaartspel.envs.duizenden.observation import LAYOUT, observe
 from kaartspel.envs.duizenden.rules import deal, next_round, play, start
 from kaartspel.envs.loops import same_action as same_move
@@ -11,7 +11,7 @@ OBSERVATION = LAYOUT.dtype
 __all__ = [
     "ACTIONS",
     "deal",
-    "next_action",
+    "list_actions",
     "next_round",
     "observe",
     "play",

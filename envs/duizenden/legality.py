@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kaartspel.envs.bits import count, has, lowest
+from kaartspel.envs.bits import append, count, has, lowest
 from kaartspel.envs.duizenden.actions import (
     ADD,
     CARD,
@@ -17,13 +17,14 @@ from kaartspel.envs.duizenden.actions import (
     KIND,
     MELD,
     REAL,
+    RUNS,
     SWAP,
     TAKE,
     TRIO_CARDS,
     TRIOS_WITH,
 )
-from kaartspel.envs.duizenden.state import CLAIMING, DRAWING, JOKER, QUEEN_OF_SPADES
-from kaartspel.envs.jit import Struct, as_int, kernel
+from kaartspel.envs.duizenden.state import CLAIMING, DRAWING, JOKER, QUEEN_OF_SPADES, RANKS
+from kaartspel.envs.jit import Struct, as_int, inlined, kernel
 from kaartspel.envs.loops import ALLOWED, NO_ACTION
 
 REFUSALS: dict[int, tuple[str, str]] = {}
@@ -87,23 +88,19 @@ def refusal(s: Struct, action: int) -> int:
 
 
 @kernel
-def next_action(s: Struct, start: int) -> int:
-    """The lowest legal action from `start` on, or `NO_ACTION`."""
+def list_actions(s: Struct, actions: np.ndarray) -> int:
+    """Fill `actions` with the legal ones, lowest first, and give how many there are."""
     if s.phase == DRAWING:
-        if start == DRAW or (start == TAKE and _can_take(s)):
-            return start
-        return NO_ACTION
-    action = NO_ACTION
-    if start < FIRST_SWAP:
-        action = _next_lay(s, start, s.phase == CLAIMING)
-    if action != NO_ACTION or s.phase == CLAIMING:
-        return action
-    if start < FIRST_DISCARD:
-        swaps = _from(_swaps(s), start - FIRST_SWAP)
-        if swaps:
-            return FIRST_SWAP + lowest(swaps)
-    discards = _from(_discards(s), start - FIRST_DISCARD)
-    return FIRST_DISCARD + lowest(discards) if discards else NO_ACTION
+        actions[0], actions[1] = DRAW, TAKE
+        return 1 + _can_take(s)
+    size, action = 0, _next_lay(s, as_int(FIRST_MELD), s.phase == CLAIMING)
+    while action != NO_ACTION:
+        actions[size] = action
+        size, action = size + 1, _next_lay(s, action + 1, s.phase == CLAIMING)
+    if s.phase == CLAIMING:
+        return size
+    size = append(actions, size, as_int(FIRST_SWAP), _swaps(s))
+    return append(actions, size, as_int(FIRST_DISCARD), _discards(s))
 
 
 @kernel
@@ -113,7 +110,10 @@ def _from(cards: int, first: int) -> int:
 
 @kernel
 def _can_take(s: Struct) -> bool:
-    return s.hand_size[s.to_move] != 2 and _next_lay(s, as_int(FIRST_MELD), True) != NO_ACTION
+    return (
+        s.hand_size[s.to_move] != 2
+        and _next_lay(s, as_int(FIRST_MELD), np.bool_(True)) != NO_ACTION
+    )
 
 
 @kernel
@@ -125,7 +125,7 @@ def _take_refusal(s: Struct) -> int:
     if s.hand_size[seat] == 2:
         return TWO_CARDS
     for action in range(FIRST_MELD, FIRST_SWAP):
-        rule = _lay_refusal(s, action, True)
+        rule = _lay_refusal(s, action, np.bool_(True))
         if rule in (FIRST_TURN_JOKER, KEEP_ONE, LONE_QUEEN):
             return rule
     fits = s.ends[seat, 0] | s.ends[seat, 1] | s.ends[seat, 2]
@@ -165,12 +165,13 @@ def _next_lay(s: Struct, start: int, claiming: bool) -> int:
     seat = s.to_move
     top = 1 << s.pile[s.pile_size - 1] if claiming else 0
     cards, jokers = s.holds[seat] | top, s.hand[seat, JOKER] + (top >> JOKER)
-    needed = s.pile[s.pile_size - 1] if claiming else JOKER
+    needed = as_int(s.pile[s.pile_size - 1] if claiming else JOKER)
     trio = _next_trio(max(start - FIRST_MELD, 0) >> 3, needed, cards, jokers)
     while trio < len(TRIO_CARDS):
         first = FIRST_MELD + 8 * trio
         for action in range(max(first, start), first + (8 if jokers else 1)):
-            if _lay_refusal(s, action, claiming) == ALLOWED:
+            is_held = REAL[action] & ~cards == 0 and JOKERS[action] <= jokers
+            if is_held and _lay_refusal(s, action, claiming) == ALLOWED:
                 return action
         trio = _next_trio(trio + 1, needed, cards, jokers)
     for group in range(6 if jokers else 3):
@@ -183,7 +184,7 @@ def _next_lay(s: Struct, start: int, claiming: bool) -> int:
     return NO_ACTION
 
 
-@kernel
+@inlined
 def _next_trio(start: int, needed: int, cards: int, jokers: int) -> int:
     """The next trio that `cards` and `jokers` can make; with `needed` in it, unless a joker."""
     if needed != JOKER:
@@ -191,12 +192,34 @@ def _next_trio(start: int, needed: int, cards: int, jokers: int) -> int:
             if trio >= start and count(TRIO_CARDS[trio] & ~cards) <= jokers:
                 return trio
         return len(TRIO_CARDS)
-    # Unsigned, so that numba does not check for negative indexes in the engine's hottest loop.
-    for trio in range(np.uint64(start), np.uint64(len(TRIO_CARDS))):
-        missing = TRIO_CARDS[trio] & ~cards
-        if missing == 0 or (jokers and count(missing) <= jokers):
-            return np.int64(trio)  # type: ignore[return-value]
+    runs, ranks = _within_reach(cards, jokers)
+    if start < RUNS and runs >> start:
+        return start + lowest(runs >> start)
+    while ranks:
+        first = RUNS + 4 * lowest(ranks)
+        for trio in range(max(first, start), first + 4):
+            if count(TRIO_CARDS[trio] & ~cards) <= jokers:
+                return trio
+        ranks &= ranks - 1
     return len(TRIO_CARDS)
+
+
+@inlined
+def _within_reach(cards: int, jokers: int) -> tuple[int, int]:
+    """The runs, by trio, and the sets, by rank, that lack no more cards than there are jokers."""
+    runs = one = two = three = 0  # The ranks that are held in at least so many suits.
+    for suit in range(4):
+        line = cards >> RANKS * suit & (1 << RANKS) - 1
+        one, two, three = one | line, two | one & line, three | two & line
+        a, b, c = line, line >> 1, (line | line << RANKS) >> 2
+        starts = _enough(a | b | c, a & b | a & c | b & c, a & b & c, jokers)
+        runs |= (starts & (1 << RANKS - 1) - 1) << (RANKS - 1) * suit
+    return runs, _enough(one, two, three, jokers) & (1 << RANKS) - 1
+
+
+@kernel
+def _enough(one: int, two: int, three: int, jokers: int) -> int:
+    return three if jokers == 0 else two if jokers == 1 else one if jokers == 2 else -1
 
 
 @kernel

@@ -1,10 +1,10 @@
 """What one Duizenden seat knows, as an array."""
 
-from kaartspel.envs.bits import mark
 from kaartspel.envs.duizenden.state import CARDS, JOKER, MOST_CARDS, SEATS
-from kaartspel.envs.jit import Struct, as_int, kernel
-from kaartspel.envs.layout import Layout, Part, copy_plane, write_wide
-from kaartspel.envs.loops import NOBODY
+from kaartspel.envs.jit import Struct, as_int, inlined, kernel
+from kaartspel.envs.layout import Layout, Part, write_wide
+from kaartspel.envs.loops import place_of
+from kaartspel.envs.vectors import copy_plane, mark, write_reversed
 
 LAYOUT = Layout(
     Part("players", (), SEATS, "The table size."),
@@ -45,28 +45,25 @@ def observe(s: Struct, seat: int, o: Struct) -> None:
     write_wide(o.round, s.round)
     o.reshuffles_left = s.reshuffles - s.reshuffled
     o.starter = (s.round - 1 - seat) % s.players
-    o.to_move = NOBODY if s.to_move == NOBODY else (s.to_move - seat) % s.players
+    o.to_move = place_of(s, seat, s.to_move)
     o.phase, o.laps, o.has_melded = s.phase, min(s.turns // s.players, 127), s.has_melded
     o.drawn = s.drawn + 1 if seat == s.to_move else 0
     o.deck_size, o.pile_size = s.deck_end - s.deck_top, s.pile_size
-    for i in range(s.pile_size):
-        o.pile[i] = s.pile[s.pile_size - 1 - i] + 1
+    write_reversed(o.pile, s.pile, s.pile_size)
     copy_plane(o.hand, s.hand[seat])
     copy_plane(o.melded, s.melded)
     if s.reshuffled:
         copy_plane(o.recycled, s.recycled)
-    for place in range(s.players):
-        _observe_seat(s, (seat + place) % s.players, place, o)
+    for other in range(s.players):
+        _observe_seat(s, other, place_of(s, seat, other), o)
 
 
-@kernel
+@inlined
 def _observe_seat(s: Struct, seat: int, place: int, o: Struct) -> None:
     o.hand_sizes[place] = s.hand_size[seat]
     write_wide(o.totals[place], as_int(s.totals[seat]))
     write_wide(o.table_points[place], as_int(s.table_points[seat]))
     copy_plane(o.known[place], s.known[seat])
-    for end in range(3):
-        mark(o.ends[place], s.ends[seat, end], 1 << end)
-    mark(o.stand_ins[place], s.stand_ins[seat], 1)
-    mark(o.passed_on[place], s.declined[seat], 1)
-    mark(o.passed_on[place], s.discarded[seat], 2)
+    mark(o.ends[place], s.ends[seat, 0], s.ends[seat, 1], s.ends[seat, 2])
+    mark(o.stand_ins[place], s.stand_ins[seat])
+    mark(o.passed_on[place], s.declined[seat], s.discarded[seat])

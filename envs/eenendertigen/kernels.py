@@ -1,6 +1,6 @@
 """The kernels that `compile_loops` runs for Eenendertigen."""
 
-from kaartspel.envs.eenendertigen.legality import next_action, refusal
+from kaartspel.envs.eenendertigen.legality import list_actions, refusal
 from kaartspel.envs.eenendertigen.observation import LAYOUT, observe
 from kaartspel.envs.eenendertigen.redeal import same_move
 from kaartspel.envs.eenendertigen.rules import deal, next_round, play, start
@@ -11,7 +11,7 @@ OBSERVATION = LAYOUT.dtype
 __all__ = [
     "ACTIONS",
     "deal",
-    "next_action",
+    "list_actions",
     "next_round",
     "observe",
     "play",

@@ -1,5 +1,8 @@
 """Which Eenendertigen moves are legal, and the rule against each one that is not."""
 
+import numpy as np
+
+from kaartspel.envs.bits import append
 from kaartspel.envs.eenendertigen.state import (
     ACTIONS,
     BLIND,
@@ -13,8 +16,8 @@ from kaartspel.envs.eenendertigen.state import (
     VERBIED,
     halves,
 )
-from kaartspel.envs.jit import Struct, kernel
-from kaartspel.envs.loops import ALLOWED, NO_ACTION
+from kaartspel.envs.jit import Struct, as_int, inlined, kernel
+from kaartspel.envs.loops import ALLOWED
 
 CHOOSE_FIRST, DEALER_ONLY, MUST_CALL, NO_CALL_NOW, NEEDS_31, NO_SWAP_ALL = range(1, 7)
 REFUSALS = {
@@ -32,7 +35,7 @@ def must_call(s: Struct) -> bool:
     return s.phase == SWAPPING and halves(s.hand[s.to_move]) >= THIRTY_ONE
 
 
-@kernel
+@inlined
 def refusal(s: Struct, action: int) -> int:
     """`ALLOWED`, or the rule that forbids `action`."""
     if action in (KEEP, SWITCH):
@@ -47,11 +50,11 @@ def refusal(s: Struct, action: int) -> int:
 
 
 @kernel
-def next_action(s: Struct, start: int) -> int:
-    """The lowest legal action from `start` on, or `NO_ACTION`."""
-    if start >= FIRST_SWAP:  # Swaps are all legal or all not.
-        return start if start < ACTIONS and refusal(s, start) == ALLOWED else NO_ACTION
-    for action in range(start, FIRST_SWAP + 1):
-        if refusal(s, action) == ALLOWED:
-            return action
-    return NO_ACTION
+def list_actions(s: Struct, actions: np.ndarray) -> int:
+    """Fill `actions` with the legal ones, lowest first, and give how many there are."""
+    legal = 0
+    for action in range(FIRST_SWAP):
+        legal |= (refusal(s, action) == ALLOWED) << action
+    if refusal(s, as_int(FIRST_SWAP)) == ALLOWED:  # Swaps are all legal or all not.
+        legal |= (1 << ACTIONS) - (1 << FIRST_SWAP)
+    return append(actions, as_int(0), as_int(0), legal)

@@ -1,11 +1,11 @@
 """What one Eenendertigen seat knows, as an array."""
 
-from kaartspel.envs.bits import mark
 from kaartspel.envs.cards import NO_CARD
 from kaartspel.envs.eenendertigen.state import BLIND, CARDS, SEATS, halves
-from kaartspel.envs.jit import Struct, kernel
+from kaartspel.envs.jit import Struct, as_int, kernel
 from kaartspel.envs.layout import Layout, Part
-from kaartspel.envs.loops import NOBODY
+from kaartspel.envs.loops import place_of
+from kaartspel.envs.vectors import mark
 
 LAYOUT = Layout(
     Part("players", (), SEATS, "The table size, with those who are out."),
@@ -44,8 +44,8 @@ def observe(s: Struct, seat: int, o: Struct) -> None:
     o.players, o.highest_wins, o.starting_lives = s.players, s.highest_wins, s.starting_lives
     o.max_laps, o.always_wash, o.swap_all = s.max_laps, s.always_wash, s.swap_all
     o.phase, o.laps, o.deck_size = s.phase, s.laps, CARDS - s.deck_top
-    o.dealer, o.to_move = _place(s, seat, s.dealer), _place(s, seat, s.to_move)
-    o.passer = _place(s, seat, s.passer)
+    o.dealer, o.to_move = place_of(s, seat, s.dealer), place_of(s, seat, s.to_move)
+    o.passer = place_of(s, seat, s.passer)
     if sees_hand(s, seat):
         o.worth = halves(s.hand[seat])
         for i in range(3):
@@ -53,19 +53,11 @@ def observe(s: Struct, seat: int, o: Struct) -> None:
     if s.phase != BLIND:
         for i in range(3):
             o.pot_slots[i], o.pot[s.pot[i]] = s.pot[i] + 1, 1
-    mark(o.aside, s.aside, 1)
+    mark(o.aside, as_int(s.aside))
     for other in range(s.players):
-        place = _place(s, seat, other)
+        place = place_of(s, seat, other)
         o.lives[place] = s.lives[other]
         for i in range(2):
             o.last_swaps[place, i] = s.last_swap[other, i] + 1
-        mark(o.known[place], s.known[other], 1)
-        mark(o.passed_on[place], s.declined[other], 1)
-        mark(o.passed_on[place], s.given[other], 2)
-
-
-@kernel
-def _place(s: Struct, observer: int, seat: int) -> int:
-    if seat == NOBODY:
-        return NOBODY
-    return seat - observer if seat >= observer else seat - observer + s.players
+        mark(o.known[place], as_int(s.known[other]))
+        mark(o.passed_on[place], as_int(s.declined[other]), as_int(s.given[other]))
