@@ -61,7 +61,7 @@ class RandomAgent(Agent):
     def act(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         flags = _as_flags(masks)
         actions = _pick_evenly(flags, self.generator.random(len(flags)))
-        if (actions < 0).any():
+        if np.count_nonzero(actions < 0):
             raise IllegalMove(_NO_ACTION, "game_over")
         return actions
 

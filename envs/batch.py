@@ -120,7 +120,7 @@ class Batch:
     @property
     def raw(self) -> np.ndarray:
         """The states as rows of bytes, which numpy copies many times faster than records."""
-        return self.states.view(np.uint8).reshape(len(self), -1)
+        return np.ndarray((len(self), self.states.itemsize), np.uint8, self.states)
 
     @property
     def to_move(self) -> np.ndarray:
@@ -166,7 +166,7 @@ class Batch:
         seeds = _integers("seeds", seeds, len(rows))
         if not len(rows):
             return
-        if seeds.min() < 0:
+        if seeds[seeds.argmin()] < 0:
             raise KaartspelError("seeds are whole numbers from 0 to 2**63 - 1")
         if rules is None and len(self._variants) > 1:
             rules = [self._variants[row % len(self._variants)] for row in rows]
@@ -250,7 +250,11 @@ class Batch:
         if rows is None:
             return self._all
         rows = _integers("rows", rows, np.size(rows), len(self))
-        if distinct and not (rows[1:] > rows[:-1]).all() and len(np.unique(rows)) < len(rows):
+        if (
+            distinct
+            and np.count_nonzero(rows[1:] <= rows[:-1])
+            and len(np.unique(rows)) < len(rows)
+        ):
             raise KaartspelError("rows names a game twice")
         return rows
 
@@ -307,6 +311,7 @@ def _integers(name: str, values: ArrayLike, size: int, below: int | None = None)
             f"{name} must be {size} whole numbers, not {array.dtype} of shape {array.shape}"
         )
     array = np.ascontiguousarray(array, np.int64)
-    if below is not None and size and array.view(np.uint64).max() >= below:
+    # argmax, because max takes microseconds to start.
+    if below is not None and size and not 0 <= array[array.view(np.uint64).argmax()] < below:
         raise KaartspelError(f"{name} must be from 0 to {below - 1}")
     return array

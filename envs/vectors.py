@@ -12,7 +12,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from kaartspel.envs.bits import append
+from kaartspel.envs.bits import append, lowest
 from kaartspel.envs.jit import as_int, inlined
 
 _WORD, _LANES = ir.IntType(64), ir.VectorType(ir.IntType(8), 16)
@@ -55,17 +55,21 @@ def write_reversed(target: np.ndarray, cards: np.ndarray, size: int) -> None:
 @inlined
 def append_flagged(found: np.ndarray, size: int, flat: np.ndarray, first: int, width: int) -> int:
     """As `append`, for the places that are not zero in a stretch of `flat` that mostly is."""
-    for block in range(0, width, 64):
-        length, at, places = min(width - block, 64), first + block, 0
-        if at + 64 > len(flat):
-            for i in range(length):
-                places |= (flat[at + i] != 0) << i
-        elif length <= 16:
-            places = _read_flags(flat, at, -1)
-        elif _any_of_64(flat, at):
-            for i in range(0, 64, 16):
-                places |= _read_flags(flat, at + i, -1) << i
-        size = append(found, size, block, places if length == 64 else places & (1 << length) - 1)
+    if width <= 16 and first + 16 <= len(flat):
+        return append(found, size, as_int(0), _read_flags(flat, first, -1) & (1 << width) - 1)
+    if width > 63 * 64 or first + width + 64 > len(flat):
+        for i in range(width):
+            size = append(found, size, i, as_int(flat[first + i] != 0))
+        return size
+    blocks = 0  # Found without branches, which the CPU could not predict.
+    for block in range((width + 63) >> 6):
+        blocks |= _any_of_64(flat, first + 64 * block) << block
+    while blocks:
+        start, places, blocks = 64 * lowest(blocks), 0, blocks & (blocks - 1)
+        for i in range(0, 64, 16):
+            places |= _read_flags(flat, first + start + i, -1) << i
+        within = -1 if width - start >= 64 else (1 << width - start) - 1
+        size = append(found, size, start, places & within)
     return size
 
 

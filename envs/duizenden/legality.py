@@ -93,10 +93,10 @@ def list_actions(s: Struct, actions: np.ndarray) -> int:
     if s.phase == DRAWING:
         actions[0], actions[1] = DRAW, TAKE
         return 1 + _can_take(s)
-    size, action = 0, _next_lay(s, as_int(FIRST_MELD), s.phase == CLAIMING)
+    size, action = 0, TAKE
     while action != NO_ACTION:
-        actions[size] = action
-        size, action = size + 1, _next_lay(s, action + 1, s.phase == CLAIMING)
+        actions[size] = action = _next_lay(s, action + 1, s.phase == CLAIMING)
+        size += action != NO_ACTION
     if s.phase == CLAIMING:
         return size
     size = append(actions, size, as_int(FIRST_SWAP), _swaps(s))
@@ -159,7 +159,7 @@ def _lay_refusal(s: Struct, action: int, claiming: bool) -> int:
     return LONE_QUEEN if left == 1 and keeps_queen and s.drawn != QUEEN_OF_SPADES else ALLOWED
 
 
-@kernel
+@inlined
 def _next_lay(s: Struct, start: int, claiming: bool) -> int:
     """The next legal meld or add. This only skips hopeless ones; `_lay_refusal` decides."""
     seat = s.to_move
@@ -174,6 +174,8 @@ def _next_lay(s: Struct, start: int, claiming: bool) -> int:
             if is_held and _lay_refusal(s, action, claiming) == ALLOWED:
                 return action
         trio = _next_trio(trio + 1, needed, cards, jokers)
+    if claiming and s.hand_size[seat] != 1:
+        return NO_ACTION
     for group in range(6 if jokers else 3):
         first = FIRST_ADD + JOKER * group
         fitting = _from(s.ends[seat, group % 3] & (cards if group < 3 else -1), start - first)
@@ -188,10 +190,12 @@ def _next_lay(s: Struct, start: int, claiming: bool) -> int:
 def _next_trio(start: int, needed: int, cards: int, jokers: int) -> int:
     """The next trio that `cards` and `jokers` can make; with `needed` in it, unless a joker."""
     if needed != JOKER:
-        for trio in TRIOS_WITH[needed]:
-            if trio >= start and count(TRIO_CARDS[trio] & ~cards) <= jokers:
-                return trio
-        return len(TRIO_CARDS)
+        found = len(TRIO_CARDS)
+        for i in range(6):
+            trio = TRIOS_WITH[needed, i]
+            fits = (trio >= start) & (count(TRIO_CARDS[trio] & ~cards) <= jokers)
+            found = min(found, trio if fits else found)
+        return found
     runs, ranks = _within_reach(cards, jokers)
     if start < RUNS and runs >> start:
         return start + lowest(runs >> start)
