@@ -4,9 +4,12 @@ from dataclasses import dataclass
 
 from kaartspel.agents.duizenden import features as duizenden_features
 from kaartspel.agents.duizenden import oracle as duizenden_oracle
+from kaartspel.agents.duizenden import search as duizenden_search
 from kaartspel.agents.eenendertigen import features as eenendertigen_features
 from kaartspel.agents.eenendertigen import oracle as eenendertigen_oracle
+from kaartspel.agents.eenendertigen import search as eenendertigen_search
 from kaartspel.agents.features import Features, Oracle
+from kaartspel.agents.rollouts import Search
 from kaartspel.envs.errors import KaartspelError
 
 
@@ -14,6 +17,7 @@ from kaartspel.envs.errors import KaartspelError
 class GameAgents:
     features: Features
     oracle: Oracle
+    search: Search
 
 
 class _ByGame(dict[str, GameAgents]):
@@ -22,6 +26,10 @@ class _ByGame(dict[str, GameAgents]):
 
 
 GAME_AGENTS = _ByGame(
-    duizenden=GameAgents(duizenden_features.FEATURES, duizenden_oracle.ORACLE),
-    eenendertigen=GameAgents(eenendertigen_features.FEATURES, eenendertigen_oracle.ORACLE),
+    duizenden=GameAgents(
+        duizenden_features.FEATURES, duizenden_oracle.ORACLE, duizenden_search.SEARCH
+    ),
+    eenendertigen=GameAgents(
+        eenendertigen_features.FEATURES, eenendertigen_oracle.ORACLE, eenendertigen_search.SEARCH
+    ),
 )

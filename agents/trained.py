@@ -39,6 +39,15 @@ class TrainedAgent(ListAgent):
             return actions[pick_best(logits, starts)]
         return actions[pick_sampled(logits, starts, self.generator.random(len(observations)))[0]]
 
+    def probabilities(
+        self, observations: np.ndarray, actions: np.ndarray, starts: np.ndarray
+    ) -> np.ndarray:
+        """Of each listed move, as `pick` with `sample` draws them."""
+        logits = self.network.logits(self.network.inputs.of(observations, actions, starts))
+        counts = np.diff(starts)
+        odds = np.exp(logits - np.maximum.reduceat(logits, starts[:-1]).repeat(counts))
+        return odds / np.add.reduceat(odds, starts[:-1]).repeat(counts)
+
     def predict(
         self,
         observation: np.ndarray,

@@ -4,7 +4,7 @@ import copy
 import functools
 import itertools
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
@@ -51,25 +51,11 @@ class Batch:
         if not 1 <= threads <= MAX_THREADS:
             raise KaartspelError(f"threads must be from 1 to {MAX_THREADS}, not {threads}")
         self.threads = threads
-        self._variants = [self.settings]
         self._games: dict[int, Game] | None = None
         self._all = np.arange(size)
         self.states = np.zeros(size, self.spec.state)
         self.weights = np.full(size, 1 / size)
         self.reset(seeds)
-
-    @classmethod
-    def mixed(cls, game: str, seeds: ArrayLike, variants: Sequence[Mapping[str, Any]]) -> "Batch":
-        """A batch whose games take turns at the settings in `variants`.
-
-        Its `settings` are those of the largest table, and empty seats score nothing.
-        """
-        spec = game_spec(game)
-        settings = [validated(spec.settings, variant) for variant in variants]
-        batch = cls(game, seeds, **max(settings, key=lambda rules: rules.players).model_dump())
-        batch._variants = settings
-        batch.reset(seeds)
-        return batch
 
     @classmethod
     def from_game(
@@ -168,8 +154,6 @@ class Batch:
             return
         if seeds[seeds.argmin()] < 0:
             raise KaartspelError("seeds are whole numbers from 0 to 2**63 - 1")
-        if rules is None and len(self._variants) > 1:
-            rules = [self._variants[row % len(self._variants)] for row in rows]
         self.raw[rows] = self._blanks(rules, len(rows))
         self._run(self.spec.loops.start, (rows, seeds))
         if self._games is not None:
@@ -245,6 +229,13 @@ class Batch:
             more = spec.loops.choices(self.states, *arrays)
             done, found = done + more[0], found + more[1]
         return Listing(forced, observations[:found], actions[: starts[found]], starts[: found + 1])
+
+    def random_actions(self, rows: ArrayLike, uniforms: np.ndarray) -> np.ndarray:
+        """In each game, the legal action that a number from 0 up to 1 picks; -1 if it is over."""
+        rows = self._rows(rows)
+        actions, uniforms = np.empty(len(rows), np.int64), np.reshape(uniforms, len(rows))
+        self.spec.loops.pick(self.states, rows, uniforms, actions)
+        return actions
 
     def _rows(self, rows: ArrayLike | None, distinct: bool = False) -> np.ndarray:
         if rows is None:

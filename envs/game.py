@@ -56,6 +56,10 @@ class Game:
         return int(self._state["round"])
 
     @property
+    def moves_in_round(self) -> int:
+        return len(self._past.actions)
+
+    @property
     def is_over(self) -> bool:
         return bool(self._state["is_over"])
 
@@ -85,8 +89,10 @@ class Game:
         """The action number of `move` in this position."""
         return self.spec.action(self._state, move)
 
-    def move(self, action: int | np.integer) -> str:
+    def move(self, action: int | np.integer | np.ndarray) -> str:
         """The text of `action` in this position."""
+        if isinstance(action, np.ndarray) and action.ndim == 0:  # As SB3's predict gives it.
+            action = action.item()
         if not isinstance(action, int | np.integer) or not 0 <= action < self.spec.actions:
             last = self.spec.actions - 1
             raise IllegalMove(f"actions are numbered 0 to {last}, not {quoted(action)}")

@@ -64,6 +64,7 @@ class Loops(NamedTuple):
     step: Callable[..., None]
     observe: Callable[..., None]
     choices: Callable[..., tuple[int, int]]
+    pick: Callable[..., None]
     trace: Callable[..., None]
     replay: Callable[..., int]
 
@@ -145,6 +146,16 @@ def compile_loops(game: ModuleType) -> Loops:
                 starts[found] = end
         return len(rows), found
 
+    def pick(
+        states: np.ndarray, rows: np.ndarray, uniforms: np.ndarray, actions: np.ndarray
+    ) -> None:
+        legal = np.empty(game.ACTIONS, np.int64)
+        for i in range(len(rows)):
+            actions[i] = NO_ACTION
+            if not states[rows[i]].is_over:
+                size = game.list_actions(states[rows[i]], legal)
+                actions[i] = legal[min(max(int(uniforms[i] * size), 0), size - 1)]
+
     def trace(trail: np.ndarray, actions: np.ndarray, decks: np.ndarray) -> None:
         """Fill `trail` with the state after each of `actions`, from the first one on."""
         for move in range(len(actions)):
@@ -184,5 +195,5 @@ def compile_loops(game: ModuleType) -> Loops:
                     break
         return found
 
-    loops: tuple[Any, ...] = start, deal, step, observe, choices, trace, replay
+    loops: tuple[Any, ...] = start, deal, step, observe, choices, pick, trace, replay
     return Loops(*(entry(loop, uses=game.__name__) for loop in loops))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from kaartspel.envs.agent import Agent, ListAgent
+from kaartspel.envs.agent import Agent, ListAgent, RandomAgent
 from kaartspel.envs.errors import KaartspelError
 from kaartspel.envs.game import Game
 from kaartspel.envs.loops import NO_ACTION
@@ -34,6 +34,8 @@ class Player:
 
     def act(self, batch: "Batch", rows: np.ndarray) -> np.ndarray:
         """The actions in `rows`. With `needs_games`, the batch must `keep_games` from the deal."""
+        if type(self.agent) is RandomAgent:  # It does not look at the cards.
+            return batch.random_actions(rows, self._own.random(len(rows)))
         if not self.needs_games and _takes_lists(self.agent, batch):
             actions, *choices = batch.choices(rows)
             if len(choices[0]):

@@ -35,7 +35,7 @@ def reveal(states: np.ndarray, rows: np.ndarray, hidden: np.ndarray) -> None:
 
 
 @kernel
-def _ends(s: Struct, seat: int) -> Ends:
+def ends_of(s: Struct, seat: int) -> Ends:
     low, high = widen(s.ends[seat, LOW]) & ~HIGH_ACES, widen(s.ends[seat, HIGH]) & ~LOW_ACES
     return Ends(low, high, widen(s.ends[seat, SET]))
 
@@ -63,8 +63,8 @@ def _luck(s: Struct, hand: Hand, ends: Ends, first: int) -> tuple[float, bool, f
 @kernel
 def _next_player(s: Struct, h: Struct) -> None:
     seat = (s.to_move + 1) % s.players
-    hand, ends = hands.read_hand(s.hand[seat]), _ends(s, seat)
-    own, own_ends = hands.read_hand(s.hand[s.to_move]), _ends(s, s.to_move)
+    hand, ends = hands.read_hand(s.hand[seat]), ends_of(s, seat)
+    own, own_ends = hands.read_hand(s.hand[s.to_move]), ends_of(s, s.to_move)
     plan, pile = hands.plan(hand, ends), Hand(0, 0, 0)
     for i in range(s.pile_size):
         pile = hands.plus(pile, hands.single(as_int(s.pile[i])))
@@ -98,7 +98,7 @@ def _others(s: Struct, h: Struct) -> None:
     for place in range(2, s.players):
         seat = (s.to_move + place) % s.players
         hand = hands.read_hand(s.hand[seat])
-        plan = hands.plan(hand, _ends(s, seat))
+        plan = hands.plan(hand, ends_of(s, seat))
         h.others_points += hands.points(hand) / 150 / (s.players - 1)
         h.others_plan += plan.points / 100 / (s.players - 1)
         h.others_fewest_rest = max(h.others_fewest_rest, 2 / (1 + hands.size(plan.rest)))

@@ -1,0 +1,21 @@
+"""What looking ahead needs of Eenendertigen."""
+
+import numpy as np
+
+from kaartspel.agents.rollouts import Playouts, Search
+from kaartspel.envs.eenendertigen.state import VERBIED
+
+
+def facts(playouts: Playouts) -> dict[str, np.ndarray]:
+    return {
+        "next_makes_31": (playouts.turns == 1) & (playouts.last_action == VERBIED),
+        "loses_life": playouts.own_points < 0,
+    }
+
+
+def likeness(states: np.ndarray) -> np.ndarray:
+    """The deck hardly takes part in a round."""
+    return states["hand"]
+
+
+SEARCH = Search(facts=facts, likeness=likeness)
