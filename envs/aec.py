@@ -11,7 +11,8 @@ from kaartspel.envs.batch import Batch
 from kaartspel.envs.drawing import RENDER_MODES, draw
 from kaartspel.envs.encoders import Encoder, Encoding, RawObservation, mask_space, row_of
 from kaartspel.envs.errors import KaartspelError, unknown, validated
-from kaartspel.envs.learner import MaskWatch, Options, forfeit_reward, round_margins
+from kaartspel.envs.learner import Options, forfeit_reward, round_margins
+from kaartspel.envs.mask_watch import MaskWatch
 from kaartspel.envs.seeds import SEEDS
 
 MODES = ["human", *RENDER_MODES]

@@ -9,10 +9,11 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from kaartspel.envs.adjustable import Adjustable
 from kaartspel.envs.drawing import RENDER_MODES, checked_mode
 from kaartspel.envs.encoders import row_of
 from kaartspel.envs.errors import KaartspelError
-from kaartspel.envs.learner import Adjustable, LearnerBatch, Outcome, by_game
+from kaartspel.envs.learner import LearnerBatch, Outcome, by_game
 from kaartspel.envs.seeds import checked_seed
 
 METADATA = {"render_modes": RENDER_MODES, "render_fps": 2}

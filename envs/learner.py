@@ -1,7 +1,6 @@
 """Games as one learning seat meets them: the core of the Gymnasium and SB3 environments."""
 
-import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -13,13 +12,12 @@ from kaartspel.envs.drawing import draw
 from kaartspel.envs.encoders import Encoder, Encoding
 from kaartspel.envs.errors import KaartspelError, validated
 from kaartspel.envs.jit import entry
+from kaartspel.envs.mask_watch import MaskWatch
 from kaartspel.envs.opponents import Opponents
 from kaartspel.envs.seeds import SEEDS
 from kaartspel.envs.spec import GameSpec, Whole
 
 MAX_DEALS = 1000  # To find an episode in which the learner gets a move.
-EPISODES_WATCHED = 50  # At a time, to judge whether the mask is being ignored.
-FIXED = {"seat", "episode", "max_episode_steps", "encoder", "threads"}
 
 
 class Options(BaseModel):
@@ -56,28 +54,6 @@ def forfeit_reward(spec: GameSpec, episode: str, shaping: float) -> float:
     """No better than any legal ending, so that forfeiting never pays."""
     worst_round = -spec.worst_margin / spec.round_scale
     return worst_round if episode == "round" else -1.0 + shaping * worst_round
-
-
-class MaskWatch:
-    """Says once that most episodes end on an illegal action."""
-
-    def __init__(self) -> None:
-        self._episodes, self._forfeits, self._has_warned = 0, 0, False
-
-    def count(self, episodes: int, forfeits: int) -> None:
-        self._episodes, self._forfeits = self._episodes + episodes, self._forfeits + forfeits
-        if self._episodes < EPISODES_WATCHED:
-            return
-        if 2 * self._forfeits > self._episodes and not self._has_warned:
-            self._has_warned = True
-            # The same text from the same line, which Python shows once for all environments.
-            warnings.warn(
-                "most episodes end on an illegal action, so the action mask is being ignored. "
-                "Use an algorithm that reads it, such as MaskablePPO; encoder=WithMask() puts it "
-                "in the observation.",
-                stacklevel=1,
-            )
-        self._episodes = self._forfeits = 0
 
 
 class LearnerBatch:
@@ -244,44 +220,6 @@ def _book_rounds(
         if not done[row] and s.to_move != seat:
             waiting[waits], waits = row, waits + 1
     return ended[:endings], waiting[:waits]
-
-
-class Adjustable:
-    """What an environment over a `LearnerBatch` lets you change as it runs."""
-
-    games: LearnerBatch
-
-    @property
-    def opponent(self) -> Agent:
-        return self.games.opponents.agent(0)
-
-    @opponent.setter
-    def opponent(self, agent: Agent | None) -> None:
-        self.games.opponents.replace(agent, self.games.rows)
-
-    @property
-    def shaping(self) -> float:
-        return self.games.options.shaping
-
-    @shaping.setter
-    def shaping(self, weight: float) -> None:
-        self.games.set_option("shaping", weight)
-
-    def _attribute(self, name: str, rows: Iterable[int]) -> list[Any]:
-        if name == "opponent":
-            return [self.games.opponents.agent(row) for row in rows]
-        return [getattr(self, name) for _ in rows]
-
-    def _set_attribute(self, name: str, value: Any, rows: np.ndarray) -> None:
-        """Refuses what would have no effect."""
-        if name == "opponent":
-            self.games.opponents.replace(value, rows)
-        elif name in FIXED | type(self.games.batch.settings).model_fields.keys():
-            raise KaartspelError(f"{name} is fixed when an environment is made")
-        elif len(set(rows.tolist())) < len(self.games.rows):
-            raise KaartspelError(f"the games share {name}; only opponent can differ between them")
-        else:
-            setattr(self, name, value)
 
 
 def by_game(infos: dict[str, np.ndarray]) -> list[dict[str, Any]]:
