@@ -11,7 +11,7 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, PercentFormatter
+from matplotlib.ticker import EngFormatter
 
 from kaartspel.arena.reports import inert, printable
 from kaartspel.envs.files import replacing, write_atomically
@@ -69,7 +69,7 @@ def _draw_curves(axes: Axes, rows: list[Ranked], curves: list[Curve]) -> None:
             axes.fill_between(curve.steps, lows, highs, color=f"C{place}", alpha=0.15, linewidth=0)
     axes.set(xlabel="steps", ylabel=f"matches won against {printable(curves[0].against)}")
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_formatter(_percent)
 
 
 def _draw_ranking(axes: Axes, rows: list[Ranked]) -> None:
@@ -84,7 +84,12 @@ def _draw_ranking(axes: Axes, rows: list[Ranked]) -> None:
         label.set_color(f"C{place}")
     axes.set(xlabel="matches won in the tournament", ylim=(len(rows) - 0.5, -0.5))
     axes.tick_params(right=False)
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.locator_params("x", nbins=4)
+    axes.xaxis.set_major_formatter(_percent)
+
+
+def _percent(rate: float, place: int) -> str:
+    return f"{round(100 * rate, 6):g}%"
 
 
 def _write_csv(path: Path, header: str, rows: Iterable[Sequence[Any]]) -> None:
