@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -10,9 +10,9 @@ from kaartspel.envs.agent import checked_inputs
 from kaartspel.envs.spec import GameSpec
 
 
-def named_floats(names: str) -> np.dtype:
+def named_floats(*names: str) -> np.dtype:
     """A record of float32 fields, so that kernels write features by name."""
-    return np.dtype([(name, np.float32) for name in names.split()])
+    return np.dtype([(name, np.float32) for name in " ".join(names).split()])
 
 
 def width(record: np.dtype) -> int:
@@ -32,6 +32,16 @@ class Choices(NamedTuple):
     starts: np.ndarray
 
 
+class SecondPass(Protocol):
+    """A module with features that a network which reads none of them need not wait for."""
+
+    POSITION: str
+    MOVE: str
+
+    @property
+    def describe(self) -> Callable[..., None]: ...
+
+
 @dataclass(frozen=True)
 class Features:
     """One game's features. Checkpoints name them, so a name keeps its meaning for good.
@@ -43,6 +53,7 @@ class Features:
     position: np.dtype
     move: np.dtype
     describe: Callable[..., None]  # (observations, actions, starts, positions, moves)
+    more: "SecondPass | None" = None
 
     def encode(self, observations: np.ndarray, masks: np.ndarray) -> Choices:
         """A row whose seat is not to move gets zeros."""
@@ -56,13 +67,21 @@ class Features:
         self.fill(observations, choices)
         return choices
 
-    def fill(self, observations: np.ndarray, choices: Choices) -> None:
-        self.describe(
+    def fill(self, observations: np.ndarray, choices: Choices, needs_more: bool = True) -> None:
+        arrays = (
             self.spec.layout.named(observations),
             choices.actions,
             choices.starts,
             as_records(choices.positions, self.position),
             as_records(choices.moves, self.move),
+        )
+        self.describe(*arrays)
+        if self.more is not None and needs_more:
+            self.more.describe(*arrays)
+
+    def needs_more(self, position: list[str], move: list[str]) -> bool:
+        return self.more is not None and bool(
+            {*position} & {*self.more.POSITION.split()} or {*move} & {*self.more.MOVE.split()}
         )
 
 

@@ -43,6 +43,7 @@ class Inputs:
         features = GAME_AGENTS[game].features
         self.position = Columns(features.position, self.blueprint.position_features, added[0])
         self.move = Columns(features.move, self.blueprint.move_features, added[1])
+        self._needs_more = features.needs_more(self.position.names, self.move.names)
 
     def of(self, observations: np.ndarray, actions: np.ndarray, starts: np.ndarray) -> Choices:
         """As `Features.of`."""
@@ -55,7 +56,7 @@ class Inputs:
     def fill(self, observations: np.ndarray, choices: Choices) -> None:
         features = GAME_AGENTS[self.game].features
         if not self._is_extended:
-            features.fill(observations, choices)
+            features.fill(observations, choices, self._needs_more)
             return
         plain = features.of(observations, choices.actions, choices.starts)
         added = self._added(observations, choices.actions, choices.starts)

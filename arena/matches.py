@@ -47,7 +47,7 @@ class Matches:
         rows, decisions, log = np.arange(len(batch)), 0, []
         while len(rows):
             movers = self.controllers[rows, batch.to_move[rows]]
-            for mover in np.flatnonzero(np.bincount(movers)):
+            for mover in np.flatnonzero(np.bincount(movers)).tolist():
                 turns = rows[movers == mover]
                 actions = self._move(self.players[mover], turns)
                 if keep_actions:

@@ -87,7 +87,7 @@ def checked_inputs(
 def legal_actions(masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """All legal actions in one array; those of row `i` run from `starts[i]` to `starts[i + 1]`."""
     flags = _as_flags(masks)
-    actions, starts = _scan(flags, np.count_nonzero(flags))
+    actions, starts = _scan(flags, int(np.count_nonzero(flags)))
     if (starts[1:] == starts[:-1]).any():
         raise IllegalMove(_NO_ACTION, "game_over")
     return actions, starts

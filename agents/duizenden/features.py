@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kaartspel.agents.duizenden import hands, knowledge
+from kaartspel.agents.duizenden import finishing, hands, knowledge
 from kaartspel.agents.duizenden.hands import BIT, QUEEN, Ends, Hand, copies, outs
 from kaartspel.agents.duizenden.knowledge import PLAYED, STANDS_FOR, Knowledge
 from kaartspel.agents.features import Features, named_floats
@@ -29,7 +29,8 @@ from kaartspel.envs.jit import Struct, as_int, entry, kernel
 from kaartspel.envs.layout import read_wide
 from kaartspel.envs.vectors import clear
 
-POSITION = named_floats("""
+POSITION = named_floats(
+    """
     drawing claiming first_turn heads_up players one_pack laps deck_size last_deck reshuffled
     pile_size pile_size_log pile_points pile_queens pile_jokers
     hand_size hand_size_log hand_tiny hand_points jokers queens table_points open_ends
@@ -41,8 +42,11 @@ POSITION = named_floats("""
     next_known next_hidden next_jokers next_queens next_plan_points next_plan_rest next_pile_gain
     next_open_ends next_take_outs others_queens exposed_jokers
     total best_other_total lead to_go rounds_left odds odds_if_ended match_ends
-""")
-MOVE = named_floats("""
+""",
+    finishing.POSITION,
+)
+MOVE = named_floats(
+    """
     take meld add swap discard points jokers queen size_after leaves_one leaves_two leaves_three
     ends_round ending_margin
     partners card_outs fits_own fits_next queen_tie feed_chance stand_in_unseen stand_in_held
@@ -52,7 +56,9 @@ MOVE = named_floats("""
     end_outs_change queen_outs_change pile_gain_change stand_in_known
     feeds_surely feed_stake next_pile_gain next_partners next_declined next_dropped_rank
     next_dropped_near unseen_partners twin_unseen bait pile_partners wasteful
-""")
+""",
+    finishing.MOVE,
+)
 
 LOG = np.log1p(np.arange(MOST_CARDS + 1)) / 2
 
@@ -317,4 +323,4 @@ def _gain_by_ending(o: Struct, k: Knowledge, action: int, m: Struct) -> float:
     return laid + plan.points - (hands.points(plan.rest) or hands.JOKER_POINTS)
 
 
-FEATURES = Features(DUIZENDEN, POSITION, MOVE, describe)
+FEATURES = Features(DUIZENDEN, POSITION, MOVE, describe, finishing)

@@ -33,7 +33,7 @@ class Turn(NamedTuple):
     twin_melds: bool
 
 
-def _covers(card: int) -> list[tuple[int, ...]]:
+def _covers(card: int) -> list[tuple[int, int, int, int, int]]:
     """The ways to lay `card`: all their cards, the low, high or set end used, and the room made.
 
     Longer runs and adds can be cut into these.
@@ -114,15 +114,22 @@ def _best_discard(
     turn: Turn, hand: Hand, kept: int, best: int, stack: np.ndarray, steps: int
 ) -> int:
     """With a pair worth `kept` set aside, there need be no discard."""
-    if kept:
+    doomed = 0  # Cards that cannot be laid at all.
+    if not turn.is_last and hand.jokers < 2:
+        doomed = _lone(hand, turn.ends) if hand.jokers else _stuck(hand, turn.ends)
+    if hands.points(hand) - kept <= best or copies(hand, doomed) > 1:
+        return best
+    if kept and not doomed:
         best = _gain(turn, hand, kept, best, stack, steps)
-    cards = hand.once & ~HIGH_ACES
+    cards = doomed or hand.once & ~HIGH_ACES
     if not turn.drew_queen or (kept and not turn.is_last):
         cards &= ~QUEEN
     while cards:
-        card, cards = hands.both_aces(cards & -cards), cards & (cards - 1)
+        cheapest = cards & ~(hands.TENS | hands.LOW_ACES) or cards
+        card = hands.both_aces(cheapest & -cheapest)
         best = _gain(turn, hands.minus(hand, card, as_int(0)), kept, best, stack, steps)
-    if hand.jokers:
+        cards &= ~card
+    if hand.jokers and not doomed:
         best = _gain(turn, hands.minus(hand, as_int(0), as_int(1)), kept, best, stack, steps)
     return best
 

@@ -1,0 +1,186 @@
+"""Duizenden features about ending the round, and about the cards around a discard.
+
+`way_out` is exact: whether the round can still be ended in this turn, after a move if it is a
+move's. For `take` it supposes that the top card's meld stands in nobody's way. `finish_outs` is the
+rough share of the unseen cards that would give a way out in the next turn.
+"""
+
+import numpy as np
+
+from kaartspel.agents.duizenden import hands, knowledge, ways_out
+from kaartspel.agents.duizenden.hands import BIT, LOW_ACES, QUEEN, TENS, Ends, Hand, copies, outs
+from kaartspel.agents.duizenden.knowledge import Knowledge
+from kaartspel.agents.duizenden.ways_out import NO_WAY, STACK, Turn
+from kaartspel.envs.duizenden.actions import ADD, CARD, DISCARD, DRAW, KIND, MELD, SWAP
+from kaartspel.envs.duizenden.state import DRAWING, QUEEN_OF_SPADES, SEATS
+from kaartspel.envs.jit import Struct, as_int, entry, kernel
+from kaartspel.envs.layout import read_wide
+
+POSITION = """
+    way_out way_out_margin way_out_odds way_out_gain finish_outs rest_has_pair has_meld
+    next_has_meld next_passed next_share pile_plan
+"""
+MOVE = """
+    way_out way_out_loss way_out_gain way_out_forgone way_out_forgone_gain
+    finish_outs finish_outs_change rest_has_pair rest_points_change outs_points_change
+    rest_one rest_two rest_three dear_rest
+    own_adjacent own_same_rank own_twin live_pairs near_top next_left_near next_left_twice
+"""
+MOST_STEPS = 300  # Only hands of some 25 cards with several jokers take more.
+
+
+@entry
+def describe(
+    observations: np.ndarray,
+    actions: np.ndarray,
+    starts: np.ndarray,
+    positions: np.ndarray,
+    moves: np.ndarray,
+) -> None:
+    """After the other features, some of which it builds on."""
+    stack, totals = np.empty(STACK, np.int64), np.empty(SEATS)
+    gains = np.empty(len(actions), np.int64)
+    for i in range(len(observations)):
+        o, p, legal = observations[i], positions[i], slice(starts[i], starts[i + 1])
+        if o.to_move == 0:
+            k = knowledge.study(o)
+            _prospects(o, k, actions[legal], p, moves[legal])
+            best = _gains(o, k, actions[legal], moves[legal], stack, gains[legal])
+            if best != NO_WAY:
+                _ways_out(o, k, best, gains[legal], totals[: o.players], p, moves[legal])
+
+
+@kernel
+def _gains(
+    o: Struct,
+    k: Knowledge,
+    actions: np.ndarray,
+    moves: np.ndarray,
+    stack: np.ndarray,
+    gains: np.ndarray,
+) -> int:
+    """Fill in what the best way out through each move gains, and give the best of all."""
+    swaps, best = 0, NO_WAY
+    for seat in range(1, o.players):
+        swaps |= hands.read_flag(o.stand_ins[seat], as_int(1))
+    is_last = o.deck_size == 0 and o.reshuffles_left == 0
+    turn = Turn(k.hand, k.ends, swaps, o.drawn == QUEEN_OF_SPADES + 1, is_last, np.bool_(False))
+    if o.laps == 0 or (o.phase != DRAWING and _best_gain(turn, stack) == NO_WAY):
+        return NO_WAY
+    for move in range(len(actions)):
+        gains[move] = _gain(k, turn, actions[move], moves[move].ends_round > 0, stack)
+        best = max(best, gains[move])
+    return best
+
+
+@kernel
+def _best_gain(turn: Turn, stack: np.ndarray) -> int:
+    return ways_out.best_gain(turn, stack, as_int(MOST_STEPS))
+
+
+@kernel
+def _gain(k: Knowledge, turn: Turn, action: int, ends_round: bool, stack: np.ndarray) -> int:
+    kind, hand = KIND[action], knowledge.hand_after(k, action)
+    laid, swaps = knowledge.points_played(action) * (kind in (MELD, ADD)), turn.swaps
+    if kind == SWAP:
+        laid = hands.JOKER_POINTS - knowledge.points_played(action)
+        swaps &= ~BIT[CARD[action]]
+    if kind == DRAW or (kind == DISCARD and not ends_round):
+        return NO_WAY
+    if ends_round:
+        return laid - hands.points(hand)
+    ends = knowledge.ends_after(k.ends, action)
+    rest = _best_gain(
+        Turn(hand, ends, swaps, turn.drew_queen, turn.is_last, turn.twin_melds), stack
+    )
+    return NO_WAY if rest == NO_WAY else laid + rest
+
+
+@kernel
+def _ways_out(
+    o: Struct,
+    k: Knowledge,
+    best: int,
+    gains: np.ndarray,
+    totals: np.ndarray,
+    p: Struct,
+    moves: np.ndarray,
+) -> None:
+    for seat in range(o.players):
+        held = knowledge.expected_hand_points(o, k, seat) if seat else -best
+        totals[seat] = read_wide(o.totals[seat]) + read_wide(o.table_points[seat]) - held
+    odds = knowledge.log_odds(totals, read_wide(o.target), knowledge.rounds_left(o)) / 3
+    p.way_out, p.way_out_odds, p.way_out_gain = 1, odds, odds - p.odds
+    p.way_out_margin = p.margin_now + (hands.points(k.hand) + best) / 200
+    for move in range(len(moves)):
+        m, loss = moves[move], (best - gains[move]) / 10
+        if gains[move] == NO_WAY:
+            m.way_out_forgone, m.way_out_forgone_gain = 1, 2 * np.tanh(2 * p.way_out_gain)
+        else:
+            m.way_out, m.way_out_gain = 1, 2 * np.tanh(2 * p.way_out_gain)
+            m.way_out_loss = loss / (1 + loss / 3)
+
+
+@kernel
+def _prospects(o: Struct, k: Knowledge, actions: np.ndarray, p: Struct, moves: np.ndarray) -> None:
+    rest = hands.plan(k.hand, k.ends).rest
+    p.finish_outs, p.rest_has_pair = _finish_outs(k, k.hand, k.ends, rest), _has_pair(rest)
+    p.has_meld, p.next_has_meld = hands.fitting(k.ends) != 0, hands.fitting(k.rival.ends) != 0
+    p.next_passed = copies(Hand(k.rival.declined, 0, 0), k.rival.declined) / 10
+    p.next_share, p.pile_plan = 3 * k.rival.share, hands.plan(k.pile, Ends(0, 0, 0)).points / 100
+    outs_points = _outs_points(k, rest)
+    for move in range(len(actions)):
+        m, action = moves[move], actions[move]
+        hand, ends = knowledge.hand_after(k, action), knowledge.ends_after(k.ends, action)
+        then = hands.plan(hand, ends).rest
+        size, m.finish_outs = hands.size(then), _finish_outs(k, hand, ends, then)
+        m.finish_outs_change, m.rest_has_pair = m.finish_outs - p.finish_outs, _has_pair(then)
+        m.rest_points_change = min(max(hands.points(then) - hands.points(rest), -40), 40) / 15
+        m.outs_points_change = min(max(_outs_points(k, then) - outs_points, -150), 150) / 50
+        m.rest_one, m.rest_two, m.rest_three = size <= 1, size == 2, size == 3
+        m.dear_rest = copies(then, LOW_ACES | TENS) / 4
+        if KIND[action] == DISCARD:
+            _around(o, k, hand, BIT[CARD[action]], m)
+
+
+@kernel
+def _has_pair(rest: Hand) -> bool:
+    return rest.twice | rest.once & hands.same_rank(rest.once) != 0
+
+
+@kernel
+def _finish_outs(k: Knowledge, hand: Hand, ends: Ends, rest: Hand) -> float:
+    size, has_pair = hands.size(rest), _has_pair(rest)
+    if size > 5:
+        return 0.0
+    fits = hands.fitting(ends) | outs(hand.once) & ~hand.once & ~outs(rest.once)
+    pairs_up, completes = rest.once | hands.same_rank(rest.once), outs(rest.once)
+    if size == 0 or (size == 2 and has_pair):
+        cards = hands.ALL
+    elif size <= 2:
+        cards = pairs_up | completes | fits * (size == 1)
+    else:
+        cards = completes * (size == 3 or has_pair) | fits * (size == 3 and has_pair)
+    jokers = k.unseen.jokers * (cards != 0)
+    return np.sqrt(4 * (copies(k.unseen, cards) + jokers) / max(hands.size(k.unseen), 1))
+
+
+@kernel
+def _outs_points(k: Knowledge, rest: Hand) -> int:
+    cards = outs(rest.once) & ~QUEEN
+    return hands.points_of(k.unseen.once & cards) + hands.points_of(k.unseen.twice & cards)
+
+
+@kernel
+def _around(o: Struct, k: Knowledge, hand: Hand, card: int, m: Struct) -> None:
+    """The same for every suit, so what is learned of one card holds for its likes."""
+    beside, alike = hands.adjacent(card), hands.same_rank(card)
+    m.own_adjacent, m.own_same_rank = copies(hand, beside), copies(hand, alike)
+    m.own_twin = hand.once & card != 0
+    live = k.unseen.once | k.rival.known.once
+    m.live_pairs = copies(k.unseen, outs(live | card) & (beside | alike)) / 6
+    for depth in range(min(o.pile_size, 4)):
+        m.near_top += (BIT[o.pile[depth] - 1] & (beside | alike | card) != 0) / (1 + depth / 2)
+    left = Hand(k.rival.declined, 0, 0)
+    m.next_left_near = copies(left, hands.neighbours(card)) / 2
+    m.next_left_twice = copies(left, alike) > 0 and copies(left, beside) > 0

@@ -1,0 +1,128 @@
+"""The search for ways to end a Duizenden round, against trying every order of moves."""
+
+import functools
+
+import numpy as np
+import pytest
+
+from kaartspel.agents import analyse, load_agent
+from kaartspel.agents.duizenden import search
+from kaartspel.agents.duizenden.features import FEATURES
+from kaartspel.agents.features import as_records
+from kaartspel.envs import Batch, new_game
+from kaartspel.envs.duizenden.actions import DRAW, TAKE
+
+KEY = "hand", "ends", "table_points"
+# A seed, the moves so far with - for a discard, and a way out that a quick plan overlooks.
+CASES = [
+    (
+        700496,
+        "draw, -3C, draw, -7C, draw, -9S, take, meld 9S TS JS, meld 7C 7D 7S, -9H, draw, -8D, "
+        "draw, -8C, draw, meld *4S 5S 6S, -3C, draw, -5D, draw, -4D, draw, -AD, draw, -AH, "
+        "take, meld QH KH AH, meld 8C 8D 8S, -9H, draw, meld 9C 9H 9S, -QC, draw, -3C, draw, "
+        "-6H, draw, -AD, draw",
+        "meld 3D *4D 5D, add 3S low, add 2S low, discard 7D",
+    ),
+    (
+        701911,
+        "draw, -2H, take, meld 2C 2D 2H, -8H, draw, -8C, draw, meld 7C 7D 7S, -3C, draw, -9C, "
+        "draw, -6D, draw, -4C, draw, -3D, draw, -5H, draw, -2C, draw, meld QS KS AS, -7D, draw,"
+        " meld JC JH JS, -4H, draw, -8H, draw, -8D, draw, -9H, draw",
+        "meld *3S 4S 5S, discard QC",
+    ),
+    (
+        700601,
+        "take, meld 6C 6D 6H, -7H, draw, -9D, draw, meld 2D 3D 4D, -8D, draw, -7S, draw, meld "
+        "*8D 8H 8S, -JC, draw, meld 4D 5D 6D, -8C, draw, -JH, draw, -8C, draw, -2C, draw, add "
+        "7D high, -6C, draw, -2C, draw, -7D, draw, -5S, draw, -9C, draw",
+        "meld *AC AH AS",
+    ),
+]
+
+
+def legal(batch):
+    rows, actions = np.nonzero(batch.observe()[1])
+    return rows[actions != DRAW], actions[actions != DRAW]
+
+
+def by_brute_force(position):
+    """For each first action that can end the round in this turn, the best margin that it can."""
+    seat, played, best = position.to_move[0], position.rounds_played[0], {}
+    batch, firsts = position, None
+    while len(batch) and len((moves := legal(batch))[0]):
+        batch, firsts = batch.take(moves[0]), moves[1] if firsts is None else firsts[moves[0]]
+        batch.step(moves[1])
+        ended = batch.rounds_played != played
+        for first, margin in zip(firsts[ended].tolist(), margins(batch, seat)[ended], strict=True):
+            best[first] = max(best.get(first, margin), margin)
+        rows = np.flatnonzero(~ended & (batch.to_move == seat))
+        parts = [batch.states[it][rows, seat].reshape(len(rows), -1) for it in KEY if len(rows)]
+        rows = rows[np.unique(np.c_[firsts[rows], *parts], axis=0, return_index=True)[1]]
+        batch, firsts = batch.take(rows), firsts[rows]
+    return best
+
+
+def margins(batch, seat):
+    return batch.round_points[:, seat] - batch.round_points[:, 1 - seat]
+
+
+@functools.cache
+def late_positions():
+    """With small hands, after slow play that keeps jokers, and on decks that run out."""
+    found, agent = [], load_agent("expert", "duizenden")
+    for rules in {"packs": 2}, {"packs": 1, "reshuffles": 0}:
+        batch, random = (
+            Batch("duizenden", np.arange(60), **rules),
+            load_agent("random", "duizenden", 0),
+        )
+        for step in range(260):
+            rows = np.flatnonzero(~batch.is_over)
+            s = batch.states[rows]
+            size = s["hand_size"][np.arange(len(s)), s["to_move"]] + s["pile_size"] * (
+                s["phase"] < 2
+            )
+            jokers = s["hand"][np.arange(len(s)), s["to_move"], -1]
+            is_spent = (s["deck_top"] == s["deck_end"]) & (s["reshuffles"] == 0)
+            wanted = (size + 2 * jokers <= 9) & ((step % 23 == 0) | is_spent | (jokers > 1))
+            found += [batch.take([row]) for row in rows[wanted]]
+            batch.step(
+                (random if step % 3 and "reshuffles" in rules else agent).act(*batch.observe(rows)),
+                rows,
+            )
+    return found
+
+
+def test_the_best_way_out_is_found_after_every_first_move():
+    ways = 0
+    for position in late_positions():
+        found = {}
+        actions = legal(position)[1].tolist()
+        for line in [[it] for it in actions] + search.lines(position, actions):
+            trial = position.take([0])
+            assert all(trial.step([action])[0] for action in line)
+            if trial.rounds_played[0] != position.rounds_played[0]:
+                found[line[0]] = margins(trial, position.to_move[0])[0]
+        assert found == by_brute_force(position)
+        ways += bool(found)
+    assert ways > 100
+
+
+def test_the_feature_knows_which_moves_keep_a_way_out():
+    """It lets `take` lay its top card anywhere, so that is left out."""
+    wrong = []
+    for position in late_positions():
+        choices = FEATURES.encode(*position.observe())
+        flagged = choices.actions[as_records(choices.moves, FEATURES.move)["way_out"] == 1]
+        wrong += [*({*flagged.tolist()} ^ {*by_brute_force(position)}) - {TAKE}]
+    assert wrong == []
+
+
+@pytest.mark.parametrize(("seed", "moves", "way_out"), CASES)
+def test_ways_out_with_jokers_and_last_pairs(seed, moves, way_out):
+    game = new_game("duizenden", seed)
+    for move in moves.replace("-", "discard ").split(", "):
+        game.play(move)
+    wanted = game.copy()
+    result = [wanted.play(move) for move in way_out.split(", ")][-1]
+    best = analyse(game, effort=0.3)[0]
+    assert [game.play(move) for move in best.line][-1]["points"] == result["points"]
