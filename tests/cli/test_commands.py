@@ -1,4 +1,5 @@
 import json
+import re
 import shlex
 import subprocess
 import sys
@@ -96,7 +97,8 @@ def test_the_printed_commands_test_the_run_under_its_rules(out):
     overrides = TINY | {"steps": 1, "rules.players": 4, "rules.swap_all": True}
     output = invoke("train", "eenendertigen", "--out", out, "--resume", *as_arguments(overrides))
     assert "starts at step 0" in output
-    test, play = (shlex.split(line.replace("\\", "/"))[3:] for line in output.splitlines()[-2:])
+    lines = re.findall(r"(?:Test|Play) it: +kaartspel (.*)", output.replace("\\", "/"))
+    test, play = map(shlex.split, lines)
     assert play[3:] == [test[2], *test[4:]]
     invoke(*test, "--matches", "200", "--json", "r.json")
     results = json.loads(Path("r.json").read_text())

@@ -47,6 +47,14 @@ def test_a_stored_run_can_be_resumed(name, version):
     assert after[0][-1] > steps
 
 
+def test_a_run_that_asked_for_a_gpu_and_got_none_can_go_on():
+    config = old_run("eenendertigen")[0] / "config.toml"
+    config.write_text(config.read_text().replace('"cpu"', f'"cuda:{torch.cuda.device_count()}"'))
+    with pytest.raises(KaartspelError, match="set device=cpu"):
+        train("run", resume=True)
+    assert train("run", overrides={"device": "cpu"}, resume=True).final
+
+
 def test_format_1_keeps_its_games_weights_and_optimizer(name):
     folder, stored = old_run(name)
     model = restored(folder)

@@ -28,7 +28,9 @@ def checked_device(config: Config) -> torch.device:
         torch.zeros(1, device=device).item()
     except (RuntimeError, AssertionError, ImportError) as error:
         reason = str(error).partition("\n")[0].partition(". ")[0]
-        raise KaartspelError(f"device = {config.device!r} cannot be used: {reason}") from None
+        raise KaartspelError(
+            f"device = {config.device!r} cannot be used: {reason}; set device=cpu"
+        ) from None
     return device
 
 

@@ -168,7 +168,7 @@ class RunFolder:
         changes = [
             f"{key} = {old.get(key)} there, and {new.get(key)} now"
             for key in old | new
-            if old.get(key) != new.get(key) and key not in BUDGETS
+            if old.get(key) != new.get(key) and key not in (*BUDGETS, "device")
         ]
         changes += [
             f"{key} = {old[key]} there, which may only grow, and {new[key]} now"
