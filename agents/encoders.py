@@ -15,6 +15,8 @@ from kaartspel.envs.duizenden.actions import JOKERS
 from kaartspel.envs.encoders import Encoder, Table
 from kaartspel.envs.errors import KaartspelError, quoted
 
+Names = tuple[str, ...]
+
 PLANES = {"duizenden": duizenden.planes, "eenendertigen": eenendertigen.planes}
 # By action: when moves outnumber the rows, those with the highest values here share one.
 CROWDING = {"duizenden": JOKERS}
@@ -66,6 +68,8 @@ class MoveFeatures(Encoder):
         if not isinstance(rows, int | np.integer) or rows < 2:
             raise KaartspelError(f"rows is a whole number from 2, not {quoted(rows)}")
         self.rows = int(rows)
+        # Saved with a model, which so keeps its features when a later release has more.
+        self._names: dict[str, tuple[Names, Names]] = {}
 
     def encode(self, table: Table, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         encoded = np.zeros((len(masks), self._size(table)), np.float32)
@@ -87,14 +91,20 @@ class MoveFeatures(Encoder):
     def space(self, table: Table) -> spaces.Box:
         return spaces.Box(-np.inf, np.inf, (self._size(table),), np.float32)
 
-    def names(self, table: Table) -> tuple[list[str], list[str]]:
+    def names(self, table: Table) -> tuple[Names, Names]:
         """Of a position's features, and of a move's."""
-        features = _features(table)
-        return list(features.position.names or ()), list(features.move.names or ())
+        return self._names.setdefault(table.game, _all_names(table))
 
     def ragged(self, table: Table, observations: np.ndarray, masks: np.ndarray) -> Choices:
         """The same features with a row for every legal move, and no padding."""
-        return _features(table).encode(observations, masks)
+        choices = _features(table).encode(observations, masks)
+        if self.names(table) == _all_names(table):
+            return choices
+        pairs = zip(self.names(table), _all_names(table), strict=True)
+        position, move = ([known.index(name) for name in own] for own, known in pairs)
+        return choices._replace(
+            positions=choices.positions[:, position], moves=choices.moves[:, move]
+        )
 
     def split(self, table: Table, encoded: Any) -> tuple[Any, Any]:
         """Views of an encoded array or tensor: by position, and by position and row."""
@@ -130,6 +140,11 @@ class MoveFeatures(Encoder):
 
 def _grid(table: Table) -> tuple[int, int]:
     return len(SUITS), len(table.spec.pack.ranks)
+
+
+def _all_names(table: Table) -> tuple[Names, Names]:
+    features = _features(table)
+    return features.position.names or (), features.move.names or ()
 
 
 def _features(table: Table) -> Features:

@@ -93,7 +93,7 @@ class Round(NamedTuple):
             spec.loops.step(states, _ROW, _ROW + self.action, refusals, loops.STOP_AT_SHOW)
             if refusals[0] != loops.ALLOWED:
                 raise IllegalMove(f"action {self.action} is not legal now")
-        if dealt(states[0]) > self._top(before) + len(self.cards):
+        if states[0]["deck_top"] > self._top(before) + len(self.cards):
             return self
         move = "deal" if self.action is DEAL else spec.move(before, self.action)
         step = Step(move, self.cards, states.tobytes())
@@ -103,9 +103,4 @@ class Round(NamedTuple):
         return np.frombuffer(bytearray(self.state), self.spec.state)
 
     def _top(self, s: Any) -> int:
-        return dealt(s) if self.steps else 0
-
-
-def dealt(s: Any) -> int:
-    """How far into its `deck` a state is. Without a `deck_top`, the deal takes all of it."""
-    return int(s["deck_top" if "deck_top" in s.dtype.names else "deck_end"])
+        return int(s["deck_top"]) if self.steps else 0

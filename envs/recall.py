@@ -9,7 +9,7 @@ import numpy as np
 from scipy import optimize, sparse
 
 from kaartspel.envs.cards import FACE_DOWN
-from kaartspel.envs.dealing import Round, dealt
+from kaartspel.envs.dealing import Round
 from kaartspel.envs.errors import IllegalMove
 from kaartspel.envs.loops import NOBODY
 from kaartspel.envs.registry import GAMES
@@ -144,7 +144,7 @@ class _Puzzle(NamedTuple):
 @functools.lru_cache(8)
 def _puzzle(round_: Round, seat: int) -> _Puzzle:
     """Follow each card that was dealt: into view, or into a hand and perhaps out of it again."""
-    puzzle, top = _Puzzle([], [], [Round.start(round_.spec, round_.settings).deck()], []), 0
+    puzzle = _Puzzle([], [], [Round.start(round_.spec, round_.settings).deck()], [])
     cards: list[int] = []
     held: list[Counter[int]] = [Counter() for _ in range(round_.settings.players)]
     draws: list[list[int]] = [[] for _ in held]
@@ -165,9 +165,8 @@ def _puzzle(round_: Round, seat: int) -> _Puzzle:
         held = sight.hidden
         puzzle.see(_taken(loose, cards, sight.open), cards)
         s = round_.read(step.after)
-        if dealt(s) < top:
-            puzzle.unseen.append(Counter(s["deck"][dealt(s) : s["deck_end"]].tolist()))
-        top = dealt(s)
+        if s["reshuffled"] == len(puzzle.unseen):
+            puzzle.unseen.append(Counter(s["deck"][s["deck_top"] : s["deck_end"]].tolist()))
     return puzzle
 
 

@@ -1,3 +1,4 @@
+import dataclasses
 import pickle
 
 import gymnasium
@@ -7,6 +8,7 @@ from gymnasium.wrappers import RescaleObservation
 from helpers import positions
 
 from kaartspel.agents import CardPlanes, MoveFeatures, load_agent
+from kaartspel.agents.games import GAME_AGENTS
 from kaartspel.envs import (
     Batch,
     Encoder,
@@ -183,3 +185,16 @@ def test_with_a_hand_of_jokers_only_joker_moves_share_a_row():
     jokers = np.array([game.move(action).count("*") for action in where.actions])
     assert (where.sharing == 1).sum() == 47
     assert jokers[where.sharing == 1].max() <= jokers[where.sharing > 1].min() == 2
+
+
+def test_a_saved_encoder_keeps_its_features_when_more_are_added(monkeypatch):
+    table, encoder, parts = Table("eenendertigen", 2), MoveFeatures(), GAME_AGENTS["eenendertigen"]
+    with monkeypatch.context() as earlier:
+        fewer = dataclasses.replace(parts.features, move=parts.features.move[["gain", "passes"]])
+        earlier.setitem(GAME_AGENTS, table.game, dataclasses.replace(parts, features=fewer))
+        space = encoder.space(table)
+    game = new_game(table.game, 0)
+    game.play("keep")
+    encoded = pickle.loads(pickle.dumps(encoder)).encode(table, *seen(game))
+    assert encoded[0] in space
+    assert encoder.split(table, encoded)[1][0, :, 1].nonzero()[0].tolist() == [game.action("pass")]
