@@ -34,6 +34,11 @@ class Search:
     facts: Callable[[Playouts], dict[str, np.ndarray]] = lambda playouts: {}
     # States for which this is equal play out alike.
     likeness: Callable[[np.ndarray], np.ndarray] = lambda states: states["seed"]
+    # For `Lookahead`: the worlds that it weighs; each stage's draws, and the moves that go on;
+    # and the standard errors by which a move must beat its habit.
+    pool: int = 256
+    stages: tuple[tuple[int, int], ...] = ((256, 0),)
+    caution: float = 0.0
 
 
 class Rollout:

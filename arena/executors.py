@@ -42,10 +42,14 @@ class Workers:
             raise KaartspelError(f"the workers failed: {type(error).__name__}: {error}") from error
 
 
-@contextlib.contextmanager
-def open_workers(workers: int = 1, cluster: str | None = None) -> Iterator[Workers]:
+def check_workers(workers: int) -> None:
     if not 1 <= workers <= MAX_WORKERS:
         raise KaartspelError(f"workers must be from 1 to {MAX_WORKERS}, not {workers}")
+
+
+@contextlib.contextmanager
+def open_workers(workers: int = 1, cluster: str | None = None) -> Iterator[Workers]:
+    check_workers(workers)
     if cluster is not None:
         with _connect(cluster) as client:
             from distributed import KilledWorker

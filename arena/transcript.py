@@ -1,7 +1,7 @@
 """A recorded match as text that a card player can read."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from kaartspel.arena.records import Record
 from kaartspel.arena.reports import printable, rules_text
@@ -9,15 +9,15 @@ from kaartspel.envs import Game
 from kaartspel.envs.views import RoundResult
 
 
-def transcript(record: Record) -> Iterator[str]:
-    """Lines, with all hands open."""
+def transcript(record: Record, marks: Mapping[int, str] | None = None) -> Iterator[str]:
+    """Lines, with all hands open. `marks` are remarks on moves, by their place in the record."""
     game = record.start()
     names = [f"{printable(name)} ({seat})" for seat, name in enumerate(record.agents)]
     yield f"{game.name.title()}: {', '.join(names)}"
     yield f"seed {record.seed}; {rules_text(game.settings.model_dump())}"
     moves = iter(record.moves)
     for first in moves:
-        yield from _round(game, itertools.chain([first], moves), names)
+        yield from _round(game, itertools.chain([first], moves), names, marks or {})
     winners = " and ".join(names[seat] for seat in game.winners)
     yield f"\nWon by {winners}." if winners else "\nThe match was not finished."
 
@@ -31,22 +31,30 @@ def round_summary(result: RoundResult, names: Sequence[str]) -> Iterator[str]:
             yield f"  {names[seat]} shows {' '.join(hand) or 'nothing'}: {result['outcomes'][seat]}"
 
 
-def _round(game: Game, moves: Iterator[str], names: list[str]) -> Iterator[str]:
+def _round(
+    game: Game, moves: Iterator[str], names: list[str], marks: Mapping[int, str]
+) -> Iterator[str]:
     yield f"\nRound {game.round}"
     hands = zip(names, game.hands(), strict=True)
     yield from (f"  {name} is dealt {' '.join(hand)}" for name, hand in hands if hand)
     on_offer = game.spec.on_offer(game.view(0))
     turn: list[str] = []
+
+    def told(seat: int) -> Iterator[str]:
+        yield f"    {on_offer:14}  {names[seat]}: {', '.join(turn)}"
+        numbers = range(len(game.moves) - len(turn), len(game.moves))
+        yield from (f"      ? {marks[number]}" for number in numbers if number in marks)
+
     for move in moves:
         seat = game.to_move or 0
         result = game.play(move)
         seen = "" if result or turn else game.spec.just_seen(game.view(seat))
         turn.append(f"{game.moves[-1]} ({seen})" if seen else game.moves[-1])
         if result or game.to_move != seat:
-            yield f"    {on_offer:14}  {names[seat]}: {', '.join(turn)}"
+            yield from told(seat)
             turn, on_offer = [], game.spec.on_offer(game.view(0))
         if result:
             yield from (f"  {line}" for line in round_summary(result, names))
             return
     if turn:
-        yield f"    {on_offer:14}  {names[game.to_move or 0]}: {', '.join(turn)}"
+        yield from told(game.to_move or 0)

@@ -82,15 +82,24 @@ def tournament(
 def replay(
     file: Annotated[Path, typer.Argument(help="A file of records.", show_default=False)],
     match: Annotated[int, typer.Option(min=1, help="Which match of the file, from 1.")] = 1,
+    analyse: Annotated[bool, typer.Option("--analyse", help="Mark the costly moves.")] = False,
+    effort: Annotated[float, typer.Option(help="About the seconds for each move analysed.")] = 0.5,
 ) -> None:
     """Print a recorded match as a readable game, with all hands open.
 
     Example: kaartspel replay games.jsonl --match 3
     """
     from kaartspel.arena import read_record
+    from kaartspel.arena.mistakes import costly_moves
     from kaartspel.arena.transcript import transcript
 
-    print("\n".join(transcript(read_record(file, match))))
+    record, marks = read_record(file, match), {}
+    if analyse:
+        with progress_bar("analysing") as bar:
+            marks = costly_moves(record, effort, lambda done, of: bar(done / of, f"move {done}"))
+    print("\n".join(transcript(record, marks)))
+    if analyse:
+        print(f"Clearly costly moves, marked with ?: {len(marks)}.")
 
 
 def _show_progress(bar: Bar, done: int, total: int) -> None:

@@ -99,4 +99,4 @@ def _turn(s: Struct) -> Turn:
     return Turn(hand, ends, hands.widen(swaps), drew_queen, deck_is_spent(s), s.packs == 2)
 
 
-SEARCH = Search(lines=lines, facts=facts)
+SEARCH = Search(lines=lines, facts=facts, pool=192, stages=((12, 2), (96, 0)), caution=1.5)

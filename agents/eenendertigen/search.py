@@ -18,4 +18,4 @@ def likeness(states: np.ndarray) -> np.ndarray:
     return states["hand"]
 
 
-SEARCH = Search(facts=facts, likeness=likeness)
+SEARCH = Search(facts=facts, likeness=likeness, pool=1500, stages=((48, 3), (256, 0)))

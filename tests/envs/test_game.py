@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 import pytest
 from helpers import SEEDS, SHORT, TABLES, played_out, positions
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from reference import duizenden, eenendertigen
 
@@ -53,12 +53,48 @@ def test_a_move_outside_the_mask_is_refused_and_changes_nothing(table, seed):
         assert pickle.dumps(game) == before
 
 
-@given(
-    st.sampled_from(["duizenden", "eenendertigen"]), st.text("meldswapic *AT27HS10♥", max_size=20)
+CARD_LIKE = st.sampled_from(
+    ["3H", "4h", "5♥", "*5H", "*", "10h", "7C", "AS", "low", "all"]
+) | st.text("*AT27HS10♥ ", max_size=4)
+
+
+@settings(max_examples=300)
+@given(st.sampled_from(["meld", "add", "swap", "discard", "pass"]), st.lists(CARD_LIKE, max_size=4))
+def test_any_text_is_a_legal_move_or_is_refused(verb, rest):
+    for game, first in (
+        (new_game("duizenden", 0, [DECK]), "draw"),
+        (new_game("eenendertigen", 0), "keep"),
+    ):
+        game.play(first)
+        legal = game.legal_moves()
+        try:
+            game.play(" ".join([verb, *rest]))
+        except IllegalMove:
+            assert game.moves == [first]
+        else:
+            assert game.moves[1] in legal
+            assert len(game.moves[1].split()) == len(" ".join([verb, *rest]).split())
+
+
+@pytest.mark.parametrize(
+    ("top", "moves", "rule"),
+    [
+        ("2S", [], "top_unusable"),
+        ("2H", [], None),
+        ("QD", [], "first_turn_joker"),
+        ("2S", ["draw", "meld KC KD KS", "discard *", "draw", "discard KH"], "needs_new_meld"),
+    ],
 )
-def test_nonsense_is_an_illegal_move(name, text):
-    with pytest.raises(IllegalMove):
-        new_game(name, 0).play("x" + text)
+def test_a_refused_pile_names_the_rule_in_the_way(top, moves, rule):
+    game = new_game("duizenden", 0, [f"{' '.join(DECK.split()[:26])} {top} 2D KH"])
+    for move in moves:
+        game.play(move)
+    try:
+        game.play("take")
+    except IllegalMove as error:
+        assert error.rule == rule
+    else:
+        assert rule is None
 
 
 @pytest.mark.parametrize(
@@ -146,7 +182,7 @@ def test_every_card_is_dealt_equally_often():
     assert sum((firsts[card] - 300) ** 2 / 300 for card in eenendertigen.PACK) < 61
 
 
-def test_the_observation_says_what_the_view_says():
+def test_an_observation_worked_out_by_hand():
     game = new_game("duizenden", decks=[DECK.replace("2D QS", "KH 4S")], players=2, target=1234)
     for move in ("take", "meld KC KD KH", "discard 3H"):
         game.play(move)

@@ -56,7 +56,13 @@ def test_a_game_runs_with_no_writable_cache(tmp_path):
     assert python(code, tmp_path / "file" / "cache") == ("['keep', 'switch']", True)
 
 
-def test_envs_and_heuristics_do_not_import_torch():
-    code = "import sys, kaartspel.arena, kaartspel.envs.gym, kaartspel.envs.aec\n"
-    code += "print('torch' in sys.modules)"
-    assert python(code, "") == ("False", False)
+def test_playing_and_analysing_import_no_torch():
+    code = """
+import sys, kaartspel.envs.gym, kaartspel.envs.aec
+from kaartspel.agents import analyse
+from kaartspel.arena import tournament
+tournament("eenendertigen", ["random", "greedy", "expert", "champion"], matches=2)
+analyse(kaartspel.envs.new_game("eenendertigen"), effort=0.01)
+print("torch" in sys.modules)
+"""
+    assert python(code, os.environ.get("NUMBA_CACHE_DIR", ""))[0] == "False"

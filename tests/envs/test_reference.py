@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 
+import numpy as np
 from helpers import SEEDS, TABLES
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -30,6 +31,19 @@ def both(name, rules, generator, arrange):
     return game, duizenden.Duizenden(decks, reshuffle, **rules)
 
 
+def assert_told_alike(game, plain, seat):
+    """All of the view and of the observation, so that nothing more can be told."""
+    shared = {"game": game.name, "settings": game.settings.model_dump(), "seat": seat}
+    shared |= {"round": plain.round, "to_move": plain.to_move, "scores": plain.scores}
+    shared |= {"is_over": False, "winners": [], "last_round": game.last_round}
+    assert game.view(seat) == shared | plain.view(seat)
+    told, expected = game.spec.layout.named(game.observation(seat)), plain.observation(seat)
+    assert set(told.dtype.names) == set(expected)
+    for part, values in expected.items():
+        wanted, own = np.ravel(values).tolist(), told[part].ravel().tolist()
+        assert own == wanted + [0] * (len(own) - len(wanted)), part
+
+
 def agree(name, rules, seed, greedy, arrange=list):
     """Play a match on both, and give the rare rules that it reached."""
     generator, agent = random.Random(seed), load_agent("greedy", name)
@@ -37,11 +51,7 @@ def agree(name, rules, seed, greedy, arrange=list):
     while not game.is_over:
         legal = plain.legal_moves()
         assert sorted(game.legal_moves()) == sorted(legal)
-        seat = generator.randrange(game.players)
-        view = game.view(seat)
-        for key, expected in plain.view(seat).items():
-            tidy = sorted if key in ("hand", "pot", "aside") else lambda value: value
-            assert tidy(view[key]) == tidy(expected), key
+        assert_told_alike(game, plain, generator.randrange(game.players))
         move = generator.choice(sorted(legal))
         if generator.random() < greedy:
             move = agent.choose(game)

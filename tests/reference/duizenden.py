@@ -6,6 +6,15 @@ from collections import Counter
 RANKS, SUITS = "A23456789TJQK", "CDHS"
 RUNS = [[(RANKS + "A")[low + i] + suit for i in range(3)] for suit in SUITS for low in range(12)]
 SETS = [[r + s for s in suits] for r in RANKS for suits in itertools.combinations(SUITS, 3)]
+CARDS = [rank + suit for suit in SUITS for rank in RANKS] + ["*"]
+
+
+def in_order(cards):
+    return sorted(cards, key=CARDS.index)
+
+
+def counted(cards):
+    return [cards.count(card) for card in CARDS]
 
 
 def pack(packs):
@@ -36,6 +45,7 @@ class Duizenden:
     def __init__(self, decks, reshuffle, players, packs, target, reshuffles, max_rounds):
         self.decks, self.reshuffle, self.players = decks, reshuffle, players
         self.target, self.reshuffles, self.max_rounds = target, reshuffles, max_rounds
+        self.packs = packs
         self.scores, self.round, self.winners, self.seen = [0] * players, 0, [], Counter()
         self.deal()
 
@@ -48,15 +58,62 @@ class Duizenden:
             del self.deck[:13]
         self.pile, self.left, self.has_played = [self.deck.pop(0)], self.reshuffles, set()
         self.phase, self.drew_queen, self.laid = "draw", False, 0
+        self.known, self.left_lying, self.thrown = ([[] for _ in self.scores] for _ in range(3))
+        self.drawn, self.recycled, self.turns = None, [], 0
 
     def view(self, seat):
         return {
-            "hand": self.hands[seat],
+            "phase": self.phase,
+            "first_turn": self.to_move not in self.has_played,
+            "hand": in_order(self.hands[seat]),
+            "drawn": self.drawn if seat == self.to_move else None,
             "pile": self.pile,
             "melds": self.melds,
             "deck_size": len(self.deck),
             "hand_sizes": [len(hand) for hand in self.hands],
+            "known": [in_order(cards) for cards in self.known],
             "reshuffles_left": self.left,
+            "table_points": [sum(points(c) for m in melds for c in m) for melds in self.melds],
+        }
+
+    def observation(self, seat):
+        """As the manual's table describes it; what is left out is zero."""
+        view, seats = self.view(seat), [(seat + i) % self.players for i in range(self.players)]
+        fits = [{it for meld in self.melds[s] for it in openings(meld)} for s in seats]
+        laid = [[card for meld in self.melds[s] for card in meld] for s in seats]
+        ends = {"low": 1, "high": 2, "set": 4}
+        return {
+            "players": self.players,
+            "packs": self.packs,
+            "target": divmod(self.target, 100),
+            "max_rounds": divmod(self.max_rounds, 100),
+            "reshuffles": self.reshuffles,
+            "round": divmod(self.round, 100),
+            "reshuffles_left": self.left,
+            "starter": seats.index((self.round - 1) % self.players),
+            "to_move": seats.index(self.to_move),
+            "phase": ["draw", "claim", "lay"].index(self.phase),
+            "laps": min(self.turns // self.players, 127),
+            "has_melded": self.laid > 0,
+            "drawn": 1 + CARDS.index(view["drawn"]) if view["drawn"] else 0,
+            "deck_size": len(self.deck),
+            "pile_size": len(self.pile),
+            "hand_sizes": [len(self.hands[s]) for s in seats],
+            "totals": [divmod(self.scores[s], 100) for s in seats],
+            "table_points": [divmod(view["table_points"][s], 100) for s in seats],
+            "hand": counted(self.hands[seat]),
+            "pile": [1 + CARDS.index(card) for card in reversed(self.pile)],
+            "melded": counted([physical(card) for cards in laid for card in cards]),
+            "recycled": counted(self.recycled),
+            "known": [counted(self.known[s]) for s in seats],
+            "ends": [
+                [sum(ends[e] for c, e in it if c == card) for card in CARDS[:-1]] for it in fits
+            ],
+            "stand_ins": [["*" + card in cards for card in CARDS[:-1]] for cards in laid],
+            "passed_on": [
+                [(card in self.left_lying[s]) + 2 * (card in self.thrown[s]) for card in CARDS]
+                for s in seats
+            ],
         }
 
     def legal_moves(self):
@@ -108,17 +165,20 @@ class Duizenden:
 
     def play(self, move):
         verb, *words = move.split()
-        hand = self.hands[self.to_move]
+        hand, known = self.hands[self.to_move], self.known[self.to_move]
         if verb == "take":
             self.phase = "claim"
             self.seen["one-card take"] += len(hand) == 1
             return
         if self.phase == "claim":
             hand += self.pile
+            known += self.pile
             self.pile = []
         self.phase = "lay"
         for card in words[:1] if verb == "add" else words:
             hand.remove(physical(card))
+            if physical(card) in known:
+                known.remove(physical(card))
         getattr(self, verb)(*words)
         if not hand or (len(hand) == 2 and hand[0][0] == hand[1][0]):
             self.end_round("last pair" if hand else "went out")
@@ -126,7 +186,8 @@ class Duizenden:
             self.end_turn()
 
     def draw(self):
-        self.drew_queen = self.deck[0] == "QS"
+        self.drew_queen, self.drawn = self.deck[0] == "QS", self.deck[0]
+        self.left_lying[self.to_move].append(self.pile[-1])
         self.hands[self.to_move].append(self.deck.pop(0))
 
     def meld(self, *cards):
@@ -143,10 +204,12 @@ class Duizenden:
         meld = self.joker_for(card)
         meld[meld.index("*" + card)] = card
         self.hands[self.to_move].append("*")
+        self.known[self.to_move].append("*")
         self.seen["swap"] += 1
 
     def discard(self, card):
         self.pile.append(card)
+        self.thrown[self.to_move].append(card)
         self.seen["queen discarded"] += card == "QS"
 
     def end_turn(self):
@@ -159,7 +222,9 @@ class Duizenden:
                 self.left - 1,
             )
             self.seen["reshuffle"] += 1
+            self.recycled = list(self.deck)
         self.has_played.add(self.to_move)
+        self.turns, self.drawn = self.turns + 1, None
         self.to_move = (self.to_move + 1) % self.players
         self.phase, self.drew_queen, self.laid = "draw", False, 0
         return None

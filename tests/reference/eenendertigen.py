@@ -5,6 +5,14 @@ from collections import Counter
 PACK = [rank + suit for suit in "CDHS" for rank in "789TJQKA"]
 
 
+def in_order(cards):
+    return sorted(cards, key=PACK.index)
+
+
+def numbered(cards):
+    return [1 + PACK.index(card) for card in cards]
+
+
 def worth(hand):
     if len({card[0] for card in hand}) == 1:
         return 32 if hand[0][0] == "A" else 30.5
@@ -16,6 +24,7 @@ class Eenendertigen:
     def __init__(self, decks, players, scoring, lives, max_laps, vuile_was, swap_all):
         self.decks, self.players, self.scoring, self.max_laps = decks, players, scoring, max_laps
         self.vuile_was, self.swap_all, self.lives = vuile_was, swap_all, [lives] * players
+        self.starting_lives = lives
         self.scores = self.lives if scoring == "lives" else [0] * players
         self.round, self.winners, self.seen = 0, [], Counter()
         self.deal(players - 1)
@@ -32,13 +41,55 @@ class Eenendertigen:
         self.deck, self.dealer, self.to_move = list(self.decks[self.round]), dealer, dealer
         self.round += 1
         self.hands = {seat: self.three() for seat in self.after(dealer)}
-        self.pot, self.aside, self.is_blind = self.three(), [], True
-        self.last_lap, self.swaps = None, Counter()
+        self.pot, self.aside, self.is_blind, self.laps = self.three(), [], True, 0
+        self.last_lap, self.swaps, self.passer, self.last_swap = None, Counter(), None, {}
+        self.known, self.left_lying, self.given = ([set() for _ in self.lives] for _ in range(3))
 
     def view(self, seat):
         hand = [] if self.is_blind and seat == self.dealer else self.hands.get(seat, [])
         pot = [] if self.is_blind else self.pot
-        return {"hand": hand, "pot": pot, "aside": self.aside, "dealer": self.dealer}
+        return {
+            "phase": "blind" if self.is_blind else "swap" if self.passer is None else "last_lap",
+            "hand": in_order(hand),
+            "worth": worth(hand) if hand else None,
+            "pot": in_order(pot),
+            "aside": in_order(self.aside),
+            "known": [in_order(cards) for cards in self.known],
+            "out": [lives == 0 for lives in self.lives],
+            "dealer": self.dealer,
+            "passer": self.passer,
+            "laps": self.laps,
+            "deck_size": len(self.deck),
+        }
+
+    def observation(self, seat):
+        """As the manual's table describes it; what is left out is zero."""
+        view, seats = self.view(seat), [(seat + i) % self.players for i in range(self.players)]
+        return {
+            "players": self.players,
+            "highest_wins": self.scoring == "highest",
+            "starting_lives": self.starting_lives,
+            "max_laps": self.max_laps,
+            "always_wash": self.vuile_was == "always",
+            "swap_all": self.swap_all,
+            "phase": ["blind", "swap", "last_lap"].index(view["phase"]),
+            "laps": self.laps,
+            "dealer": seats.index(self.dealer),
+            "to_move": seats.index(self.to_move),
+            "passer": -1 if self.passer is None else seats.index(self.passer),
+            "deck_size": len(self.deck),
+            "worth": 2 * (view["worth"] or 0),
+            "lives": [self.lives[s] for s in seats],
+            "hand_slots": numbered(view["hand"]),
+            "pot_slots": numbered(view["pot"]),
+            "last_swaps": [numbered(self.last_swap.get(s, ())) or [0, 0] for s in seats],
+            **{key: [card in view[key] for card in PACK] for key in ("hand", "pot", "aside")},
+            "known": [[card in self.known[s] for card in PACK] for s in seats],
+            "passed_on": [
+                [(card in self.left_lying[s]) + 2 * (card in self.given[s]) for card in PACK]
+                for s in seats
+            ],
+        }
 
     def must_call(self):
         return self.last_lap is None and worth(self.hands[self.to_move]) >= 31
@@ -66,12 +117,18 @@ class Eenendertigen:
         seat, hand = self.to_move, self.hands[self.to_move]
         if move == "verbied":
             return self.show("verbied")
+        held, offered = set(hand), set(self.pot)
         if move in ("switch", "swap all"):
             self.hands[seat], self.pot = self.pot, hand
         elif move.startswith("swap"):
             _, mine, theirs = move.split()
             hand[hand.index(mine)], self.pot[self.pot.index(theirs)] = theirs, mine
-            self.swaps[seat] += 1
+            self.swaps[seat], self.last_swap[seat] = self.swaps[seat] + 1, (mine, theirs)
+        if not self.is_blind:
+            holds = set(self.hands[seat])
+            self.known[seat] = self.known[seat] - (held - holds) | holds - held
+            self.given[seat] |= held - holds
+            self.left_lying[seat] |= offered - holds
         if self.is_blind or (self.vuile_was == "always" and move != "pass"):
             self.wash()
         if self.is_blind:
@@ -82,7 +139,8 @@ class Eenendertigen:
 
     def end_turn(self, passes):
         if passes and self.last_lap is None:
-            self.last_lap = self.after(self.to_move)[:-1]
+            self.last_lap, self.passer = self.after(self.to_move)[:-1], self.to_move
+        self.laps += self.last_lap is None and self.to_move == self.dealer
         if self.last_lap:
             self.to_move = self.last_lap.pop(0)
         elif self.last_lap is not None:

@@ -1,0 +1,99 @@
+import itertools
+import json
+from pathlib import Path
+
+import pytest
+from helpers import TINY, as_arguments, positions
+from reference.eenendertigen import PACK, worth
+from typer.testing import CliRunner
+
+from kaartspel.agents import analyse
+from kaartspel.arena import Record
+from kaartspel.cli.main import app
+from kaartspel.envs import GAMES, IllegalMove, KaartspelError, new_game
+
+
+def played(deck, *moves, **rules):
+    game = new_game("eenendertigen", 0, [deck], **rules)
+    for move in moves:
+        game.play(move)
+    return game
+
+
+def test_chances_and_costs_where_they_can_be_worked_out():
+    """Seat 1 has shown all its cards and passed, on 28; seat 0's last move decides the match."""
+    laps = (
+        "swap 7H 8D",
+        "swap 9S KD",
+        "swap 8D 7H",
+        "swap 8C TD",
+        "swap 7H 9S",
+        "swap 9C 8D",
+        "swap 9S 7H",
+    )
+    game = played("7H KS TS 9S 8C 9C 8D KD TD", "keep", *laps, "pass", scoring="highest")
+    best, *others = analyse(game, effort=0.05)
+    assert (best.move, best.chance, best.cost) == ("swap 7H 9S", 1, 0)
+    assert all((it.chance, it.cost) == (0, 1) and 0.9 < it.low < 1 < it.high for it in others)
+
+
+def test_a_31_is_worth_the_chance_that_nobody_beats_it():
+    """Nothing is known of the dealer's hand, so each three of the 26 other cards is as likely."""
+    game = played("7H KS TS JC TD JH AS 8D QD", "keep", scoring="highest")
+    unseen = set(PACK) - {"7H", "KS", "TS", "AS", "8D", "QD"}
+    worths = [worth(hand) for hand in itertools.combinations(unseen, 3)]
+    exact = 1 - (worths.count(31) / 2 + worths.count(32)) / len(worths)
+    best = analyse(game, include=["pass"])[0]
+    assert (best.move, best.facts["ends_round"]) == ("swap 7H AS", 1)
+    assert best.chance == pytest.approx(exact, abs=0.015)
+
+
+def test_every_table_size_gives_each_move_a_verdict_from_the_movers_knowledge(name):
+    for players in range(2, GAMES[name].max_players + 1):
+        game = next(
+            itertools.islice(positions(new_game(name, 2, players=players), 0), players - 1, None)
+        )
+        verdicts = analyse(game, 3, effort=0.01)
+        assert sorted(it.move for it in verdicts) == sorted(game.legal_moves())
+        assert [it.cost for it in verdicts] == sorted(it.cost for it in verdicts)
+        assert all(it.low <= it.cost <= it.high and 0 <= it.chance <= 1 for it in verdicts)
+        assert analyse(game.redeal(game.to_move, 9), 3, effort=0.01) == verdicts
+
+
+def test_misuse_is_explained():
+    with pytest.raises(KaartspelError, match="effort is from"):
+        analyse(new_game("eenendertigen"), effort=0)
+    with pytest.raises(IllegalMove, match="over"):
+        analyse(played("7H KS TS JC TD JH AS 8D QD", "keep", "swap 7H AS", "verbied", lives=1))
+
+
+def invoke(*arguments):
+    return CliRunner().invoke(app, arguments, catch_exceptions=False).output
+
+
+def test_replay_marks_a_blunder():
+    game = played("7H KS TS JC TD JH AS 8D QD", "keep", "swap KS 8D", "pass", "pass", lives=1)
+    Path("r.jsonl").write_text(Record.of(game, ["ann", "bo"]).line())
+    lines = invoke("replay", "r.jsonl", "--analyse", "--effort", "0.1").splitlines()
+    mark = lines[next(i for i, line in enumerate(lines) if "ann (0): swap KS 8D" in line) + 1]
+    assert mark.strip().startswith("? swap KS 8D costs")
+    assert mark.endswith("better is swap 7H AS")
+
+
+def test_exploit_leads_with_the_better_reply():
+    """A network that does not learn is no match for the expert; knowing how that plays is."""
+    small = TINY | {"evaluation.final_matches": 200, "rules.scoring": "highest"}
+    del small["steps"]
+    options = "--game", "eenendertigen", "--json", "e.json", "--workers", "1"
+    output = invoke(
+        "exploit",
+        "expert",
+        *options,
+        *as_arguments(small | {"minutes": 0.05, "ppo.learning_rate": 0}),
+    )
+    found = json.loads(Path("e.json").read_text())
+    assert found["method"] == "lookahead"
+    assert (
+        found["low"] < found["win_rate"] == found["replies"]["lookahead"]["value"] <= found["high"]
+    )
+    assert "lower bound" in output
