@@ -33,11 +33,12 @@ def test_duizendens_bit_tricks_foresee_what_the_engine_does():
         for _ in positions(game, seed, greedy=0.8):
             seat, view = game.to_move, game.view(game.to_move)
             seen = layout.named(game.observation(seat)[None])
-            if view["phase"] == "draw" and not view["first_turn"] and view["pile"][-1] != "*":
-                if "QS" not in view["hand"] + view["pile"]:  # She may be what would be left.
-                    takes = foreseen(seen, TAKE)[-1]
-                    assert takes == ("take" in game.legal_moves())
-                    checked.add(("take", takes, len(view["hand"]) == 1))
+            # The queen of spades may be all that a take would leave.
+            is_plain = view["pile"][-1:] != ["*"] and "QS" not in view["hand"] + view["pile"]
+            if view["phase"] == "draw" and not view["first_turn"] and is_plain:
+                takes = foreseen(seen, TAKE)[-1]
+                assert takes == ("take" in game.legal_moves())
+                checked.add(("take", takes, len(view["hand"]) == 1))
             for move in game.legal_moves()[:: 1 + seed % 3]:
                 action, trial = game.action(move), game.copy()
                 if KIND[action] in (DRAW, TAKE):
@@ -76,5 +77,5 @@ def test_the_eenendertigen_belief_is_the_weighted_mean_of_all_hands(swaps):
     features = GAME_AGENTS[game.name].features
     choices = features.encode(game.observation(0)[None], game.action_mask()[None])
     guessed = 22 + 7 * as_records(choices.positions, features.position)["next_worth"][0]
-    assert guessed == pytest.approx(mean, abs=0.7)  # It keeps 32 of the hands.
-    assert abs(mean - np.mean([worth(hand) for hand in weights])) > 1.4
+    assert guessed == pytest.approx(mean, abs=0.6)  # It keeps 32 of the hands.
+    assert abs(mean - np.mean([worth(hand) for hand in weights])) > 1.2

@@ -68,15 +68,15 @@ def hands_in(worlds, seat):
 
 
 def test_every_possible_hand_is_equally_likely():
-    """Seat 1 took the queen of diamonds and did not call, so of 25 cards it holds any two but an
-    ace of diamonds with a ten."""
+    """Seat 1 had no 31 before or after its swap: so it holds any two of 25 cards, but for the red
+    aces with a ten of their suit."""
     game = new_game("eenendertigen", decks=["7H KS TS JC 9C JH AS 8D QD"])
     for move in "keep", "swap 7H 8D", "swap JH QD":
         game.play(move)
-    counts = Counter(hands_in(Batch.from_game(game, 0, 29_700, 0), 1))
-    assert len(counts) == 25 * 24 // 2 - 3
-    # Chi-squared with 296 degrees of freedom passes 377 once in a thousand times.
-    assert sum((it - 100) ** 2 / 100 for it in counts.values()) < 377
+    counts = Counter(hands_in(Batch.from_game(game, 0, 29_400, 0), 1))
+    assert len(counts) == 25 * 24 // 2 - 6
+    # Chi-squared with 293 degrees of freedom passes 374 once in a thousand times.
+    assert sum((it - 100) ** 2 / 100 for it in counts.values()) < 374
 
 
 def test_weights_keep_the_hands_with_which_the_agent_would_have_moved_so():
