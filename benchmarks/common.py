@@ -3,9 +3,12 @@
 import platform
 import random
 import resource
+import subprocess
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
+from typing import Any
 
 
 def rate(work: Callable[[], int], seconds: float = 2.0) -> float:
@@ -63,3 +66,43 @@ def open_spiel(name: str) -> Callable[[], int]:
         return decisions
 
     return play
+
+
+def pgx(name: str, size: int) -> Callable[[], int]:
+    """Ten steps of random legal play in `size` games that restart, jitted and vmapped."""
+    import jax
+    import pgx
+    from pgx.experimental import auto_reset
+
+    env = pgx.make(name)
+
+    def move(state: Any, key: Any) -> Any:
+        picking, dealing = jax.random.split(key)
+        action = jax.random.categorical(picking, jax.numpy.log(state.legal_action_mask))
+        return auto_reset(env.step, env.init)(state, action, dealing)
+
+    @jax.jit
+    def step(states: Any, key: Any) -> Any:
+        key, now = jax.random.split(key)
+        return jax.vmap(move)(states, jax.random.split(now, size)), key
+
+    key = jax.random.key(0)
+    carried = jax.jit(jax.vmap(env.init))(jax.random.split(key, size)), key
+
+    def play() -> int:
+        nonlocal carried
+        for _ in range(10):
+            carried = step(*carried)
+        jax.block_until_ready(carried)
+        return 10 * size
+
+    return play
+
+
+def on_one_core(name: str, size: int) -> float:
+    """The speed of Pgx's game, in a process that is kept to one core before JAX starts threads."""
+    code = (
+        "import os; os.sched_setaffinity(0, {min(os.sched_getaffinity(0))}); import common; "
+        f"print(common.rate(common.pgx({name!r}, {size})))"
+    )
+    return float(subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parent))

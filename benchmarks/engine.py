@@ -1,23 +1,21 @@
-"""The engines beside OpenSpiel and RLCard: heads-up, random legal play, an observation and the
-legal moves made at every decision."""
+"""The engines beside Pgx, OpenSpiel and RLCard: heads-up, random legal play, an observation and
+the legal moves made at every decision."""
 
-import os
-import subprocess
-import sys
-import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 import gymnasium
 import numpy as np
-from common import heading, open_spiel, rate, rlcard_gin_rummy, row
+from common import heading, on_one_core, open_spiel, rate, rlcard_gin_rummy, row
 
 from kaartspel.agents import load_agent
-from kaartspel.envs import Batch
+from kaartspel.envs import Batch, RawObservation
 from kaartspel.envs.agent import RandomAgent
 
 PEERS = {"duizenden": "gin_rummy", "eenendertigen": "leduc_poker"}
+PGX = {"duizenden": "sparrow_mahjong", "eenendertigen": "leduc_holdem"}
+SIZES = 1000, 10_000, 100_000
 
 
 def batched(name: str, size: int, threads: int = 1) -> Callable[[], int]:
@@ -39,9 +37,11 @@ def batched(name: str, size: int, threads: int = 1) -> Callable[[], int]:
     return step
 
 
-def vectorised(name: str, seconds: float = 2.0) -> float:
+def vectorised(name: str, dtype: type, seconds: float = 2.0) -> float:
     """The learner's steps a second of time in `step`; a step that only restarts does not count."""
-    envs = gymnasium.make_vec(f"kaartspel.envs:{name.title()}-v0", 1024)
+    envs = gymnasium.make_vec(
+        f"kaartspel.envs:{name.title()}-v0", 1024, encoder=RawObservation(dtype)
+    )
     agent, (observations, infos) = load_agent("random", name, 0), envs.reset(seed=0)
     steps, spent, done = 0, 0.0, np.zeros(1024, bool)
     while spent < seconds:
@@ -52,22 +52,6 @@ def vectorised(name: str, seconds: float = 2.0) -> float:
     return steps / spent
 
 
-def start_up(name: str) -> list[float]:
-    """Seconds to import and play a move: with an empty cache, and again."""
-    code = (
-        f"from kaartspel.envs import new_game; g = new_game('{name}'); g.play(g.legal_moves()[0])"
-    )
-    times = []
-    with tempfile.TemporaryDirectory() as cache:
-        for _ in range(2):
-            start, environment = time.perf_counter(), os.environ | {"NUMBA_CACHE_DIR": cache}
-            subprocess.run(
-                [sys.executable, "-c", code], env=environment, check=True, capture_output=True
-            )
-            times.append(time.perf_counter() - start)
-    return times
-
-
 def main() -> None:
     for name, peer_name in PEERS.items():
         heading(name)
@@ -75,10 +59,14 @@ def main() -> None:
         row(f"OpenSpiel {peer_name}", peer)
         if name == "duizenden":
             row("RLCard gin-rummy", rate(rlcard_gin_rummy()), peer)
-        speeds = {size: rate(batched(name, size)) for size in (1000, 10_000, 100_000)}
+        fastest = max(on_one_core(PGX[name], size) for size in SIZES[:2])
+        row(f"Pgx {PGX[name]}, at its better batch size", fastest, peer)
+        speeds = {size: rate(batched(name, size)) for size in SIZES}
         for size, speed in speeds.items():
             row(f"Batch of {size:,}", speed, peer)
-        row("make_vec of 1,024", vectorised(name), peer)
+            row("  against Pgx", speed, fastest)
+        for dtype in np.float32, np.int8:
+            row(f"make_vec of 1,024, {dtype.__name__}", vectorised(name, dtype), peer)
         row(
             "Batch of 100,000, two threads against one",
             rate(batched(name, 100_000, 2)),
@@ -87,9 +75,6 @@ def main() -> None:
         batch = Batch(name, [0])
         print(
             f"A game takes {batch.states.nbytes + sum(a.nbytes for a in batch.observe()):,} bytes."
-        )
-        print(
-            "The first move takes {:.1f} s on first use, and then {:.1f} s.".format(*start_up(name))
         )
 
 

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 import platformdirs
 from numba.core import event
 from numba.extending import intrinsic
@@ -24,6 +25,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # One row of a structured array, whose fields numba reads as attributes.
 Struct = Any
+# Flags to hand to a kernel, which would compile once more for a literal one.
+TRUE, FALSE = cast(bool, np.True_), cast(bool, np.False_)
 
 
 def kernel(function: F, forceinline: bool = False) -> F:

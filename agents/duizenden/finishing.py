@@ -13,7 +13,7 @@ from kaartspel.agents.duizenden.knowledge import Knowledge
 from kaartspel.agents.duizenden.ways_out import NO_WAY, STACK, Turn
 from kaartspel.envs.duizenden.actions import ADD, CARD, DISCARD, DRAW, KIND, MELD, SWAP
 from kaartspel.envs.duizenden.state import DRAWING, QUEEN_OF_SPADES, SEATS
-from kaartspel.envs.jit import Struct, as_int, entry, kernel
+from kaartspel.envs.jit import FALSE, Struct, as_int, entry, kernel
 from kaartspel.envs.layout import read_wide
 
 POSITION = """
@@ -64,7 +64,7 @@ def _gains(
     for seat in range(1, o.players):
         swaps |= hands.read_flag(o.stand_ins[seat], as_int(1))
     is_last = o.deck_size == 0 and o.reshuffles_left == 0
-    turn = Turn(k.hand, k.ends, swaps, o.drawn == QUEEN_OF_SPADES + 1, is_last, np.bool_(False))
+    turn = Turn(k.hand, k.ends, swaps, o.drawn == QUEEN_OF_SPADES + 1, is_last, FALSE)
     if o.laps == 0 or (o.phase != DRAWING and _best_gain(turn, stack) == NO_WAY):
         return NO_WAY
     for move in range(len(actions)):

@@ -24,7 +24,7 @@ from kaartspel.envs.duizenden.actions import (
     TRIOS_WITH,
 )
 from kaartspel.envs.duizenden.state import CLAIMING, DRAWING, JOKER, QUEEN_OF_SPADES, RANKS
-from kaartspel.envs.jit import Struct, as_int, inlined, kernel
+from kaartspel.envs.jit import TRUE, Struct, as_int, inlined, kernel
 from kaartspel.envs.loops import ALLOWED, NO_ACTION
 
 REFUSALS: dict[int, tuple[str, str]] = {}
@@ -110,10 +110,7 @@ def _from(cards: int, first: int) -> int:
 
 @kernel
 def _can_take(s: Struct) -> bool:
-    return (
-        s.hand_size[s.to_move] != 2
-        and _next_lay(s, as_int(FIRST_MELD), np.bool_(True)) != NO_ACTION
-    )
+    return s.hand_size[s.to_move] != 2 and _next_lay(s, as_int(FIRST_MELD), TRUE) != NO_ACTION
 
 
 @kernel
@@ -125,7 +122,7 @@ def _take_refusal(s: Struct) -> int:
     if s.hand_size[seat] == 2:
         return TWO_CARDS
     for action in range(FIRST_MELD, FIRST_SWAP):
-        rule = _lay_refusal(s, action, np.bool_(True))
+        rule = _lay_refusal(s, action, TRUE)
         if rule in (FIRST_TURN_JOKER, KEEP_ONE, LONE_QUEEN):
             return rule
     fits = s.ends[seat, 0] | s.ends[seat, 1] | s.ends[seat, 2]
