@@ -1,4 +1,4 @@
-"""How long `analyse` takes, and whether ten times the worlds bear out what it calls clearly worse."""
+"""How long `analyse` takes, and whether ten times the worlds bear out its verdicts."""
 
 import sys
 import time
