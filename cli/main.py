@@ -12,6 +12,7 @@ from kaartspel.cli import arena, exploit, play, sweep, training
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for _command in (
     play.play,
+    play.matches,
     training.train,
     training.config,
     arena.tournament,

@@ -1,12 +1,18 @@
-"""The command play."""
+"""The commands play and matches."""
 
+import threading
+import webbrowser
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from kaartspel.cli import options
-from kaartspel.cli.output import say
+from kaartspel.cli.output import console, errors, say, table
+
+if TYPE_CHECKING:
+    from kaartspel.play.lobby import Lobby
+    from kaartspel.play.server.address import Site
 
 
 def play(
@@ -25,12 +31,25 @@ def play(
     review: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Step through the matches of a record file.")
     ] = None,
+    share: Annotated[
+        bool, typer.Option("--share", help="Invite phones and friends on the local network.")
+    ] = False,
+    host: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="With --share, the address to listen on.")
+    ] = None,
+    url: Annotated[
+        str | None,
+        typer.Option("--url", metavar="URL", help="With --share, the address of a proxy in front."),
+    ] = None,
+    blind: Annotated[
+        bool, typer.Option("--blind", help="With --share, guests get an unnamed opponent by lot.")
+    ] = False,
     port: Annotated[
         int, typer.Option(min=0, max=65535, help="Another is used if it is busy.")
     ] = 8031,
     browser: Annotated[bool, typer.Option(help="Open the table in the default browser.")] = True,
 ) -> None:
-    """Sit down at the table against the agents.
+    """Sit down at the table, against the agents or with other people.
 
     Example: kaartspel play eenendertigen --players 4 --rule swap_all=true
     """
@@ -39,17 +58,100 @@ def play(
         raise typer.BadParameter(
             "--terminal needs a game; read records there with kaartspel replay"
         )
-    from kaartspel.play.club import Club
+    if share and terminal:
+        raise typer.BadParameter("a shared table is played in the browser; leave out --terminal")
+    if (host is not None or url is not None or blind) and not share:
+        raise typer.BadParameter("--host, --url and --blind need --share")
+    if players is not None and settings.setdefault("players", players) != players:
+        raise typer.BadParameter(f"players is given twice, as {players} and {settings['players']}")
+    from kaartspel.play.lobby import Lobby
 
-    club = Club(game, opponents or [], players, settings, review)
-    club.warm_up()
+    lobby = Lobby(game, opponents or [], settings, blind)
     if terminal:
         from kaartspel.play.terminal import sit_down
 
-        sit_down(club)
-    else:
-        from kaartspel.play.server import serve
+        return sit_down(lobby)
+    from kaartspel.play.reviews import Reviews
+    from kaartspel.play.server import address
+    from kaartspel.play.server.app import serve
 
-        serve(
-            club, port, browser, lambda url: say(f"The table is open at {url}  (Ctrl-C closes it)")
+    lobby.check_has_page()
+    reviews = Reviews(lobby, review)
+    host = host or (address.home_address() if share else address.LOOPBACK)
+    with address.listen(host, port) as listener:
+        site = address.site(host, listener, share, url)
+        page = _invite(lobby, site) if share else f"{site.origins[0]}/"
+        if not share:
+            say(f"The table is open at {page}  (Ctrl-C closes it)")
+        # In a thread, because a browser that runs in the terminal would block the server.
+        threading.Thread(target=_open, args=(page, browser, share), daemon=True).start()
+        serve(lobby, reviews, site, listener)
+
+
+def _open(page: str, browser: bool, is_secret: bool) -> None:
+    """The host's link is printed only if need be, as others look at this screen for the code."""
+    if not (browser and webbrowser.open(page)) and is_secret:
+        say(f"Keep this link to yourself; it makes you the host: {page}")
+
+
+def _invite(lobby: "Lobby", site: "Site") -> str:
+    """Print the invitation, and give the host's own link."""
+    import segno
+
+    from kaartspel.play.server.api import invitation
+
+    lobby.guests.keep()
+    link = invitation(lobby, site)
+    say(f"Invite people on this network with {link}")
+    # Half blocks need Unicode; without it the code is drawn in colours, at twice the size.
+    segno.make_qr(link).terminal(compact=console.encoding.startswith("utf"), border=2)
+    say("Ctrl-C closes the table.")
+    return f"{site.origins[0]}/?host={lobby.guests.list.host_secret}"
+
+
+def matches(
+    record: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the matches as game records.")
+    ] = None,
+) -> None:
+    """How each agent has done against the people at your table.
+
+    Example: kaartspel matches --record people.jsonl
+    """
+    from kaartspel.arena.outputs import record_file
+    from kaartspel.arena.reports import printable
+    from kaartspel.play.results import against_people, records, results
+    from kaartspel.play.store import Store
+
+    store = Store()
+    played = against_people(store)
+    counted = [saved for saved in played if not saved.counts_apart]
+    for problem in store.problems():
+        errors.print(printable(problem), soft_wrap=True)
+    if record:
+        with record_file(record) as file:
+            for match in records(counted):
+                file.write(match.line())
+    rows = []
+    for result in results(counted):
+        (game, rules, players, agent, blind), rate = result.conditions, result.win_rate
+        rows.append(
+            [
+                agent + " (blind)" * blind,
+                ", ".join(filter(None, [game, f"{players} players", rules])),
+                f"{rate.value:.1%}" if rate else "",
+                f"{rate.low:.1%} to {rate.high:.1%}" if rate else "",
+                f"{1 / players:.1%}",
+                *(f"{it:,}" for it in (result.matches, result.people, result.unfinished)),
+            ]
         )
+    if rows:
+        columns = "win rate", "95% interval", "par", "matches", "people", "unfinished"
+        table(("agent", "table", *columns), rows)
+        say("A win rate is for one seat. The interval counts people, not matches.")
+    else:
+        say("No match against an agent counts yet; kaartspel play --share invites people.")
+    if apart := len(played) - len(counted):
+        say(f"Left out, for a hint, known deals or a seat that was handed over: {apart:,}.")
+    if record:
+        say(f"Wrote {len(counted):,} matches to {record}.")

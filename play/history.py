@@ -1,4 +1,4 @@
-"""The player's past: their matches, and their record against each agent."""
+"""A person's past: their matches, their record against each agent, and what their moves cost."""
 
 from collections import defaultdict
 from typing import Any
@@ -6,50 +6,63 @@ from typing import Any
 import numpy as np
 
 from kaartspel.arena.intervals import share
-from kaartspel.play.store import Saved, Store
+from kaartspel.play.lobby import Lobby
+from kaartspel.play.saved import HOST, Saved
 
-LISTED = 50
-
-
-def history(store: Store) -> dict[str, Any]:
-    files = list(store.all())
-    matches = [saved for saved in files if isinstance(saved, Saved)]
-    finished = [saved for saved in matches if saved.record.winners]
-    return {
-        "unfinished": [_listing(saved) for saved in matches if not saved.record.winners][:LISTED],
-        "finished": [_listing(saved) for saved in finished[:LISTED]],
-        "standings": _standings([saved for saved in matches if saved.is_decided]),
-        "problems": [str(error) for error in files if not isinstance(error, Saved)],
-    }
+PAGE = 20
+Json = dict[str, Any]
 
 
-def _payoff(saved: Saved) -> float:
-    winners = saved.record.winners
-    return (saved.seat in winners) / max(len(winners), 1)
+class History:
+    def __init__(self, lobby: Lobby, guest: int) -> None:
+        self._lobby, self._guest = lobby, guest
+        seats = ((saved, saved.seat_of(guest)) for saved in lobby.store.matches())
+        own = [(saved, seat) for saved, seat in seats if seat is not None]
+        self._unfinished = [(saved, seat) for saved, seat in own if not saved.is_decided(seat)]
+        self._decided = sorted(
+            ((saved, seat) for saved, seat in own if saved.is_decided(seat)),
+            key=lambda it: it[0].started,
+            reverse=True,
+        )
 
+    def page(self, kind: str, start: int) -> Json:
+        """Of the `finished` or the `unfinished` matches. Dropping out finishes one's match."""
+        matches = self._decided if kind == "finished" else self._unfinished
+        listed = [self._listing(*it) for it in matches[start : start + PAGE]]
+        return {"matches": listed, "total": len(matches)}
 
-def _listing(saved: Saved) -> dict[str, Any]:
-    scores = saved.record.scores
-    return {
-        "id": saved.id,
-        "started": saved.started,
-        "game": saved.record.game,
-        "opponents": saved.opponents,
-        "scores": scores[saved.seat :] + scores[: saved.seat],
-        "won": _payoff(saved) > 0,
-    }
+    def summary(self) -> Json:
+        costs = [
+            {"id": saved.id, "game": saved.record.game, "started": saved.started, "cost": cost}
+            for saved, seat in reversed(self._decided)
+            if (cost := saved.people[seat].cost) is not None and not saved.counts_apart
+        ]
+        problems = self._lobby.store.problems() if self._guest == HOST else []
+        problems = [it.encode(errors="replace").decode() for it in problems]
+        return {"standings": self._standings(), "costs": costs, "problems": problems}
 
+    def _listing(self, saved: Saved, seat: int) -> Json:
+        scores, names = saved.record.scores, self._lobby.names.of(saved, self._guest)
+        return {
+            "id": saved.id,
+            "started": saved.started,
+            "game": saved.record.game,
+            "others": [names[other] for other in saved.others(seat)],
+            "scores": scores[seat:] + scores[:seat],
+            "payoff": saved.payoff(seat) if saved.is_decided(seat) else None,
+            "is_over": bool(saved.record.winners),
+        }
 
-def _standings(decided: list[Saved]) -> list[dict[str, Any]]:
-    """A match counts once for each different agent in it."""
-    payoffs = defaultdict(list)
-    for saved in decided:
-        for agent in set(saved.opponents):
-            table = saved.record.game, agent, len(saved.record.agents)
-            payoffs[saved.hinted or saved.replayed, *table].append(_payoff(saved))
-    keys = "assisted", "game", "agent", "players"
-    return [
-        dict(zip(keys, key, strict=True))
-        | {"matches": len(wins), "wins": sum(wins), **share(np.array(wins))._asdict()}
-        for key, wins in sorted(payoffs.items())
-    ]
+    def _standings(self) -> list[Json]:
+        """A match counts once for each different opponent in it."""
+        payoffs = defaultdict(list)
+        for saved, seat in self._decided:
+            names = self._lobby.names.of(saved, self._guest)
+            for kind, name in {(names[it]["kind"], names[it]["name"]) for it in saved.others(seat)}:
+                key = saved.counts_apart, saved.record.game, kind, name, len(names)
+                payoffs[key].append(saved.payoff(seat))
+        return [
+            {"apart": apart, "game": game, "against": {"kind": kind, "name": name}, "players": size}
+            | {"matches": len(wins), "wins": sum(wins), **share(np.array(wins))._asdict()}
+            for (apart, game, kind, name, size), wins in sorted(payoffs.items())
+        ]

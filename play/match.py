@@ -1,106 +1,199 @@
-"""One person's match against agents. All that it gives out is from that person's seat."""
+"""A match of people and agents: whose turn it is, what can be taken back, and what a seat sees."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import NamedTuple, TypedDict
 
-from kaartspel.agents import Agent
-from kaartspel.agents.trained import TrainedAgent
 from kaartspel.arena.records import Record
-from kaartspel.envs import Game, IllegalMove, KaartspelError
-from kaartspel.play.store import Saved
+from kaartspel.envs import Game, IllegalMove
+from kaartspel.envs.views import View
+from kaartspel.play.errors import OutOfDate, Refused
+from kaartspel.play.games import table_game
+from kaartspel.play.games.base import Entry
+from kaartspel.play.judging import can_judge
+from kaartspel.play.opponents import Chooser, Opponents
+from kaartspel.play.saved import Saved
 
-HINTS = 3
-LAYING = ("meld", "add")
-Frame = dict[str, Any]  # A move, who made it, and the player's view after it.
+
+class Frame(TypedDict):
+    """A move, and one seat's view after it."""
+
+    entry: Entry
+    view: View
+    ends_round: bool
 
 
-class OutOfDate(KaartspelError):
-    """The move was meant for a position that has passed."""
+class Played(NamedTuple):
+    entry: Entry
+    after: Game
+    ends_round: bool
+
+    def frame(self, seat: int) -> Frame:
+        return {"entry": self.entry, "view": self.after.view(seat), "ends_round": self.ends_round}
 
 
 class Match:
-    def __init__(self, saved: Saved, find_agent: Callable[[str], Agent]) -> None:
-        self.saved, self._find_agent = saved, find_agent
+    """Its methods change `saved` only once nothing can refuse any more."""
+
+    def __init__(self, saved: Saved, opponents: Opponents) -> None:
+        self.saved, self._opponents = saved, opponents
+        self.table_game = table_game(saved.record.game)
+        self.log: list[Entry] = []  # Of this round and the one before.
+        self.unsent: list[Played] = []
+        self._choosers: dict[int, Chooser] = {}
+        moves, last_round = saved.record.moves, saved.record.replay().round
         self.game: Game = saved.record.start()
-        self.log: list[dict[str, Any]] = []
-        for move in saved.record.moves:
-            self._play(move)
-
-    @property
-    def shows_round(self) -> bool:
-        """Whether a round has ended that the player has not yet moved on from."""
-        result = self.game.last_round
-        return result is not None and result["round"] > self.saved.rounds_seen
-
-    @property
-    def is_my_turn(self) -> bool:
-        return self.game.to_move == self.saved.seat and not self.shows_round
-
-    @property
-    def version(self) -> int:
-        """Goes up with every change, so that a request can say which position it is meant for."""
-        return len(self.game.moves) + self.saved.rounds_seen
-
-    def state(self) -> dict[str, Any]:
-        shown_round = self.saved.rounds_seen + 1
-        return {
-            "id": self.saved.id,
-            "version": self.version,
-            "agents": self.saved.record.agents,
-            "view": self.game.view(self.saved.seat),
-            "legal": self.game.legal_moves() if self.is_my_turn else [],
-            "shows_round": self.shows_round,
-            "log": [entry for entry in self.log if entry["round"] >= shown_round],
-        }
-
-    def play(self, moves: Sequence[str]) -> list[Frame]:
-        """The player's moves, all or none, and then the opponents' replies."""
-        self.check_turn()
-        trial = self.game.copy()
         for move in moves:
-            if trial.to_move != self.saved.seat or trial.last_round is not self.game.last_round:
-                raise IllegalMove("your turn ends before the last of these moves", "not_your_turn")
-            # What is refused after a draw would tell which card it gave, and leave it on the deck.
-            if not all(it.startswith(LAYING) for it in trial.moves[len(self.game.moves) :]):
-                raise IllegalMove("only a meld or add can be sent with a move after it")
-            trial.play(move)
-        return [self._frame(move) for move in moves] + self.advance()
+            if self.game.round < last_round - 1:
+                self.game.play(move)
+            else:
+                self.log.append(self.table_game.play(self.game, move)[0])
+        # Agents are asked about this one, which never goes back, so that they can remember.
+        self._bound = saved.record.start()
+        self._bind(moves[: min(saved.steps, default=len(moves))])
 
-    def go_on(self) -> list[Frame]:
-        """Leave the last round's result."""
-        if self.shows_round and not self.game.is_over:
-            self.saved.rounds_seen += 1
-        return self.advance()
+    @property
+    def playing(self) -> list[int]:
+        """The people who are still in, and play for themselves."""
+        people = self.saved.people.items()
+        return [seat for seat, it in people if not it.is_out and not it.stand_in]
 
-    def advance(self) -> list[Frame]:
-        """Let the agents play until it is the player's turn, or the round ends."""
-        frames = []
-        while self.game.to_move not in (None, self.saved.seat) and not self.shows_round:
-            agent = self._find_agent(self.saved.record.agents[self.game.to_move or 0])
-            frames.append(self._frame(Agent.choose(agent, self.game)))
-        self.saved.record = Record.of(self.game, self.saved.record.agents)
-        self.saved.is_out = self.saved.seat in self.game.out
-        return frames
+    @property
+    def readers(self) -> list[int]:
+        """The people whose look at the last round's result holds up the play."""
+        if self.game.is_over or self.saved.skipped:
+            return []
+        if self.playing:
+            return [seat for seat in self.playing if self.shows_round(seat)]
+        watching = [seat for seat, it in self.saved.people.items() if not it.stand_in]
+        return watching if all(map(self.shows_round, watching)) else []
 
-    def hint(self, champion: TrainedAgent) -> dict[str, Any]:
-        self.check_turn()
-        self.saved.hinted = True
-        preferences = list(champion.preferences(self.game).items())
-        return {
-            "moves": [{"move": move, "share": share} for move, share in preferences[:HINTS]],
-            "chance": champion.win_chance(self.game) if len(preferences) > 1 else None,
-        }
+    @property
+    def awaited(self) -> list[int]:
+        if self.saved.is_waiting or self.game.to_move is None:
+            return []
+        return self.readers or [self.game.to_move]
 
-    def check_turn(self) -> None:
-        if not self.is_my_turn:
+    def shows_round(self, seat: int) -> bool:
+        """Whether a round has ended that this person has not yet moved on from."""
+        result = self.game.last_round
+        return result is not None and result["round"] > self.saved.people[seat].rounds_seen
+
+    def may_move(self, seat: int) -> bool:
+        return self.awaited == [seat] and not self.readers and seat in self.playing
+
+    def position(self, seat: int, version: int, after: Sequence[str] = ()) -> Game:
+        """A copy for the mover to try things on, `after` moves that could be taken back."""
+        if version != self.saved.version:
+            raise OutOfDate
+        if not self.may_move(seat):
             raise IllegalMove("it is not your turn", "not_your_turn")
+        trial = self.game.copy()
+        for move in after:
+            # What is refused after a draw would tell which card it gave, and leave it on the deck.
+            if not self.table_game.can_take_back(trial.move(trial.action(move))):
+                raise IllegalMove("no move can be sent along after this one", "one_move")
+            if trial.play(move):
+                raise IllegalMove("the round ends before the last of these moves", "one_move")
+        return trial
 
-    def _frame(self, move: str) -> Frame:
-        entry = self._play(move)
-        return entry | {"view": self.game.view(self.saved.seat), "ends_round": self.shows_round}
+    def play(self, seat: int, version: int, moves: Sequence[str]) -> None:
+        """A person's moves, all or none. They are taken back as one."""
+        result = (trial := self.position(seat, version, moves[:-1])).play(moves[-1])
+        self.saved.steps.append(len(self.game.moves))
+        for move in moves:
+            self._play(move)
+        if result or not self.table_game.can_take_back(trial.moves[-1]):
+            self._bind(self.game.moves)
+            self.saved.steps.clear()
+        self._note_position()
 
-    def _play(self, move: str) -> dict[str, Any]:
-        entry: dict[str, Any] = {"round": self.game.round, "seat": self.game.to_move}
-        self.game.play(move)
-        self.log.append(entry | {"move": self.game.moves[-1]})
-        return self.log[-1]
+    @property
+    def may_hint(self) -> bool:
+        return len(self.saved.people) == 1 and not self.saved.blind and can_judge(self.game.name)
+
+    def hinted(self, seat: int, version: int, after: Sequence[str] = ()) -> Game:
+        """The position for a hint, after which the match counts apart."""
+        if not self.may_hint:
+            raise Refused("no_hints", "there are no hints at this table")
+        position = self.position(seat, version, after)
+        self.saved.people[seat].hinted = True
+        return position
+
+    def take_back(self, seat: int, version: int) -> None:
+        self.position(seat, version)
+        if not self.saved.steps:
+            raise Refused("nothing_to_undo", "there is nothing to take back")
+        moves = self.game.moves[len(self._bound.moves) : self.saved.steps.pop()]
+        self.game = self._bound.copy()
+        for move in moves:
+            self.game.play(move)
+        self.log = [entry for entry in self.log if entry["number"] < len(self.game.moves)]
+        self._note_position()
+
+    def go_on(self, seat: int, round_seen: int) -> None:
+        """Leave the result of a round. A match's last one stays."""
+        person = self.saved.people[seat]
+        if self.game.last_round and not self.game.is_over:
+            person.rounds_seen = max(person.rounds_seen, min(round_seen, self.game.round - 1))
+
+    def skip(self) -> None:
+        if self.playing:
+            raise Refused("others_play", "people are still playing")
+        self.saved.skipped = True
+
+    def hand_over(self, seat: int) -> None:
+        self.saved.people[seat].stand_in = self._opponents.offered(self.game.name)[0]
+        self.saved.stood_in = True
+        if seat == self.game.to_move:
+            self._bind(self.game.moves)
+            self.saved.steps.clear()
+
+    def come_back(self, seat: int) -> None:
+        self.saved.people[seat].stand_in = None
+        if not self.saved.people[seat].is_out:
+            self.saved.skipped = False
+
+    @property
+    def agent_to_move(self) -> str | None:
+        seat = self.game.to_move
+        if seat is None or self.saved.is_waiting or self.readers:
+            return None
+        person = self.saved.people.get(seat)
+        return person.stand_in if person else self.saved.record.agents[seat]
+
+    def let_agent_play(self) -> None:
+        """One turn, or the rest of the round if nobody watches."""
+        seat, round_ = self.game.to_move, self.game.round
+        try:
+            while (agent := self.agent_to_move) and self.game.round == round_:
+                if self.game.to_move != seat and not self.saved.skipped:
+                    break
+                self._play(self._chooser(agent)(self._bound))
+                self._bind(self.game.moves)
+        finally:
+            self._note_position()
+
+    def _chooser(self, agent: str) -> Chooser:
+        seat = self.game.to_move or 0
+        if seat not in self._choosers:
+            self._choosers[seat] = self._opponents.chooser(self.game.name, agent)
+        return self._choosers[seat]
+
+    def _play(self, move: str) -> None:
+        entry, result = self.table_game.play(self.game, move)
+        if result:
+            self.log = [it for it in self.log if it["round"] == entry["round"]]
+        self.log.append(entry)
+        if not self.saved.skipped:
+            self.unsent.append(Played(entry, self.game.copy(), result is not None))
+
+    def _bind(self, moves: list[str]) -> None:
+        for move in moves[len(self._bound.moves) :]:
+            self._bound.play(move)
+
+    def _note_position(self) -> None:
+        if self.game.moves != self.saved.record.moves:
+            self.saved.version += 1
+            self.saved.record = Record.of(self.game, self.saved.record.agents)
+            for seat in set(self.game.out) & set(self.saved.people):
+                self.saved.people[seat].is_out = True

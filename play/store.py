@@ -1,76 +1,101 @@
-"""The player's matches on disk: one JSON file each, rewritten at every move."""
+"""The matches on disk: one JSON file each, rewritten at every move."""
 
+import json
 import os
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 import filelock
 import platformdirs
-from pydantic import BaseModel, ValidationError
 
-from kaartspel.arena.records import Record
-from kaartspel.envs.errors import KaartspelError
-from kaartspel.envs.files import write_atomically
+from kaartspel.arena.records import FORMAT as RECORD_FORMAT
+from kaartspel.envs import game_spec
+from kaartspel.envs.errors import validated
+from kaartspel.envs.files import patiently, write_atomically
+from kaartspel.envs.versions import check_versions
+from kaartspel.play.errors import NotFound, Unreadable
+from kaartspel.play.saved import FORMAT, Saved
 
-FORMAT = 1
+Stamp = tuple[int, int, int]
 
 
-class NotFound(KaartspelError):
-    pass
+def data_folder(*parts: str) -> Path:
+    root = os.environ.get("KAARTSPEL_DATA") or platformdirs.user_data_dir("kaartspel")
+    folder = Path(root, *parts)
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
 
 
-class Saved(BaseModel):
-    format: int = FORMAT
-    id: str
-    started: str
-    seat: int
-    hinted: bool = False
-    replayed: bool = False  # The player had seen these deals before.
-    is_out: bool = False  # The player has lost, though the others may play on.
-    rounds_seen: int = 0  # Play waits until the player has looked at each round's result.
-    record: Record
-
-    @property
-    def is_decided(self) -> bool:
-        return self.is_out or bool(self.record.winners)
-
-    @property
-    def opponents(self) -> list[str]:
-        """Clockwise from the player."""
-        agents = self.record.agents
-        return agents[self.seat + 1 :] + agents[: self.seat]
+def stamp(path: Path) -> Stamp:
+    """Changes when the file does, and sorts by time."""
+    found = path.stat()
+    return found.st_mtime_ns, found.st_size, found.st_ino
 
 
 class Store:
     def __init__(self) -> None:
-        root = os.environ.get("KAARTSPEL_DATA") or platformdirs.user_data_dir("kaartspel")
-        self.folder = Path(root, "matches")
-        self.folder.mkdir(parents=True, exist_ok=True)
-        # Held while a match is read, changed and written, as another process may have it open too.
-        self.lock = filelock.FileLock(self.folder / ".lock")
+        self.folder, self._locks = data_folder("matches"), data_folder("locks")
+        self._seen: dict[str, tuple[Stamp, Saved | Unreadable]] = {}
+
+    def path(self, match: str) -> Path:
+        if not re.fullmatch(r"[0-9a-f]{16}", match):
+            raise NotFound
+        return self.folder / f"{match}.json"
+
+    def lock(self, match: str) -> filelock.BaseFileLock:
+        """Held while a match is read, changed and written, as another process may have it too."""
+        return filelock.FileLock(self._locks / self.path(match).stem)
 
     def write(self, saved: Saved) -> None:
-        write_atomically(self.folder / f"{saved.id}.json", saved.model_dump_json())
+        write_atomically(self.path(saved.id), saved.model_dump_json())
+        self._seen[saved.id] = stamp(self.path(saved.id)), saved.model_copy(deep=True)
+
+    def delete(self, match: str) -> None:
+        patiently(self.path(match).unlink, missing_ok=True)
+        self._seen.pop(match, None)
 
     def read(self, match: str) -> Saved:
-        path = self.folder / f"{match}.json"
-        if not re.fullmatch(r"[0-9a-f]{16}", match) or not path.is_file():
-            raise NotFound("there is no such match")
+        """Checked for all but its moves, which take a replay."""
+        path = self.path(match)
         try:
-            saved = Saved.model_validate_json(path.read_bytes())
-        except ValidationError:
-            raise KaartspelError(f"{path} is damaged, or from a newer kaartspel") from None
-        if saved.format > FORMAT:
-            raise KaartspelError(f"{path} is from a newer kaartspel; please upgrade")
+            fields = json.loads(patiently(path.read_bytes))
+            check_versions(fields, FORMAT)
+            check_versions(isinstance(fields, dict) and fields.get("record"), RECORD_FORMAT)
+            saved = validated(Saved, fields, "field")
+            game_spec(saved.record.game)
+        except FileNotFoundError:
+            raise NotFound from None
+        except (OSError, ValueError, RecursionError) as error:
+            raise Unreadable(path, error) from None
+        if saved.id != match:
+            raise Unreadable(path, f"it is a copy of match {saved.id}")
         return saved
 
-    def all(self) -> Iterator[Saved | KaartspelError]:
-        """Last played first. A file that cannot be read gives its error, and stays where it is."""
-        for path in sorted(self.folder.glob("*.json"), key=lambda path: -path.stat().st_mtime_ns):
-            try:
-                yield self.read(path.stem)
-            except NotFound:
-                continue
-            except KaartspelError as error:
-                yield error
+    def condemn(self, match: str, cause: Exception) -> Unreadable:
+        """Note that a match does not replay, so that lists name it for as long as it is so."""
+        error = Unreadable(self.path(match), cause)
+        self._seen[match] = stamp(self.path(match)), error
+        return error
+
+    def matches(self, rescan: bool = True) -> list[Saved]:
+        """Last played first; do not change them. Only a `rescan` finds other processes' work."""
+        return [it for it in self._files(rescan) if isinstance(it, Saved)]
+
+    def problems(self) -> list[str]:
+        return [str(it) for it in self._files(rescan=True) if not isinstance(it, Saved)]
+
+    def _files(self, rescan: bool) -> list[Saved | Unreadable]:
+        if rescan:
+            for match in {path.stem for path in self.folder.glob("*.json")} | {*self._seen}:
+                self._refresh(match)
+        return [it for _, it in sorted(self._seen.values(), key=lambda it: it[0], reverse=True)]
+
+    def _refresh(self, match: str) -> None:
+        try:
+            now = stamp(self.path(match))
+            if self._seen.get(match, (None,))[0] != now:
+                self._seen[match] = now, self.read(match)
+        except (FileNotFoundError, NotFound):
+            self._seen.pop(match, None)
+        except Unreadable as error:
+            self._seen[match] = now, error

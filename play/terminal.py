@@ -1,8 +1,7 @@
 """The table in a terminal."""
 
 import re
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
 
 from rich.columns import Columns
 from rich.console import Console
@@ -10,151 +9,224 @@ from rich.table import Table
 from rich.text import Text
 
 from kaartspel.arena.reports import printable
-from kaartspel.arena.transcript import round_summary
-from kaartspel.envs import IllegalMove
+from kaartspel.envs import IllegalMove, KaartspelError
 from kaartspel.envs.cards import FACE_DOWN, SUIT_SYMBOLS
 from kaartspel.envs.drawing import laid_out
-from kaartspel.play.club import PERSON, Club
-from kaartspel.play.match import Frame, Match, OutOfDate
+from kaartspel.envs.views import RoundResult, View
+from kaartspel.play import judging
+from kaartspel.play.errors import OutOfDate, Refused
+from kaartspel.play.games import table_game
+from kaartspel.play.games.base import Entry
+from kaartspel.play.lobby import Lobby
+from kaartspel.play.match import Match
+from kaartspel.play.saved import HOST
+from kaartspel.play.tables import Screen, State, Update
+from kaartspel.play.words import Note, Value, words
 
 LISTED = 36  # Moves shown unasked; jokers can make hundreds.
 _CARD = re.compile(r"(?<![\w*])(\*?[A2-9TJQK][CDHS]|\*|\?\?)(?![\w*])")
 _HELP = """Type a move as it is listed, or its number. Letter case does not matter, and a card is
-rank then suit: 7h, 10s or ts, qd. A joker is *, and *7h is a joker that stands for 7h.
+rank then suit: 7h, 10s or ts, qd. A joker is * or joker, and *7h is one that stands for 7h.
+Dutch works too: pas, pak, leg uit, gooi vh (boer, vrouw, heer; klaveren, ruiten).
   moves   list every legal move
-  hint    what the champion would play; the match then counts apart in your record
+  undo    take back what you laid in this turn
+  hint    the best moves, and what the others cost; the match then counts apart in your record
   quit    leave; the match is saved, and the same command takes it up again"""
+_DUTCH = {"zetten": "moves", "terug": "undo", "tip": "hint", "stop": "quit", "hulp": "help"}
 
 
-def sit_down(club: Club, console: Console | None = None) -> None:
+def sit_down(lobby: Lobby, console: Console | None = None) -> None:
     console = console or Console(markup=False, emoji=False, highlight=False)
     try:
-        _Seat(club, club.sit(), console).play()
+        match_id = lobby.sit()
+        for problem in lobby.store.problems():
+            console.print(printable(problem), soft_wrap=True)
+        _Seat(lobby, match_id, console).play()
     except (EOFError, KeyboardInterrupt):
         console.print("\nThe match is saved. The same command takes it up again.")
 
 
-def coloured(line: str) -> Text:
+def coloured(line: str, has_symbols: bool) -> Text:
     """`line` with its cards drawn as cards."""
     text = Text()
     for number, part in enumerate(_CARD.split(line)):
         if number % 2 == 0:
             text.append(part)
-        elif part in (FACE_DOWN, "*"):
-            text.append(*(("░░", "blue") if part == FACE_DOWN else ("*", "bold black on yellow")))
+        elif part == FACE_DOWN:
+            text.append("░░" if has_symbols else "##", "blue")
+        elif part == "*":
+            text.append(part, "bold black on yellow")
         else:
             ink = "red" if part[-1] in "DH" else "black"
             paper = "yellow" if part[0] == "*" else "bright_white"
-            text.append(
-                part[:-1].replace("T", "10") + SUIT_SYMBOLS[part[-1]], f"bold {ink} on {paper}"
-            )
+            suit = SUIT_SYMBOLS[part[-1]] if has_symbols else part[-1]
+            text.append(part[:-1].replace("T", "10") + suit, f"bold {ink} on {paper}")
     return text
 
 
 class _Seat:
-    def __init__(self, club: Club, match_id: str, console: Console) -> None:
-        self.club, self.id, self.console = club, match_id, console
-        self.state: dict[str, Any] = {}
+    state: State
+
+    def __init__(self, lobby: Lobby, match_id: str, console: Console) -> None:
+        self.table, self.console = lobby.tables[match_id], console
+        self.table.watch(Screen(HOST, self._receive))
+        self.game = table_game(self.state["game"])
 
     def play(self) -> None:
         self.console.print("Type help for help.")
-        self._act(Match.advance)
-        while not self.state["view"]["is_over"]:
+        self._act(lambda match, seat: None)
+        while not self._view["is_over"]:
             try:
                 if self.state["shows_round"]:
-                    self.console.input("Enter deals the next round. ")
-                    self._act(Match.go_on)
+                    self._leave_result()
                 else:
                     self._obey(self.console.input("> ").strip().lstrip("\ufeff"))
-            except IllegalMove as error:
-                self.console.print(printable(str(error)))
             except OutOfDate:
                 self.console.print("This match was played on elsewhere.")
-                self.state = {}
-                self._act(Match.advance)
-        winners = " and ".join(self._names[seat] for seat in self.state["view"]["winners"])
+                self._act(lambda match, seat: None)
+            except (IllegalMove, Refused) as error:
+                if getattr(error, "key", "") in ("not_found", "unreadable"):
+                    raise
+                self.console.print(printable(str(error)))
+        winners = " and ".join(self._names[seat] for seat in self._view["winners"])
         self.console.print(f"The match is won by {winners}.", style="bold")
 
     @property
+    def _view(self) -> View:
+        assert self.state["view"]
+        return self.state["view"]
+
+    @property
     def _names(self) -> list[str]:
-        agents = self.state["agents"]
+        seats = self.state["seats"]
         return [
-            printable(name) if name == PERSON or len(agents) == 2 else f"{printable(name)} ({seat})"
-            for seat, name in enumerate(agents)
+            "you" if it["kind"] == "you" else it["name"] + f" ({seat})" * (len(seats) > 2)
+            for seat, it in enumerate(seats)
         ]
 
+    def _receive(self, update: Update | None) -> None:
+        if update:
+            self.state = update["state"]
+            for frame in update["frames"]:
+                self._report(frame["entry"])
+
+    def _report(self, entry: Entry) -> None:
+        if entry["seat"] != self.state["seat"]:
+            self.console.print(Text(f"{self._names[entry['seat']]}: ") + self._drawn(_move(entry)))
+        self._print(f"  {self._text(note)}" for note in entry["notes"])
+
+    def _leave_result(self) -> None:
+        if not self.state["is_out"]:
+            self.console.input("Enter deals the next round. ")
+        elif self._agrees("You are out. Skip to the end?"):
+            return self._act(lambda match, seat: match.skip())
+        self._act(lambda match, seat: match.go_on(seat, self._view["round"] - 1))
+
     def _obey(self, typed: str) -> None:
-        word, legal = typed.lower(), self.state["legal"]
+        word, legal = _DUTCH.get(typed.lower(), typed.lower()), self.state["legal"]
+        version = self.state["version"]
         if word in ("quit", "exit", "q"):
             raise EOFError
         if word in ("help", "?"):
             self.console.print(_HELP)
         elif word == "moves":
             self._list(len(legal))
+        elif word == "undo":
+            self._act(lambda match, seat: match.take_back(seat, version))
         elif word == "hint":
-            self._hint()
+            self._hint(version)
         elif word.isdecimal():
             if len(word) > 4 or not 1 <= int(word) <= len(legal):
                 raise IllegalMove(f"the moves are numbered 1 to {len(legal)}")
-            self._move(legal[int(word) - 1])
+            self._move(legal[int(word) - 1], version)
         elif word:
-            self._move(typed)
+            self._move(typed, version)
 
-    def _move(self, move: str) -> None:
-        with self.club.match(self.id, self.state["version"]) as match:
-            trial = match.game.copy()
-        before = trial.last_round
-        trial.play(move)
-        result = None if trial.last_round is before else trial.last_round
-        if result and result["ending"] == "last_pair" and trial.moves[-1] != "draw":
-            answer = self.console.input("That leaves a last pair and ends the round. Sure? [y/N] ")
-            if answer.strip().lower() not in ("y", "yes"):
-                return
-        self._act(lambda match: match.play([move]))
+    def _move(self, typed: str, version: int) -> None:
+        with self.table.seated(HOST) as (match, seat):
+            trial = match.position(seat, version)
+        moves = self.game.understand(trial, typed)
+        *_, result = [trial.play(move) for move in moves]
+        warning = result and self.game.warning(trial.moves[-1], result)
+        if not warning or self._agrees(f"{words('en')[warning]} Sure?"):
+            self._act(lambda match, seat: match.play(seat, version, moves))
 
-    def _hint(self) -> None:
-        with self.club.match(self.id, self.state["version"]) as match:
-            hint = match.hint(self.club.champion(match.game.name))
-        self._print(f"  {entry['share']:4.0%}  {entry['move']}" for entry in hint["moves"])
+    def _agrees(self, question: str) -> bool:
+        return self.console.input(f"{question} [y/N] ").strip().lower() in ("y", "yes", "j", "ja")
+
+    def _hint(self, version: int) -> None:
+        with self.table.seated(HOST) as (match, seat):
+            position = match.hinted(seat, version)
+        hint = judging.hint(position)
+        for rank, option in enumerate(hint["options"]):
+            verdict = "as good, as far as can be told" if option["low"] <= 0 else "costs {cost:.1%}"
+            line = ", ".join(map(_move, option["line"]))
+            self._print([f"  {line}: {verdict.format(**option) if rank else 'best'}"])
+            self._print(f"    {self._text(note)}" for note in option["reasons"])
         if hint["chance"] is not None:
-            self.console.print(f"The champion puts your chance of winning at {hint['chance']:.0%}.")
+            texts = words("en")["hint_chance"], words("en")["hint_assumes"]
+            self.console.print(" ".join(texts).format(f"{hint['chance']:.0%}"))
 
-    def _act(self, action: Callable[[Match], list[Frame]]) -> None:
-        with self.club.match(self.id, self.state.get("version")) as match:
-            frames, self.state = action(match), match.state()
-        view = self.state["view"]
-        for frame in frames:
-            if frame["seat"] != view["seat"]:
-                self.console.print(
-                    Text(f"{self._names[frame['seat']]}: ") + coloured(frame["move"])
-                )
+    def _act(self, action: Callable[[Match, int], None]) -> None:
+        with self.table.seated(HOST) as (match, seat):
+            action(match, seat)
+        self.table.let_agents_play()
+        if problem := self.state["problem"]:
+            raise KaartspelError(f"{problem['message']}; the match is saved")
         self.console.print()
-        if self.state["shows_round"]:
-            self._print(round_summary(view["last_round"], self._names))
+        if self.state["shows_round"] and (result := self._view["last_round"]):
+            self._print(_summary(result, self._names, self.state["seat"]))
         else:
-            self._show_table(view)
+            self._show_table(self._view)
             self._list(LISTED)
 
-    def _show_table(self, view: Any) -> None:
+    def _show_table(self, view: View) -> None:
         heading, rows = laid_out(view, self._names)
         grid = Table.grid(padding=(0, 2))
         for label, groups in rows:
             if any(groups):
-                grid.add_row(Text(label), coloured("   ".join(map(" ".join, groups))))
+                grid.add_row(Text(label), self._drawn("   ".join(map(" ".join, groups))))
         self.console.rule(Text(heading))
         self.console.print(grid)
-        notes = {"worth": "Your hand is worth {}.", "drawn": "You drew {}."}
-        self._print(note.format(view[key]) for key, note in notes.items() if view.get(key))
+        self._print(map(self._text, self.game.remarks(view)))
 
     def _list(self, most: int) -> None:
-        """With too many moves, those that lay a joker make way."""
+        """With too many moves, those with a declared joker make way."""
         moves = list(enumerate(self.state["legal"], 1))
         if len(moves) > most:
-            moves = [(n, move) for n, move in moves if "*" not in move or move == "discard *"]
-        self.console.print(Columns([Text(f"{n:2} ") + coloured(move) for n, move in moves], (0, 2)))
+            moves = [(n, move) for n, move in moves if not re.search(r"\*\w", move)]
+        self.console.print(Columns([Text(f"{n:2} ") + self._drawn(it) for n, it in moves], (0, 2)))
         if len(moves) < len(self.state["legal"]):
             self.console.print("Type moves to see those with jokers too.")
 
+    def _text(self, note: Note) -> str:
+        values, texts = [self._value(it) for it in note["values"]], words("en")
+        variant = {"1": "_one", "you": "_you"}.get(values[0] if values else "", "")
+        return texts.get(note["key"] + variant, texts[note["key"]]).format(*values)
+
+    def _value(self, value: Value) -> str:
+        if isinstance(value, dict):
+            return self._names[value["seat"]]
+        return " ".join(value) if isinstance(value, list) else f"{value:g}"
+
+    def _drawn(self, line: str) -> Text:
+        return coloured(line, self.console.encoding.startswith("utf"))
+
     def _print(self, lines: Iterable[str]) -> None:
         for line in lines:
-            self.console.print(coloured(line))
+            self.console.print(self._drawn(line))
+
+
+def _move(step: Entry | judging.Step) -> str:
+    return step["move"] + (f" (to {' '.join(step['onto'])})" if "onto" in step else "")
+
+
+def _summary(result: RoundResult, names: Sequence[str], own_seat: int) -> Iterable[str]:
+    by = "" if result["ended_by"] is None else f", {names[result['ended_by']]}"
+    yield f"Round {result['round']} ends: {result['ending'].replace('_', ' ')}{by}"
+    for seat, (hand, outcome) in enumerate(zip(result["hands"], result["outcomes"], strict=True)):
+        if seat == own_seat:  # The game tells its outcomes of a third person.
+            outcome = outcome.replace("loses ", "lose ").replace(" has ", " have ")
+        if outcome:
+            verb = "show" if seat == own_seat else "shows"
+            yield f"  {names[seat]} {verb} {' '.join(hand) or 'nothing'}: {outcome}"

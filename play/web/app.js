@@ -1,62 +1,106 @@
 // The address after # chooses the screen.
 
-import { call } from "./api.js";
-import { button, h, show } from "./dom.js";
+import { call, Refusal, refreshSession, session } from "./api.js";
+import { button, closeDialogs, find, h, hideToast, show } from "./dom.js";
+import { waiting } from "./forms.js";
+import { Guests, Welcome } from "./guests.js";
 import { History } from "./history.js";
 import { language, switchLanguage, t } from "./language.js";
 import { Lobby } from "./lobby.js";
+import { guardPresses } from "./presses.js";
 import { Review } from "./review.js";
+import { showRules } from "./rules.js";
 import { Table } from "./table.js";
 
-const SCREENS = { lobby: Lobby, table: Table, review: Review, record: History };
-let screen;
+/** @type {Record<string, new (root: HTMLElement, ...parts: string[]) => Page>} */
+const SCREENS = { lobby: Lobby, table: Table, review: Review, record: History, guests: Guests, name: Welcome };
+/** @type {Page | null} */
+let screen = null;
 
 function showBar() {
   document.documentElement.lang = language;
   const translate = () => {
     switchLanguage();
     showBar();
-    screen?.render();
+    if (screen) screen.render();
+    else route();
   };
-  show(document.getElementById("bar"),
+  const isIn = session.role === "host" || session.role === "guest";
+  show(
+    find("#bar"),
     h("a", { class: "brand", href: "#/lobby" }, "kaartspel"),
-    h("a", { href: "#/lobby" }, t("new_match")),
-    h("a", { href: "#/record" }, t("my_record")),
-    button("language", t("other_language"), translate, "quiet"));
+    isIn && [h("a", { href: "#/lobby" }, t("new_match")), h("a", { href: "#/record" }, t("my_record"))],
+    session.has_guests && h("a", { href: "#/guests" }, t("guests")),
+    screen?.topic && button("rules", t("rules"), () => screen?.topic && showRules(screen.topic), "plain"),
+    button("language", t("other_language"), translate, "quiet"),
+  );
 }
 
 /** Where the command line says to start. */
 async function firstAddress() {
-  const lobby = await call("lobby");
-  if (lobby.has_records) return "#/review/records/1";
-  return lobby.game ? `#/table/${(await call("sit", {})).id}` : "#/lobby";
+  if (session.has_records) return "#/review/records/1";
+  return session.sits_down ? `#/table/${(await call("sit", {})).id}` : "#/lobby";
 }
 
-async function route() {
-  const root = h("div", { class: "root" });
-  const [, name, ...parts] = location.hash.split("/");
-  show(document.getElementById("screen"), root);
-  document.querySelector("dialog")?.close();
-  try {
-    if (!Object.hasOwn(SCREENS, name)) return location.replace(await firstAddress());
-    screen = new SCREENS[name](root, ...parts.map(encodeURIComponent));
-    await screen.open();
-  } catch (error) {
-    screen = null;
-    show(root, h("div", { class: "page" }, h("p", { class: "panel" }, error.message)));
+/** The lobby can be used while the games are still compiling. @param {HTMLElement} root */
+async function getReady(root) {
+  while (!session.is_ready && root.isConnected) {
+    show(root, h("div", { class: "page" }, waiting(t("getting_ready"))));
+    await new Promise((resolve) => setTimeout(resolve, 300));
+    await refreshSession();
   }
 }
 
-/** Left and right step through a review, or along the cards and buttons of the table. */
+/** @param {HTMLElement} root @returns {Promise<Page | null>} */
+async function openScreen(root) {
+  await refreshSession();
+  showBar();
+  const [, name, ...parts] = location.hash.split("/");
+  if (session.role === "newcomer") return new Welcome(root);
+  history.replaceState(null, "", location.pathname + location.hash); // Secrets leave the address bar.
+  if (name !== "lobby" && (name || session.sits_down || session.has_records)) await getReady(root);
+  if (!root.isConnected) return null;
+  if (Object.hasOwn(SCREENS, name)) return new SCREENS[name](root, ...parts.map(encodeURIComponent));
+  location.replace(await firstAddress());
+  return null;
+}
+
+async function route() {
+  const root = h("div", { class: "root" }, h("div", { class: "page late" }, waiting("")));
+  screen?.close?.();
+  screen = null;
+  find("#screen")?.replaceChildren(root);
+  closeDialogs();
+  hideToast();
+  try {
+    const opened = await openScreen(root);
+    await opened?.open();
+    if (root.isConnected) screen = opened;
+    else opened?.close?.();
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    const way = h("a", { class: "button", href: "#/" }, t("to_start"));
+    show(
+      root,
+      h("div", { class: "page" }, h("p", { class: "panel" }, error.message), h("div", { class: "buttons" }, way)),
+    );
+  }
+  showBar();
+}
+
+/** Left and right step through a review, or along the cards and buttons of the table. @param {KeyboardEvent} event */
 function onKey(event) {
   const direction = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-  if (!direction || event.altKey || event.target.matches("input, select")) return;
-  if (screen?.onArrow) return screen.onArrow(direction);
-  const controls = [...(document.querySelector("dialog, .veil") ?? document).querySelectorAll("dialog button, .veil .button, .felt button:enabled")];
-  controls.at((controls.indexOf(document.activeElement) + direction) % controls.length)?.focus();
+  if (!direction || event.altKey || document.activeElement?.matches("input, select")) return;
+  const front = find("dialog") ?? find(".veil");
+  if (screen?.onArrow && !front) return screen.onArrow(direction);
+  const controls = [...((front ?? find(".felt"))?.querySelectorAll("button:enabled, a") ?? [])];
+  const next = controls.at((controls.indexOf(document.activeElement ?? document.body) + direction) % controls.length);
+  if (next instanceof HTMLElement) next.focus();
 }
 
 addEventListener("hashchange", route);
 addEventListener("keydown", onKey);
-showBar();
+addEventListener("resize", () => screen?.render());
+guardPresses();
 route();

@@ -1,57 +1,121 @@
 // Building elements. Strings always become text nodes, so names can never turn into markup.
 
+/** @typedef {Record<string, unknown>} Attributes */
+
+const HANDLERS = ["onclick", "onchange", "oninput", "onsubmit", "ontoggle"];
+
+/** @param {Content} content @returns {(Node | string)[]} */
+function present(content) {
+  if (Array.isArray(content)) return content.flatMap(present);
+  if (content === false || content == null) return [];
+  return [typeof content === "number" ? String(content) : content];
+}
+
+/** @template {HTMLElement | SVGElement} E @param {E} element @param {Attributes} attributes @param {Content} children */
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
-    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    if (HANDLERS.includes(name)) Reflect.set(element, name, value);
     else if (name === "style") Object.assign(element.style, value);
-    else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
+    else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : String(value));
   }
   element.append(...present(children));
   return element;
 }
 
-const present = (children) => children.flat(Infinity).filter((child) => child !== false && child != null);
-
+/** @type {(tag: string, attributes?: Attributes, ...children: Content[]) => HTMLElement} */
 export const h = (tag, attributes = {}, ...children) => fill(document.createElement(tag), attributes, children);
 
+/** @type {(tag: string, attributes?: Attributes, ...children: Content[]) => SVGElement} */
 export const svg = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
+/** @param {unknown[]} names */
 export const classes = (...names) => names.filter(Boolean).join(" ");
 
+/** @type {(key: string, label: Content, onclick: () => unknown, look?: string) => HTMLElement} */
 export const button = (key, label, onclick, look = "") =>
   h("button", { type: "button", "data-key": key, class: classes("button", look), onclick }, label);
 
-export const percent = (share) => `${Math.round(100 * share)}%`;
+/** @param {string} selector @param {ParentNode} parent @returns {HTMLElement | null} */
+export const find = (selector, parent = document) => parent.querySelector(selector);
 
-/** Replace what `parent` holds, and keep the keyboard's focus on the same control. */
+/**
+ * Make `parent` hold `children`. Elements that are already right stay in place, so that an update
+ * from the server takes no press, open menu or keyboard focus from under the player's hand.
+ * @param {Element | null} parent @param {Content[]} children
+ */
 export function show(parent, ...children) {
-  const key = parent.contains(document.activeElement) && document.activeElement.dataset.key;
-  parent.replaceChildren(...present(children));
-  if (key) parent.querySelector(`[data-key="${CSS.escape(key)}"]`)?.focus({ preventScroll: true });
+  if (!parent) return;
+  const key = parent.contains(document.activeElement) && document.activeElement?.getAttribute("data-key");
+  patchChildren(parent, h("div", {}, children));
+  if (key) find(`[data-key="${CSS.escape(key)}"]`, parent)?.focus({ preventScroll: true });
 }
 
-let toastTimer;
+/** @param {Node} old @param {Node} wanted */
+function patchChildren(old, wanted) {
+  const nodes = [...wanted.childNodes];
+  while (old.childNodes.length > nodes.length) old.lastChild?.remove();
+  nodes.forEach((node, i) => {
+    const there = old.childNodes[i];
+    if (!there) old.appendChild(node);
+    else if (identity(there) !== identity(node)) there.replaceWith(node);
+    else if (there instanceof Text) there.data = node.textContent ?? "";
+    else patch(/** @type {HTMLElement} */ (there), /** @type {HTMLElement} */ (node));
+  });
+}
 
+/** @param {Node} node */
+const identity = (node) =>
+  node instanceof Element ? [node.tagName, node.getAttribute("data-key"), node.getAttribute("data-card")].join() : "";
+
+/** @param {HTMLElement} old @param {HTMLElement} wanted */
+function patch(old, wanted) {
+  for (const name of old.getAttributeNames()) if (!wanted.hasAttribute(name)) old.removeAttribute(name);
+  for (const { name, value } of wanted.attributes) {
+    if (name === "style") old.style.cssText = value;
+    else if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+  }
+  const isField = old.matches("input, select") && old !== document.activeElement;
+  const properties = isField ? [...HANDLERS, "value", "checked"] : HANDLERS;
+  const values = properties.map((name) => Reflect.get(wanted, name));
+  patchChildren(old, wanted);
+  for (const [i, name] of properties.entries()) Reflect.set(old, name, values[i]);
+}
+
+let toastTimer = 0;
+
+/** @param {string} message */
 export function toast(message) {
-  const element = document.getElementById("toast");
-  element.textContent = message;
-  element.classList.add("visible");
+  const element = find("#toast");
+  show(element, message);
+  element?.classList.add("visible");
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => element.classList.remove("visible"), 4000);
+  toastTimer = setTimeout(hideToast, 3000 + 30 * message.length);
 }
 
-/** A modal question. `build` gets a function to answer with; Escape answers null. */
-export function ask(build, name = "") {
+export const hideToast = () => find("#toast")?.classList.remove("visible");
+
+/**
+ * A modal question. `build` gets a function to answer with; Escape answers null.
+ * @template T @param {(answer: (value: T | null) => void) => Content} build @returns {Promise<T | null>}
+ */
+export function ask(build, look = "") {
   return new Promise((resolve) => {
-    const dialog = h("dialog", { class: name });
+    const dialog = document.createElement("dialog");
+    /** @param {T | null} value */
     const answer = (value) => {
-      dialog.remove();
       resolve(value);
+      dialog.close();
+      dialog.remove();
     };
+    dialog.className = look;
     dialog.addEventListener("close", () => answer(null));
     show(dialog, build(answer));
     document.body.append(dialog);
     dialog.showModal();
   });
+}
+
+export function closeDialogs(selector = "dialog") {
+  for (const dialog of document.querySelectorAll(selector)) if (dialog instanceof HTMLDialogElement) dialog.close();
 }

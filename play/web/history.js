@@ -1,53 +1,147 @@
-// The player's record against each agent, and their matches.
+// The player's record against each opponent, what their moves cost, and their matches.
 
-import { call } from "./api.js";
-import { h, percent, show } from "./dom.js";
-import { agentName, language, number, t } from "./language.js";
+import { call, complain } from "./api.js";
+import { button, h, show } from "./dom.js";
+import { costGraph } from "./graphs.js";
+import { listed, number, percent, t, when } from "./language.js";
+import { nameOf } from "./names.js";
+
+/**
+ * @typedef {{apart: boolean, game: string, against: Occupant, players: number, matches: number, wins: number, value: number, low: number, high: number}} Standing
+ * @typedef {{id: string, game: string, started: string, cost: number}} Cost
+ * @typedef {{id: string, started: string, game: string, others: Occupant[], scores: number[], payoff: number | null, is_over: boolean}} Listing
+ */
 
 export class History {
+  /** @type {{standings: Standing[], costs: Cost[], problems: string[]}} */
+  summary = { standings: [], costs: [], problems: [] };
+
+  /** @param {HTMLElement} root */
   constructor(root) {
     this.root = root;
+    this.finished = new MatchList("finished", () => this.render());
   }
 
   async open() {
-    this.history = await call("history");
+    [this.summary] = await Promise.all([call("history"), this.finished.load()]);
     this.render();
   }
 
   render() {
-    const { standings, finished, problems } = this.history;
+    const { standings, costs, problems } = this.summary;
+    /** @param {string} title @param {Standing[]} rows */
     const section = (title, rows) => rows.length > 0 && [h("h2", {}, t(title)), standingsTable(rows)];
-    show(this.root, h("div", { class: "page" },
-      h("h1", {}, t("my_record")),
-      problems.map((problem) => h("p", { class: "panel" }, problem)),
-      finished.length === 0 && h("p", { class: "panel" }, t("nothing_yet")),
-      section("unaided", standings.filter((row) => !row.assisted)),
-      section("assisted", standings.filter((row) => row.assisted)),
-      finished.length > 0 && [h("h2", {}, t("finished")), matchList(finished, "review/matches")]));
+    const trends = [...new Set(costs.map((it) => it.game))].map((game) =>
+      costGraph(
+        game,
+        costs.filter((it) => it.game === game),
+      ),
+    );
+    show(
+      this.root,
+      h(
+        "div",
+        { class: "page" },
+        h("h1", {}, t("my_record")),
+        problems.map((problem) => h("p", { class: "panel" }, t("error_unreadable"), h("small", {}, ` (${problem})`))),
+        !standings.length && h("p", { class: "panel" }, t("nothing_yet")),
+        section(
+          "unaided",
+          standings.filter((row) => !row.apart),
+        ),
+        section(
+          "assisted",
+          standings.filter((row) => row.apart),
+        ),
+        standings.length > 0 && [
+          h("h2", {}, t("cost_trend")),
+          h("div", { class: "panel trends" }, trends, h("p", { class: "aside" }, t("cost_trend_note"))),
+        ],
+        this.finished.draw(),
+      ),
+    );
   }
 }
 
+/** @param {Standing[]} rows */
 function standingsTable(rows) {
-  return h("table", { class: "panel standings" },
-    h("tr", {}, ["game", "agent", "matches_won", "win_rate"].map((key) => h("th", {}, t(key)))),
-    rows.map((row) => h("tr", {},
-      h("td", {}, t(row.game), h("small", {}, t("table_of", row.players))),
-      h("td", {}, agentName(row.agent)),
-      h("td", {}, t("won_of", number(Math.round(100 * row.wins) / 100), row.matches)),
-      h("td", {}, `${percent(row.value)} (${percent(row.low)}–${percent(row.high)})`, range(row)))));
+  return h(
+    "table",
+    { class: "panel standings" },
+    h(
+      "tr",
+      {},
+      ["game", "agent", "matches_won", "win_rate"].map((key) => h("th", {}, t(key))),
+    ),
+    rows.map((row) =>
+      h(
+        "tr",
+        {},
+        h("td", {}, t(row.game), h("small", {}, t("table_of", row.players))),
+        h("td", {}, nameOf(row.against)),
+        h("td", {}, t("won_of", Math.round(100 * row.wins) / 100, row.matches)),
+        h("td", {}, `${percent(row.value)} (${percent(row.low)}–${percent(row.high)})`, range(row)),
+      ),
+    ),
+  );
 }
 
-/** The interval as a bar, with a tick where equal players would be. */
+/** The interval as a bar, with a tick where equal players would be. @param {Standing} standing */
 function range({ value, low, high, players }) {
-  return h("span", { class: "range" },
-    h("i", { class: "span", style: { left: percent(low), width: percent(high - low) } }),
-    h("i", { class: "par", style: { left: percent(1 / players) } }),
-    h("i", { class: "point", style: { left: percent(value) } }));
+  return h(
+    "span",
+    { class: "range" },
+    h("i", { class: "span", style: { left: `${100 * low}%`, width: `${100 * (high - low)}%` } }),
+    h("i", { class: "par", style: { left: `${100 / players}%` } }),
+    h("i", { class: "point", style: { left: `${100 * value}%` } }),
+  );
 }
 
-export function matchList(matches, screen) {
-  const when = (time) => new Date(time).toLocaleString(language, { dateStyle: "medium", timeStyle: "short" });
-  return h("div", { class: "panel matches" }, matches.map((match) => h("a", { href: `#/${screen}/${match.id}` },
-    h("span", {}, h("b", {}, t(match.game)), " ", t("against", [...new Set(match.opponents)].map(agentName).join(", ")), h("small", {}, when(match.started))),
-    h("span", {}, match.scores.map(number).join(" : "), screen !== "table" && h("small", {}, t(match.won ? "won" : "lost"))))));
+/** The finished or the unfinished matches, a page at a time. */
+export class MatchList {
+  /** @type {Listing[]} */
+  matches = [];
+  total = 0;
+
+  /** @param {string} kind @param {() => void} redraw */
+  constructor(kind, redraw) {
+    this.kind = kind;
+    this.redraw = redraw;
+  }
+
+  async load() {
+    const start = this.matches.length;
+    const { matches, total } = await call(`history/${this.kind}?start=${start}`);
+    this.matches = [...this.matches.slice(0, start), ...matches];
+    this.total = total;
+  }
+
+  draw() {
+    const left = this.total - this.matches.length;
+    const more = button("more", t("more_matches", left), () => this.load().then(this.redraw, complain), "plain");
+    return (
+      this.total > 0 && [
+        h("h2", {}, t(this.kind)),
+        h("div", { class: "panel matches" }, this.matches.map(listing), left > 0 && more),
+      ]
+    );
+  }
+}
+
+/** @param {Listing} match */
+function listing({ id, game, others, started, scores, payoff, is_over }) {
+  const outcome = payoff !== null && t(payoff === 1 ? "won" : payoff > 0 ? "shared" : "lost");
+  return h(
+    "a",
+    { href: `#/${is_over ? "review/matches" : "table"}/${id}` },
+    h(
+      "span",
+      {},
+      h("b", {}, t(game)),
+      " ",
+      t("against", listed([...new Set(others.map(nameOf))])),
+      h("small", {}, when(started)),
+    ),
+    h("span", {}, scores.map(number).join(" : "), h("small", {}, outcome)),
+  );
 }

@@ -1,32 +1,47 @@
-import english from "./words-en.js";
-import dutch from "./words-nl.js";
+// The page's texts are in words/, one file for each language.
 
-const WORDS = { en: english, nl: dutch };
-const preferred = navigator.languages.map((tag) => tag.slice(0, 2)).find((tag) => tag in WORDS);
+const LANGUAGES = ["en", "nl"];
+/** @type {Record<string, Record<string, string>>} */
+const WORDS = Object.fromEntries(
+  await Promise.all(LANGUAGES.map(async (it) => [it, await (await fetch(`words/${it}.json`)).json()])),
+);
+const wishes = [localStorage.language, ...navigator.languages.map((tag) => tag.slice(0, 2))];
 
-export let language = localStorage.language ?? preferred ?? "en";
+/** @type {string} */
+export let language = wishes.find((it) => LANGUAGES.includes(it)) ?? "en";
 
 export function switchLanguage() {
-  language = localStorage.language = language === "nl" ? "en" : "nl";
+  language = language === "nl" ? "en" : "nl";
+  localStorage.language = language;
 }
 
-/** The text for `key`, with {0}, {1} and so on filled in. */
-export function t(key, ...values) {
-  const text = WORDS[language][key] ?? key;
-  return text.replace(/\{(\d)\}/g, (_, index) => values[index]);
-}
+/** @param {string} key */
+export const has = (key) => Object.hasOwn(WORDS[language], key);
 
-export const ruleText = (rule) => WORDS[language][`rule_${rule}`];
-
-export const number = (value) => value.toLocaleString(language, { useGrouping: false });
-
-export const agentName = (agent) => WORDS[language][`agent_${agent}`] ?? agent;
-
-/** A name for each seat; the same agent twice gets a number. */
-export function seatNames(agents) {
-  return agents.map((agent, seat) => {
-    const twins = agents.filter((other) => other === agent).length;
-    const place = agents.slice(0, seat + 1).filter((other) => other === agent).length;
-    return twins > 1 ? `${agentName(agent)} ${place}` : agentName(agent);
+/**
+ * The text for `key`, with {0}, {1} and so on filled in. `KEY_one` is for a first value of 1.
+ * @param {string} key @param {Content[]} values @returns {Content[]}
+ */
+export function rich(key, ...values) {
+  const text = (values[0] === 1 && WORDS[language][`${key}_one`]) || (WORDS[language][key] ?? key);
+  return text.split(/\{(\d)\}/).map((part, i) => {
+    const value = i % 2 ? values[Number(part)] : part;
+    return typeof value === "number" ? number(value) : value;
   });
 }
+
+/** @param {string} key @param {(string | number)[]} values */
+export const t = (key, ...values) => rich(key, ...values).join("");
+
+/** @param {number} value */
+export const number = (value) => value.toLocaleString(language, { useGrouping: false }).replace("-", "−");
+
+/** @param {number} share */
+export const percent = (share, digits = 0) =>
+  share.toLocaleString(language, { style: "percent", minimumFractionDigits: digits }).replace("-", "−");
+
+/** @param {string[]} items */
+export const listed = (items) => new Intl.ListFormat(language).format(items);
+
+/** @param {string} time */
+export const when = (time) => new Date(time).toLocaleString(language, { dateStyle: "medium", timeStyle: "short" });

@@ -1,31 +1,70 @@
-// Cards glide from where they lay before a redraw to where they lie after it.
+// Cards glide from where they lay before a redraw to where they lie after it, and shrink to fit.
 
+import { find } from "./dom.js";
+
+/** @typedef {{element: Element, card?: string, zone?: string | null, box: DOMRect}} Spot */
+
+const SMALLEST = 0.64;
+
+/** @param {HTMLElement} root @returns {Spot[]} */
 function survey(root) {
   return [...root.querySelectorAll("[data-zone] .card")].map((element) => ({
     element,
-    card: element.dataset.card[0] === "*" ? "*" : element.dataset.card,
-    zone: element.closest("[data-zone]").dataset.zone,
+    card: element.getAttribute("data-card")?.replace(/^\*.*/, "*"),
+    zone: element.closest("[data-zone]")?.getAttribute("data-zone"),
     box: element.getBoundingClientRect(),
   }));
 }
 
+/** @param {Spot[]} cards @param {(spot: Spot) => boolean} matches */
 function claim(cards, matches) {
   const index = cards.findLastIndex(matches);
   return index < 0 ? undefined : cards.splice(index, 1)[0];
 }
 
+/** @param {HTMLElement} root @param {number} duration @param {() => void} redraw */
 export function glide(root, duration, redraw) {
+  if (!duration || matchMedia("(prefers-reduced-motion: reduce)").matches) return redraw();
   const gone = survey(root);
-  const deck = root.querySelector(".deck")?.getBoundingClientRect();
+  const deck = find(".deck", root)?.getBoundingClientRect();
   redraw();
-  if (!duration || matchMedia("(prefers-reduced-motion: reduce)").matches) return;
   const arrived = survey(root).filter((now) => !claim(gone, (old) => old.card === now.card && old.zone === now.zone));
   for (const now of arrived) {
     const origin = claim(gone, (old) => old.card === now.card) ?? claim(gone, (old) => old.card === "??");
-    const from = origin?.box ?? deck;
-    if (!from) continue;
+    const from = origin?.box.width ? origin.box : deck;
+    if (!from || !now.box.width) continue;
     const [x, y] = [from.left - now.box.left, from.top - now.box.top];
-    const start = { transform: `translate(${x}px, ${y}px) scale(${from.width / now.box.width})`, transformOrigin: "0 0", zIndex: 9 };
-    now.element.animate([start, { transform: "none", transformOrigin: "0 0", zIndex: 9 }], { duration, easing: "ease-out" });
+    const start = {
+      transform: `translate(${x}px, ${y}px) scale(${from.width / now.box.width})`,
+      transformOrigin: "0 0",
+      zIndex: 9,
+    };
+    now.element.animate([start, { transform: "none", transformOrigin: "0 0", zIndex: 9 }], {
+      duration,
+      easing: "ease-out",
+    });
   }
+}
+
+/**
+ * Shrink the cards until the whole board is in sight. They grow back only in another `stretch` of
+ * play or another window, so that they do not change size at every move.
+ * @param {HTMLElement} root @param {string | number} stretch
+ */
+export function fit(root, stretch) {
+  const [board, occasion] = [find(".board", root), `${stretch} ${innerWidth} ${innerHeight}`];
+  if (!board) return;
+  let scale = root.dataset.fitted === occasion ? Number(root.style.getPropertyValue("--fit")) : 1;
+  if (root.dataset.fitted !== occasion) root.classList.remove("overfull");
+  root.dataset.fitted = occasion;
+  // By layout, which cards in flight do not change.
+  const isTooTall = () => {
+    const last = /** @type {HTMLElement} */ (board.lastElementChild);
+    return last.offsetTop + last.offsetHeight > board.clientHeight;
+  };
+  for (; ; scale -= 0.04) {
+    root.style.setProperty("--fit", String(scale));
+    if (scale <= SMALLEST || !isTooTall()) break;
+  }
+  if (isTooTall()) root.classList.add("overfull");
 }

@@ -1,19 +1,26 @@
 // The end of a round: the hands shown, and the score worked out.
 
 import { h } from "./dom.js";
-import games from "./games/index.js";
-import { t } from "./language.js";
+import { games } from "./games.js";
+import { listed, t } from "./language.js";
 import { others } from "./seats.js";
 
-export function roundResult(view, last, names) {
-  const game = games[view.game];
-  const remark = game.remark?.(last, view.settings);
-  const rows = [view.seat, ...others(view)].map((seat) => game.result(last, names, seat, view.settings));
+/** @param {View} view @param {RoundResult} result @param {string[]} names */
+export function roundResult(view, result, names) {
+  const ending = t(`ending_${result.ending}`, result.ended_by === null ? "" : names[result.ended_by]);
   return [
-    h("p", { class: "ending" }, `${t("round", last.round)} · ${t(`ending_${last.ending}`, names[last.ended_by])}`),
-    rows.filter(Boolean).map((row) => h("section", { class: "tally" }, row)),
-    remark && h("p", {}, remark),
+    h("p", { class: "ending" }, `${t("round", result.round)} · ${ending}`),
+    h(
+      "div",
+      { class: "scrolls tallies" },
+      games[view.game].result(result, names, [view.seat, ...others(view)], view.settings),
+    ),
   ];
 }
 
-export const winnersText = (view, names) => t("they_win", view.winners.map((seat) => names[seat]).join(` ${t("and")} `));
+/** @param {number[]} winners @param {string[]} names @param {number | null} own The reader's seat. */
+export function winnersText(winners, names, own) {
+  const rivals = listed(winners.filter((seat) => seat !== own).map((seat) => names[seat]));
+  if (own !== null && winners.includes(own)) return rivals ? t("you_share", rivals) : t("you_win");
+  return t(winners.length > 1 ? "they_share" : "they_win", rivals);
+}

@@ -1,109 +1,332 @@
-// Stepping through a finished match with the hands open.
+// Stepping through a finished match with the hands open, while the judgements of its moves come in.
 
-import { call, start } from "./api.js";
-import { moveText } from "./cards.js";
-import { button, classes, h, percent, show, svg } from "./dom.js";
-import games from "./games/index.js";
-import { seatNames, t } from "./language.js";
-import { menu } from "./lobby.js";
-import { glide } from "./motion.js";
+import { call, complain, start } from "./api.js";
+import { button, classes, find, h, show, toast } from "./dom.js";
+import { menu, wholeNumber } from "./forms.js";
+import { games, loadGame } from "./games.js";
+import { chanceGraph } from "./graphs.js";
+import { percent, t } from "./language.js";
+import { fit, glide } from "./motion.js";
+import { costText, lineText, logLine, reasonsText } from "./moves.js";
+import { seatNames } from "./names.js";
 import { roundResult, winnersText } from "./result.js";
-import { logLine } from "./table.js";
+import { latestTurns, sizeClasses } from "./seats.js";
 
-const [WIDTH, HEIGHT] = [300, 120];
+/**
+ * @typedef {{view: View, entry: Entry | null, result: RoundResult | null}} Position
+ * @typedef {object} Outline
+ * @property {string} game
+ * @property {Rules} rules
+ * @property {Occupant[]} seats
+ * @property {number} seat
+ * @property {number} moves
+ * @property {number[]} rounds
+ * @property {{at: number, chance: number} | null} ending
+ * @property {Judgement[]} judged
+ * @property {number} to_judge
+ * @property {number} page
+ * @property {number} total Of the record file.
+ */
+
+const POLL = 700; // Milliseconds.
 
 export class Review {
-  at = 0;
+  /** @type {Outline | null} */
+  outline = null;
+  /** @type {Position[]} With gaps. */
+  positions = [];
+  /** @type {Promise<void>[]} */
+  pages = [];
+  shownAt = 0;
+  jumpedTo = 0;
+  timer = 0;
 
-  constructor(root, source, name) {
-    Object.assign(this, { root, source, name });
+  /** @param {HTMLElement} root @param {string} source @param {string} name */
+  constructor(root, source, name, seat = "", at = "") {
+    this.root = root;
+    this.source = source;
+    this.path = `${source}/${name}`;
+    this.number = Number(name);
+    this.seat = wholeNumber(seat);
+    this.at = wholeNumber(at) || 0;
+  }
+
+  get topic() {
+    return this.outline ?? undefined;
   }
 
   async open() {
-    Object.assign(this, await call(`${this.source}/${this.name}/review`));
-    this.render();
+    const outline = await this.update();
+    await loadGame(outline.game);
+    await this.go(this.at);
+    this.poll();
   }
 
-  get disagreements() {
-    return this.steps.flatMap((step, i) => (step.seat === this.seat && step.instead ? [i] : []));
+  close() {
+    clearTimeout(this.timer);
   }
 
-  go(at) {
-    if (at === undefined) return;
-    const isOneStep = Math.abs(at - this.at) === 1;
-    this.at = Math.max(0, Math.min(at, this.steps.length - 1));
+  /** @returns {Promise<Outline>} */
+  async update() {
+    const known = this.outline?.judged ?? [];
+    const outline = await call(
+      `${this.path}/review?known=${known.length}${this.seat >= 0 ? `&seat=${this.seat}` : ""}`,
+    );
+    outline.judged.unshift(...known);
+    this.outline = outline;
+    this.seat = outline.seat;
+    return outline;
+  }
+
+  poll() {
+    if (!this.outline?.to_judge || !this.root.isConnected) return;
+    this.timer = setTimeout(async () => {
+      await this.update().catch(() => {});
+      this.render();
+      this.poll();
+    }, POLL);
+  }
+
+  /** @param {number} page @param {number} size */
+  load(page, size) {
+    this.pages[page] ??= call(`${this.path}/positions?seat=${this.seat}&page=${page}`).then(
+      (/** @type {Position[]} */ positions) => {
+        for (const [i, position] of positions.entries()) this.positions[page * size + i] = position;
+      },
+      (error) => {
+        delete this.pages[page];
+        throw error;
+      },
+    );
+    return this.pages[page];
+  }
+
+  /** The address keeps the place. @param {number} wanted */
+  async go(wanted) {
+    if (!this.outline) return;
+    const { moves, page } = this.outline;
+    const at = Math.max(0, Math.min(wanted, moves));
+    this.at = at;
+    // With the page before, for the moves that led here.
+    await Promise.all([at, Math.max(at - page, 0)].map((it) => this.load(Math.floor(it / page), page)));
+    if (at !== this.at || !this.root.isConnected) return;
+    const isOneStep = Math.abs(at - this.shownAt) === 1;
+    this.shownAt = at;
+    if (!isOneStep) this.jumpedTo = at;
+    history.replaceState(null, "", `#/review/${this.path}/${this.seat}/${at}`);
     glide(this.root, isOneStep ? 200 : 0, () => this.render());
   }
 
+  /** @param {number} at */
+  jump(at) {
+    this.go(at).then(() => find(".felt", this.root)?.scrollIntoView({ block: "nearest" }), complain);
+  }
+
+  /** @param {number} direction */
   onArrow(direction) {
-    this.go(this.at + direction);
+    this.jump(this.at + direction);
   }
 
   render() {
-    const step = this.steps[this.at];
-    const names = seatNames(this.agents);
-    const isOwnView = this.seat === step.view.seat;
-    const view = isOwnView ? step.view : { ...step.view, seat: this.seat, hand: step.view.hands[this.seat], drawn: null, worth: null };
-    show(this.root, h("div", { class: classes("table review", view.game, `seats-${names.length}`) },
-      h("div", { class: "felt" }, games[view.game].draw(view, names, null), this.stepper(step, names)),
-      h("aside", { class: "side" },
-        h("h2", {}, t("round", view.round), h("small", {}, t("move_number", this.at + 1, this.steps.length))),
-        this.graph(names),
-        this.jumps(names),
-        step.result && h("div", { class: "sheet" }, roundResult(view, step.result, names)))));
+    const { outline } = this;
+    const position = this.positions[this.shownAt];
+    if (!outline || !position) return;
+    const { view, result } = position;
+    const [game, names] = [games[outline.game], seatNames(outline.seats)];
+    const before = this.positions.slice(Math.max(this.shownAt - outline.page, 0), this.shownAt);
+    const recent = latestTurns(before.flatMap(({ entry }) => (entry?.round === view.round ? [entry] : [])));
+    const scene = { view, names, turn: null, awaited: [view.to_move ?? -1], remarks: [], recent };
+    show(
+      this.root,
+      h(
+        "div",
+        { class: classes("table review", view.game, ...sizeClasses(view)) },
+        h(
+          "div",
+          { class: "felt" },
+          h(
+            "p",
+            { class: "status" },
+            h("b", {}, t("round", view.round)),
+            " · ",
+            t("move_number", this.shownAt + 1, outline.moves + 1),
+          ),
+          h("div", { class: "board" }, game.draw(scene)),
+          this.stepper(outline, position, names),
+        ),
+        h(
+          "aside",
+          { class: "side" },
+          this.summary(outline, names),
+          h(
+            "div",
+            { class: "details" },
+            result && h("div", { class: classes("sheet", view.game) }, roundResult(view, result, names)),
+            outline.judged.length > 0 && [
+              h("h3", {}, t("all_moves")),
+              h(
+                "div",
+                { class: "judged" },
+                outline.judged.map((it) => this.judgedMove(it)),
+              ),
+            ],
+            this.sources(outline, names),
+          ),
+        ),
+      ),
+    );
+    fit(this.root, `${view.round} ${this.jumpedTo}`);
   }
 
-  stepper(step, names) {
-    const last = this.steps.length - 1;
+  /** @param {Outline} outline @param {Position} position @param {string[]} names */
+  stepper({ moves, judged, seats }, { view, entry }, names) {
+    /** @param {string} key @param {string} sign @param {() => number} at */
     const arrow = (key, sign, at) =>
-      h("button", { type: "button", class: "button", "data-key": key, "aria-label": t(key), title: t(key), onclick: () => this.go(at) }, sign);
-    const ending = step.view.is_over ? winnersText(step.view, names) : t("turn_of", names[step.view.to_move]);
-    return h("div", { class: "actions" },
-      h("p", { class: "prompt" }, step.move ? logLine(names, step) : ending,
-        step.instead && h("span", { class: "instead" }, t("instead"), " ", moveText(step.instead))),
-      h("div", { class: "buttons" },
-        arrow("first_step", "«", 0), arrow("previous_step", "‹", this.at - 1),
-        arrow("next_step", "›", this.at + 1), arrow("last_step", "»", last),
-        button("rematch", t("rematch"), () => start(`${this.source}/${this.name}/rematch`, { seat: this.seat }), "primary")));
+      h(
+        "button",
+        {
+          type: "button",
+          class: "button",
+          "data-key": key,
+          "data-repeats": true,
+          "aria-label": t(key),
+          title: t(key),
+          onclick: () => this.jump(at()),
+        },
+        sign,
+      );
+    const own = seats.findIndex((it) => it.kind === "you");
+    const ending = view.is_over ? winnersText(view.winners, names, own) : t("unfinished_match");
+    const judgement = judged.find((it) => it.at === this.shownAt);
+    /** @param {number} from */
+    const replay = (from) => () => start(`${this.path}/rematch`, { seat: this.seat, moves: from });
+    const canRetry = entry?.seat === this.seat;
+    return h(
+      "div",
+      { class: "actions" },
+      h("p", { class: "prompt" }, entry ? logLine(entry, names) : ending, judgement && verdict(judgement)),
+      h("p", { class: "why" }, judgement && why(judgement, names)),
+      h(
+        "div",
+        { class: "buttons moves" },
+        arrow("first_step", "«", () => 0),
+        arrow("previous_step", "‹", () => this.at - 1),
+        arrow("next_step", "›", () => this.at + 1),
+        arrow("last_step", "»", () => moves),
+      ),
+      h(
+        "div",
+        { class: "buttons tools" },
+        button("rematch", t("rematch"), replay(0), "quiet"),
+        button(
+          "retry",
+          t("retry"),
+          canRetry ? replay(this.shownAt) : () => toast(t("retry_own")),
+          canRetry ? "primary" : "unavailable",
+        ),
+      ),
+    );
   }
 
-  graph(names) {
-    const x = (i) => (WIDTH * i) / Math.max(this.steps.length - 1, 1);
-    const y = (chance) => HEIGHT * (1 - chance);
-    const own = (seat) => this.steps.flatMap((step, i) => (step.seat === seat && step.chance != null ? [[i, step.chance]] : []));
-    const curve = (seat) => svg("polyline", { class: seat === this.seat ? "own" : "other", points: own(seat).map(([i, chance]) => `${x(i)},${y(chance)}`).join(" ") });
-    const upright = (i, look) => svg("line", { class: look, x1: x(i), x2: x(i), y1: 0, y2: HEIGHT });
-    const onclick = (event) => {
-      const box = event.currentTarget.getBoundingClientRect();
-      this.go(Math.round(((event.clientX - box.left) / box.width) * (this.steps.length - 1)));
-    };
-    const now = own(this.seat).findLast(([i]) => i <= this.at);
-    return h("figure", {},
-      h("b", {}, `${t("chances")}, ${names[this.seat]}`, now && `: ${percent(now[1])}`),
-      svg("svg", { class: "graph", viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": t("chances"), onclick },
-        svg("line", { class: "grid", x1: 0, x2: WIDTH, y1: y(1 / names.length), y2: y(1 / names.length) }),
-        this.steps.map((step, i) => step.result && upright(i, "grid")),
-        names.map((_, seat) => seat !== this.seat && curve(seat)), curve(this.seat),
-        this.disagreements.map((i) => svg("circle", { cx: x(i), cy: y(this.steps[i].chance), r: 2.2 })),
-        upright(this.at, "cursor")),
-      h("figcaption", {}, t("chances_note")));
+  /** @param {Outline} outline @param {string[]} names */
+  summary(outline, names) {
+    const { judged, to_judge } = outline;
+    const mistakes = judged.filter((it) => it.is_mistake).sort((a, b) => b.played.cost - a.played.cost);
+    const mean = judged.reduce((sum, it) => sum + it.played.cost, 0) / judged.length;
+    return h(
+      "div",
+      { class: "summary" },
+      h("h2", {}, t("mattered_most")),
+      h(
+        "div",
+        { class: "slot" },
+        to_judge > 0 &&
+          h(
+            "label",
+            { class: "progress" },
+            t("judging", judged.length, judged.length + to_judge),
+            h("progress", { value: judged.length, max: judged.length + to_judge }),
+          ),
+        !to_judge && !mistakes.length && h("p", {}, t("no_mistakes")),
+      ),
+      h(
+        "div",
+        { class: "worst" },
+        mistakes.slice(0, 3).map((it) => this.judgedMove(it, "worst", h("span", { class: "why" }, why(it, names)))),
+      ),
+      h("h3", {}, `${t("chances")}: ${names[this.seat]}`),
+      chanceGraph(outline, this.shownAt, (at) => this.jump(at)),
+      h(
+        "p",
+        { class: "aside" },
+        judged.length > 0 && `${t("mean_cost", percent(mean, 1), mistakes.length)} `,
+        t("chances_note"),
+      ),
+    );
   }
 
-  jumps(names) {
-    const found = this.disagreements;
-    const jump = (key, at) => button(key, t(key), () => this.go(at), at === undefined ? "unavailable" : "");
-    const follow = (seat) => {
-      this.seat = seat;
-      this.render();
-    };
-    const onchange = (event) => (location.hash = `#/review/records/${event.target.value}`);
-    return [
-      h("b", {}, t("disagreements", found.length)),
-      h("div", { class: "buttons" },
-        jump("previous_disagreement", found.findLast((i) => i < this.at)),
-        jump("next_disagreement", found.find((i) => i > this.at))),
-      menu("watch", t("watch"), [...names.keys()], this.seat, (seat) => names[seat], follow),
-      this.source === "records" && h("label", { class: "field" }, t("record_number"), h("input", { type: "number", min: 1, value: this.name, onchange })),
-    ];
+  /** @param {Judgement} judgement @param {Content} more */
+  judgedMove({ at, round, played, is_mistake }, list = "move", more = null) {
+    const look = classes("judgement", is_mistake && "mistake", at === this.shownAt && "current");
+    return h(
+      "button",
+      { type: "button", class: look, "data-key": `${list}-${at}`, onclick: () => this.jump(at) },
+      h("span", {}, h("small", {}, t("round_short", round)), " ", lineText(played.line)),
+      h("b", {}, percent(-Math.round(1000 * played.cost) / 1000 || 0, 1)),
+      more,
+    );
+  }
+
+  /** Whose moves, and which match of a record file. @param {Outline} outline @param {string[]} names */
+  sources({ total }, names) {
+    /** @param {number} number */
+    const open = (number) =>
+      number >= 1 && number <= total
+        ? location.assign(`#/review/records/${number}`)
+        : toast(t("bad_number", t("record_number"), 1, total));
+    /** @param {{target: HTMLInputElement}} event */
+    const onchange = (event) => open(wholeNumber(event.target.value));
+    /** @param {string} key @param {string} sign @param {number} number */
+    const step = (key, sign, number) =>
+      button(key, sign, () => open(number), number >= 1 && number <= total ? "" : "unavailable");
+    return h(
+      "div",
+      { class: "sources" },
+      menu(
+        "watch",
+        t("watch"),
+        [...names.keys()],
+        this.seat,
+        (seat) => names[seat],
+        (seat) => location.replace(`#/review/${this.path}/${seat}/${this.at}`),
+      ),
+      total > 0 &&
+        h(
+          "div",
+          { class: "pager" },
+          step("previous-match", "‹", this.number - 1),
+          h(
+            "label",
+            { class: "field" },
+            t("record_of", total),
+            h("input", { "data-key": "match", inputmode: "numeric", value: this.number, onchange }),
+          ),
+          step("next-match", "›", this.number + 1),
+        ),
+    );
   }
 }
+
+/** @param {Judgement} judgement */
+function verdict({ played, best, is_mistake }) {
+  if (played.line[0].move === best[0].move) return h("span", { class: "verdict good" }, t("best_move"));
+  return h(
+    "span",
+    { class: classes("verdict", is_mistake && "mistake") },
+    `${t(is_mistake ? "a_mistake" : "no_clear_mistake")}: ${costText(played)}`,
+  );
+}
+
+/** @param {Judgement} judgement @param {string[]} names */
+const why = ({ played, best, is_mistake }, names) =>
+  is_mistake && [t("better"), " ", lineText(best), ". ", reasonsText(played, names)];

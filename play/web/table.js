@@ -1,184 +1,274 @@
 // A match in progress: sending the player's moves, and showing everyone's one at a time.
 
-import { call, complain, start } from "./api.js";
-import { moveText } from "./cards.js";
-import { button, classes, h, percent, show, toast } from "./dom.js";
-import games from "./games/index.js";
-import { language, seatNames, t } from "./language.js";
-import { glide } from "./motion.js";
-import { roundResult, winnersText } from "./result.js";
+import { call, complain, Refusal, refreshSession, session } from "./api.js";
+import { button, classes, closeDialogs, find, h, hideToast, show } from "./dom.js";
+import { menu } from "./forms.js";
+import { loadGame } from "./games.js";
+import { t } from "./language.js";
+import { Live } from "./live.js";
+import { fit, glide } from "./motion.js";
+import { logLine, news } from "./moves.js";
+import { seatNames } from "./names.js";
+import { idleControls, resultSheet, waitingRoom } from "./pauses.js";
+import { usesKeyboard } from "./presses.js";
+import { latestTurns, sizeClasses } from "./seats.js";
+import { Turn } from "./turn.js";
 
-const PACES = { slow: 1700, normal: 950, fast: 400, instant: 0 }; // Milliseconds a move.
-const pace = () => PACES[localStorage.pace] ?? PACES.normal;
+/** @type {Record<string, number>} Milliseconds for an agent's move. */
+const PACES = { slow: 1700, normal: 950, fast: 400, instant: 0 };
+const paceName = () => (Object.hasOwn(PACES, localStorage.pace) ? localStorage.pace : "normal");
+const pace = () => (document.hidden ? 0 : PACES[paceName()]);
+/** @param {number} time */
 const sleep = (time) => time && new Promise((resolve) => setTimeout(resolve, time));
 
 export class Table {
-  picked = [];
-  answer = null; // What the server says the picked cards can do.
-  hint = null;
-  isBusy = true;
+  /** @type {State | null} */
+  state = null;
+  /** @type {View | null} What is on the screen, which is behind `state` while moves are shown. */
+  view = null;
+  /** @type {Entry[]} */
+  log = [];
+  /** @type {GameView | null} */
+  game = null;
+  /** @type {Turn | null} */
+  turn = null;
+  /** @type {Live | null} */
+  live = null;
+  /** @type {Update[]} */
+  updates = [];
+  /** @type {Problem | null} */
+  refusal = null;
+  isConnected = false;
+  isSending = false;
+  sentVersion = 0;
+  waitingSince = 0;
+  timer = 0;
 
+  /** @param {HTMLElement} root @param {string} id */
   constructor(root, id) {
-    Object.assign(this, { root, id });
+    this.root = root;
+    this.id = id;
   }
 
-  get legal() {
-    return this.state.legal;
+  get topic() {
+    return this.state ? { game: this.state.game, rules: this.state.rules } : undefined;
+  }
+
+  get isBusy() {
+    const isMoving = this.updates.some((it) => it.frames.length);
+    return !this.isConnected || this.isSending || isMoving || (this.state?.version ?? 0) < this.sentVersion;
   }
 
   async open() {
-    const { before, ...rest } = await call(`matches/${this.id}/open`, {});
-    this.state = before;
-    this.game = games[before.view.game];
-    this.showPosition(before.shows_round ? shownTable(before.view, before.view.last_round) : before.view, before.log);
-    await this.animate(rest);
+    if (session.is_shared) await this.post("join");
+    await new Promise((resolve, reject) => {
+      this.live = new Live(this.id, {
+        update: (update) => this.receive(update).then(resolve, reject),
+        lost: () => this.loseConnection().catch(reject),
+        refused: (problem) => {
+          reject(new Refusal(problem));
+          this.refuse(problem);
+        },
+      });
+    });
   }
 
-  play(moves, keepPicked = []) {
-    return this.send("moves", { moves }, keepPicked);
+  close() {
+    this.live?.close();
+    clearTimeout(this.timer);
   }
 
-  pick(picked) {
-    if (this.isBusy) return;
-    this.picked = picked;
-    this.answer = null;
-    const cards = this.legal.length ? this.game.question(this.view, picked) : null;
-    if (cards) this.ask("ways", { cards }, (answer) => this.picked === picked && (this.answer = answer));
+  /** A browser is not told why a connection was refused, so ask whether the player is still welcome. */
+  async loseConnection() {
+    this.isConnected = false;
+    this.render();
+    await refreshSession().catch((error) => {
+      if (error.key === "not_invited") this.refuse(error);
+      if (!this.state) this.close();
+      if (!this.state) throw error;
+    });
+  }
+
+  /** @param {Problem} problem */
+  refuse(problem) {
+    this.close();
+    this.refusal = problem;
     this.render();
   }
 
-  askHint() {
-    if (!this.isBusy) this.ask("hint", {}, (hint) => (this.hint = hint));
-  }
-
-  /** A question about this position. A move waits for these, or it could overtake one. */
-  ask(path, body, keep) {
-    const answered = this.post(path, body).then(keep).then(() => this.render(), (error) => this.recover(error));
-    this.asking = Promise.all([this.asking, answered]);
-  }
-
-  /** Wait until all answers are in. */
-  settled() {
-    return this.asking;
-  }
-
+  /** @param {string} path */
   post(path, body = {}) {
-    return call(`matches/${this.id}/${path}`, { version: this.state.version, ...body });
+    return call(`matches/${this.id}/${path}`, body);
   }
 
-  async send(path, body, keepPicked = []) {
-    if (this.isBusy) return;
-    this.isBusy = true;
+  /** What it does to the table arrives over the live connection. @param {string} path */
+  async send(path, body = {}) {
+    if (this.isSending) return;
+    this.isSending = true;
+    hideToast();
+    this.render();
     try {
-      const { version } = this.state;
-      await this.settled();
-      const reply = await this.post(path, { ...body, version });
-      this.hint = null;
-      if (path === "continue") this.showPosition(this.state.view, []);
-      await this.animate(reply, keepPicked);
+      this.sentVersion = (await this.post(path, body))?.version ?? 0;
     } catch (error) {
-      this.isBusy = false;
       this.recover(error);
     }
+    this.isSending = false;
+    this.render();
   }
 
+  /** @param {unknown} error */
   recover(error) {
-    if (error.status !== 409) return complain(error);
-    toast(t("moved_on"));
-    this.isBusy = true;
-    this.open().catch(complain);
+    if (error instanceof Refusal && error.key === "moved_on") this.live?.connect();
+    complain(error);
   }
 
-  async animate({ frames, state }, keepPicked = []) {
-    const isMine = (frame) => frame.seat === state.view.seat;
-    for (const frame of frames) {
-      await sleep(isMine(frame) ? 0 : pace());
-      if (!this.root.isConnected) return;
-      // After a round's last move the view is of the next deal, which should wait for the result.
-      const view = frame.ends_round ? shownTable(this.view, frame.view.last_round) : frame.view;
-      this.showPosition(view, [...this.log, frame]);
-      await sleep(frame.ends_round ? 1.3 * pace() : isMine(frame) ? pace() / 3 : 0);
+  /** @param {Update} update */
+  async receive(update) {
+    this.isConnected = true;
+    if (this.updates.push(update) > 1) return;
+    this.game ??= await loadGame(update.state.game);
+    while (this.updates.length && this.root.isConnected) {
+      const { frames, state } = this.updates[0];
+      // Someone who is out may still be reading a result while the others play on.
+      for (const frame of this.state?.shows_round && state.shows_round ? [] : frames) await this.animate(frame, state);
+      this.updates.shift();
+      this.adopt(state);
     }
-    this.state = state;
-    this.isBusy = false;
-    if (!state.shows_round) this.view = state.view;
-    this.pick(keepPicked);
-    if (this.legal.length) this.root.querySelector(".mine").scrollIntoView({ block: "nearest", behavior: pace() ? "smooth" : "instant" });
   }
 
+  /** People's moves are shown as they are made, and agents' at the chosen pace. @param {Frame} frame @param {State} state */
+  async animate({ entry, view, ends_round }, state) {
+    const isAgents = state.seats[entry.seat].kind === "agent" || state.stood_in.includes(entry.seat);
+    await sleep(isAgents ? pace() : 0);
+    // After a round's last move the view is of the next deal, which should wait for the result.
+    const shown = ends_round && view.last_round && this.game?.shown(this.view ?? view, view.last_round);
+    this.showPosition(shown || view, [...this.log.filter((it) => it.round === entry.round), entry]);
+    await sleep(ends_round ? 1.3 * pace() : isAgents ? 0 : pace() / 4);
+  }
+
+  /** @param {State} state */
+  adopt(state) {
+    const { view, version, awaited, away } = state;
+    const old = this.state;
+    if (String([version, awaited, away]) !== String([old?.version, old?.awaited, old?.away]))
+      this.waitingSince = Date.now();
+    this.state = state;
+    if (this.turn?.state.version === version && state.legal.length) this.turn.state = state;
+    else {
+      closeDialogs("dialog.of-turn");
+      this.turn = state.legal.length ? new Turn(this, state) : null;
+    }
+    const result = state.shows_round && view?.last_round;
+    const lay = result && this.view?.round === result.round ? this.view : view;
+    this.showPosition((result && lay && this.game?.shown(lay, result)) || view, state.log);
+    if (this.turn && !this.turn.asking) this.turn.pick(this.turn.picked);
+  }
+
+  /** @param {View | null} view @param {Entry[]} log */
   showPosition(view, log) {
-    Object.assign(this, { view, log });
+    this.view = view;
+    this.log = log;
     glide(this.root, Math.min(pace() / 3, 400), () => this.render());
   }
 
-  /** The parts that outlive a move, so that an open menu is not closed by the opponents' play. */
-  build() {
-    const choices = Object.keys(PACES).map((name) => h("option", { value: name, selected: PACES[name] === pace() }, t(`pace_${name}`)));
-    const onchange = (event) => (localStorage.pace = event.target.value);
-    const [felt, heading, log] = [h("div", { class: "felt" }), h("h2"), h("ol", { class: "log", "aria-label": t("log") })];
-    const side = h("aside", { class: "side" }, heading, h("label", { class: "field" }, t("pace"), h("select", { onchange }, choices)), log);
-    const table = h("div", { class: classes("table", this.view.game, `seats-${this.state.agents.length}`) }, felt, side);
-    this.parts = { table, felt, heading, log, overlay: h("div"), language };
-    show(this.root, table, this.parts.overlay);
+  /** Draw again in `delay` milliseconds. @param {number} delay */
+  renderIn(delay) {
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => this.render(), delay);
   }
 
   render() {
-    if (!this.view) return;
-    if (this.parts?.language !== language) this.build();
-    const { table, felt, heading, log, overlay } = this.parts;
-    const names = seatNames(this.state.agents);
-    const turn = !this.isBusy && this.legal.length ? this : null;
-    table.inert = !this.isBusy && this.state.shows_round;
-    table.dataset.version = this.isBusy ? "" : this.state.version;
-    show(felt, this.game.draw(this.view, names, turn), this.actions(names, turn));
-    show(heading, t("round", this.view.round), h("small", {}, this.game.subtitle(this.view)));
-    show(log, this.log.map((entry) => h("li", {}, logLine(names, entry))).reverse());
-    show(overlay, table.inert && this.result(names));
-    const next = overlay.querySelector(".primary") ?? felt.querySelector(".heap.target, .hand button, .actions .primary");
-    if (table.inert || document.activeElement === document.body) next?.focus({ preventScroll: true });
+    const { state, view, game } = this;
+    if (this.refusal)
+      return show(
+        this.root,
+        h("div", { class: "page" }, h("p", { class: "panel" }, new Refusal(this.refusal).message)),
+      );
+    if (!state || !game) return;
+    const offline = h("p", { class: "offline", role: "status", hidden: this.isConnected }, t("reconnecting"));
+    if (!view) return show(this.root, waitingRoom(this, state), offline);
+    const scene = this.scene(state, view);
+    const showsResult = state.shows_round && view.round === state.view?.last_round?.round;
+    show(
+      this.root,
+      h(
+        "div",
+        {
+          class: classes("table", view.game, ...sizeClasses(view)),
+          inert: showsResult,
+          "data-version": this.isBusy ? "" : state.version,
+        },
+        h(
+          "div",
+          { class: "felt" },
+          h("p", { class: "status" }, h("b", {}, t("round", view.round)), " · ", game.subtitle(view)),
+          h("div", { class: "board" }, game.draw(scene)),
+          this.actions(state, game, scene),
+        ),
+        this.side(scene),
+      ),
+      offline,
+      showsResult && resultSheet(this, state, scene.names),
+    );
+    fit(this.root, view.round);
+    this.placeFocus(showsResult);
   }
 
-  actions(names, turn) {
-    if (!turn) {
-      const last = this.log.at(-1);
-      const line = last ? logLine(names, last) : t("turn_of", names[this.view.to_move]);
-      return h("div", { class: "actions" }, h("p", { class: "prompt" }, line), h("div", { class: "buttons" }));
-    }
-    const { prompt, buttons, extras } = this.game.controls(this.view, turn);
-    return h("div", { class: "actions" },
-      this.hint ? hintBox(this.hint) : h("p", { class: "prompt mine-now" }, prompt),
-      h("div", { class: "buttons" }, buttons, button("hint", t("hint"), () => this.askHint(), "quiet"), extras));
+  /** @param {State} state @param {View} view @returns {Scene} */
+  scene(state, view) {
+    const isMoving = this.updates.some((it) => it.frames.length);
+    /** @param {number} seat */
+    const remark = (seat) =>
+      state.stood_in.includes(seat) ? t("stood_in") : state.away.includes(seat) ? t("away") : "";
+    return {
+      view,
+      names: seatNames(state.seats),
+      turn: this.isBusy ? null : this.turn,
+      awaited: isMoving ? [view.to_move ?? -1] : state.awaited,
+      remarks: state.seats.map((_, seat) => remark(seat)),
+      recent: latestTurns(this.log),
+    };
   }
 
-  result(names) {
-    const { view, agents } = this.state;
-    const opponents = [...agents.slice(view.seat + 1), ...agents.slice(0, view.seat)];
-    const again = () => start("matches", { game: view.game, rules: view.settings, opponents });
-    const buttons = view.is_over ? [
-      h("a", { class: "button", "data-key": "review", href: `#/review/matches/${this.id}` }, t("review")),
-      button("rematch", t("rematch"), () => start(`matches/${this.id}/rematch`, { seat: view.seat })),
-      button("again", t("play_again"), again, "primary"),
-    ] : button("continue", t("next_round"), () => this.send("continue"), "primary");
-    return h("div", { class: "veil" }, h("div", { class: "sheet", role: "dialog", "aria-label": t("round", view.last_round.round) },
-      view.is_over && h("h2", {}, view.winners.includes(view.seat) ? t("you_win") : winnersText(view, names)),
-      roundResult(view, view.last_round, names),
-      h("div", { class: "buttons" }, buttons)));
+  /** @param {State} state @param {GameView} game @param {Scene} scene */
+  actions(state, game, scene) {
+    const { view, turn } = scene;
+    const { prompt, buttons } = turn ? game.controls(view, turn) : idleControls(this, state, scene);
+    return h(
+      "div",
+      { class: "actions" },
+      h("p", { class: classes("prompt", turn && "mine-now"), role: "status" }, prompt),
+      h("div", { class: "buttons moves" }, buttons),
+      h(
+        "div",
+        { class: "buttons tools" },
+        game.tools?.(view, turn, () => this.render()),
+        state.may_hint && button("hint", t("hint"), () => turn?.askHint(), classes("quiet", !turn && "unavailable")),
+      ),
+    );
   }
-}
 
-/** The table as it lay when the round ended, with the hands turned up. */
-function shownTable(view, last) {
-  const { round, hands, melds, pile, pot, table_points } = last;
-  const worth = last.worths?.[view.seat];
-  const hand_sizes = hands.map((hand) => hand.length);
-  return { ...view, round, hands, hand: hands[view.seat], hand_sizes, melds, pile, pot, table_points, worth, to_move: null };
-}
+  /** @param {Scene} scene */
+  side({ names, turn }) {
+    /** @param {string} name */
+    const setPace = (name) => localStorage.setItem("pace", name);
+    const lines = this.log.map((entry) => h("li", {}, logLine(entry, names), news([entry], names)));
+    return h(
+      "aside",
+      { class: "side" },
+      h("div", { class: "slot" }, turn?.hintBox(names)),
+      menu("pace", t("pace"), Object.keys(PACES), paceName(), (name) => t(`pace_${name}`), setPace),
+      h("ol", { class: "log", "aria-label": t("log") }, lines.reverse()),
+    );
+  }
 
-export const logLine = (names, { seat, move }) => [h("b", {}, `${names[seat]}:`), " ", moveText(move)];
-
-function hintBox({ moves, chance }) {
-  return h("div", { class: "hint" },
-    h("b", {}, t("hint_moves")),
-    moves.filter((it, i) => !i || it.share >= 0.01).map((it) => h("span", {}, moveText(it.move), h("small", {}, ` ${percent(it.share)}`))),
-    chance != null && h("b", {}, t("hint_chance", percent(chance))));
+  /** @param {boolean} showsResult */
+  placeFocus(showsResult) {
+    const active = document.activeElement;
+    if (!showsResult && !usesKeyboard) return;
+    if (active !== document.body && !(showsResult && active?.closest(".table"))) return;
+    find(showsResult ? ".sheet .primary" : ".deck .target, .hand button, .moves .primary", this.root)?.focus({
+      preventScroll: true,
+    });
+  }
 }

@@ -1,132 +1,33 @@
-"""Whole matches in real Chromium, by clicking. The server is asked only what the position is."""
+"""One person at the page, in a real browser."""
 
 import re
-import shutil
-import threading
 
 import pytest
-import uvicorn
-from playwright.sync_api import expect, sync_playwright
+from browsing import LAPTOP, PHONE
+from helpers import DATA, played_out, positions
+from hosting import four_left, played, rival_jokers, second_turn
+from playwright.sync_api import expect
 
 from kaartspel.agents import load_agent
 from kaartspel.envs import new_game
-from kaartspel.play.club import Club
-from kaartspel.play.server import listen, make_app
 
-LAPTOP, PHONE = {"width": 1366, "height": 768}, {"width": 390, "height": 760}
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 DECK = "3H 4H 5H 6H 7H 8H 9H 9C 9S KC KD 2C * 2C 4C 6C 8C TC QC 3D 5D 7D 9D JD AS 2S KH 4S 8S"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        path = shutil.which("chromium") or shutil.which("chromium-browser")
-        yield playwright.chromium.launch(executable_path=path, args=QUIET)
-
-
-class Player:
-    def __init__(self, page, club, url):
-        self.page, self.club, self.url = page, club, url
-
-    def visit(self, address=""):
-        self.page.goto(self.url + address)
-
-    def key(self, name):
-        return self.page.locator(f'[data-key="{name}"]')
-
-    def settle(self):
-        """Wait for the page to catch up with the saved match, and give that match."""
-        self.page.wait_for_selector('.table:not([data-version=""])')
-        saved = self.club.store.read(self.page.url.rsplit("/", 1)[1])
-        self.version = str(len(saved.record.moves) + saved.rounds_seen)
-        expect(self.page.locator(".table")).to_have_attribute("data-version", self.version)
-        return saved.record.replay()
-
-    def wait_for_a_change(self):
-        expect(self.page.locator(".table")).not_to_have_attribute("data-version", self.version)
-        return self.settle()
-
-    def pick(self, *cards, zone=".hand"):
-        for card in cards:
-            choice = self.page.locator(f'{zone} button[data-card="{card}"]:not(.picked)').first
-            choice.click(position={"x": 8, "y": 30})
-
-    def press(self, name):
-        self.key(name).click()
-        return self.wait_for_a_change()
-
-    def play(self, game, move):
-        verb, *words = move.split()
-        if game.name == "eenendertigen" and len(words) == 2:
-            self.pick(words[0])
-            self.pick(words[1], zone='[data-zone="pot"]')
-            return self.wait_for_a_change()
-        view = game.view(game.to_move)
-        cards = ["*" if word[0] == "*" else word for word in words if word.upper() == word]
-        if view["phase"] == "claim":
-            cards.remove(view["pile"][-1])
-        self.pick(*cards)
-        self.key(verb).click()
-        while self.page.wait_for_selector(f'dialog, .table:not([data-version="{self.version}"])'):
-            if not self.page.locator("dialog").count():
-                return self.settle()
-            self.page.locator('dialog .meld, dialog [data-key="confirm"]').first.click()
-        return None
-
-    def finish(self):
-        game = self.settle()
-        agent = load_agent("greedy", game.name)
-        while not game.is_over:
-            is_shown = self.key("continue").count()
-            game = self.press("continue") if is_shown else self.play(game, agent.choose(game))
-        return game
-
-    def review(self, game):
-        self.key("review").click()
-        expect(self.page.locator(".graph polyline")).to_have_count(game.players)
-        self.page.keyboard.press("ArrowRight")
-        expect(self.page.locator(".side h2 small")).to_have_text(
-            re.compile(rf"\b2 \w+ {len(game.moves) + 1}")
-        )
-        expect(self.page.locator('.seat [data-card="??"]')).to_have_count(0)
-        self.key("last_step").click()
-
-
-@pytest.fixture
-def player(browser, request):
-    club, listener, problems = Club(), listen(0), []
-    club.warm_up()
-    port = listener.getsockname()[1]
-    server = uvicorn.Server(uvicorn.Config(make_app(club, port), log_level="warning"))
-    thread = threading.Thread(target=server.run, args=([listener],))
-    thread.start()
-    context = browser.new_context(
-        **getattr(request, "param", {"viewport": LAPTOP, "locale": "en-GB"})
-    )
-    context.add_init_script("localStorage.pace ??= 'instant'")
-    page, url = context.new_page(), f"http://127.0.0.1:{port}/"
-    page.on("console", lambda message: message.type == "error" and problems.append(message.text))
-    page.on("pageerror", lambda error: problems.append(error))
-    page.on("request", lambda request: request.url.startswith(url) or problems.append(request.url))
-    yield Player(page, club, url)
-    context.close()
-    server.should_exit = True
-    thread.join()
-    assert problems == []
+MAKES_31 = "7H KS TS JC TH JH AS 8D QD"
+on_a_phone = pytest.mark.parametrize("player", [PHONE], indirect=True, ids=["phone"])
+at_both_sizes = pytest.mark.parametrize(
+    "player", [LAPTOP, PHONE], indirect=True, ids=["laptop", "phone"]
+)
 
 
 def test_a_match_of_duizenden(player):
     page = player.page
-    match = player.club.seat(new_game("duizenden", 1, [DECK], target=300), ["you", "greedy"], 0)
-    player.visit(f"#/table/{match}")
-    player.settle()
-    player.press("pile")
+    player.sit(new_game("duizenden", 1, [DECK], max_rounds=1), "greedy")
+    player.click("pile")
     player.pick("KC", "KD")
     player.press("meld")
     player.pick("3H", "4H", "5H")
-    player.key("meld").click()
-    expect(page.locator("#toast")).to_contain_text("first turn")
+    player.click("meld")
+    player.reads("#toast", "first turn")
     page.reload()
     player.settle()
     player.pick("2C")
@@ -134,90 +35,294 @@ def test_a_match_of_duizenden(player):
     player.press("deck")
 
     player.pick("3H", "4H", "5H", "6H", "7H", "8H", "*")
-    player.key("meld").click()
-    expect(page.locator("dialog h2")).to_have_text("What does the joker stand for?")
-    page.locator('dialog .meld:has([data-card="*2H"])').click()
-    game = player.wait_for_a_change()
-    assert game.view(0)["melds"][0] == [
-        ["KC", "KD", "KH"],
-        ["*2H", "3H", "4H", "5H", "6H", "7H", "8H"],
-    ]
+    player.click("meld")
+    player.reads("dialog h2", "What does the joker stand for")
+    player.click(page.locator('dialog .meld:has([data-card="*2H"])'))
+    run = ["*2H", "3H", "4H", "5H", "6H", "7H", "8H"]
+    assert player.wait_for_a_move().view(0)["melds"][0] == [["KC", "KD", "KH"], run]
     player.pick("9H")
-    game = player.press("meld-0-1")
+    player.press("meld-0-1")
+    player.reads(".log", "add 9♥ to ★2♥…8♥")
+    assert player.press("undo").view(0)["melds"][0][1] == run
+    player.pick("9H")
+    player.press("add")
 
     player.pick("8S")
-    player.key("discard").click()
-    expect(page.locator("dialog h2")).to_have_text("This ends the round")
-    player.key("cancel").click()
-    assert player.settle().moves == game.moves
-    player.key("discard").click()
+    player.reads(".prompt", "Discarding this card ends the round")
+    player.click("discard")
     player.press("confirm")
     page.reload()
-    expect(page.locator(".sheet")).to_contain_text("+80 · total 80")
-    player.review(player.finish())
-    player.key("rematch").click()
+    player.reads(".sheet", r"\+80 · total 80")
+    player.click("rematch")
     expect(page.locator('.hand button[data-card="KC"]')).to_be_visible()
 
 
-@pytest.mark.parametrize(
-    "player", [{"viewport": PHONE, "locale": "nl-NL", "has_touch": True}], indirect=True
-)
-def test_a_match_of_eenendertigen_on_a_dutch_phone(player):
+@on_a_phone
+def test_a_match_of_eenendertigen_from_the_lobby(player):
     page = player.page
     player.visit()
-    player.key("eenendertigen").tap()
+    player.click("eenendertigen")
     player.key("players").select_option("3")
-    page.get_by_text("Huisregels").tap()
-    player.key("lives").fill("2")
-    player.key("deal").tap()
+    player.reads(".strengths", "Kampioen: de sterkste")
+    player.click(page.get_by_text("Huisregels"))
+    player.key("lives").fill("1.000")
+    player.click(page.get_by_text("Huisregels"))
+    player.click("deal")
+    player.reads("#toast", "Levens: vul een heel getal van 1 tot en met 20 in")
+    player.key("lives").fill("1")
+    player.click("deal")
     game = player.settle()
-    assert (game.players, game.settings.lives) == (3, 2)
+    assert (game.players, game.settings.lives) == (3, 1)
+    player.click("rules")
+    player.reads("dialog", "Je begint met 1.*Vuile was.*Spelers: 3")
+    assert page.locator("dialog .card").count() > 10
+    player.click("close")
+    player.finish()
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["viewport"]["width"]
+    player.click(page.get_by_text("Mijn stand"))
+    player.reads(".standings", "Kampioen[01] van 1")
+    player.click("language")
+    player.reads("h1", "My record")
+    player.click(page.get_by_text("New match"))
+    expect(player.key("lives")).to_have_value("1")
+    expect(player.key("players")).to_have_value("3")
+    player.click("duizenden")
+    player.click("how-to-play")
+    player.reads("dialog", "can be laid now.*just drawn.*Points to win: 1000")
+
+
+def test_a_take_binds_only_with_its_meld(player):
+    game = player.sit(second_turn("6H 7H 9H 5C 5D 5S 2C 3C 9D 9S KH QH AD", "8H"), "greedy")
+    player.pick("9D")
+    player.click("pile")  # As for a discard, having forgotten to draw.
+    player.click("put-back")
+    player.click("take")
+    player.pick("6H", "7H")
+    expect(player.key("meld")).to_have_class(re.compile("primary"))
+    assert player.saved.record.moves == game.moves
+    assert player.press("meld").moves[-2:] == ["take", "meld 6H 7H 8H"]
+    player.reads(".log", r"take the pile \(3 cards\)")
+    assert player.press("undo").moves == game.moves
+
+    player.sit(four_left("6H 7H 9D 9S", "8H"), "greedy")
+    player.click("take")
+    player.pick("6H", "7H")
+    player.click("meld")
+    player.reads("dialog", "last pair")
+    player.click("cancel")
+    player.click("put-back")
+    assert player.press("draw").moves[-1] == "draw"
+
+
+def test_a_refused_pile_names_the_rule(player):
+    player.sit(four_left("6H 8H 9D KH", "JC"), "greedy")
+    player.click("take")
+    player.reads("#toast", "in a new meld")
+    player.sit(new_game("duizenden", 1, [DECK.replace("KD", "2D")]), "greedy")
+    player.click("pile")
+    player.reads("#toast", "cannot lay a joker in your first turn")
+
+
+# Presses twice on one spot, the second time as soon as the page has been drawn anew.
+TWICE = """async (key) => {
+  const box = document.querySelector(`[data-key="${key}"]`).getBoundingClientRect();
+  const first = new MouseEvent("click", { bubbles: true, clientX: box.x + 9, clientY: box.y + 9 });
+  const second = new MouseEvent("click", first);
+  Object.defineProperty(second, "timeStamp", { value: first.timeStamp + 200 });
+  document.querySelector(`[data-key="${key}"]`).dispatchEvent(first);
+  window.pressAgain = (it) => document.querySelector(`[data-key="${it}"]`).dispatchEvent(second);
+}"""
+
+
+def test_a_second_press_does_not_land_on_the_next_control(player):
+    page, posts = player.page, []
+    page.on("request", lambda it: it.url.endswith("/moves") and posts.append(it.post_data_json))
+    game = played(new_game("eenendertigen", 0, [MAKES_31]), "keep, swap 7H AS, verbied")
+    player.sit(game, "greedy", rounds_seen=0)
+    page.evaluate(TWICE, "continue")
+    player.key("keep").wait_for()
+    page.evaluate("pressAgain('keep')")
+    player.press("switch")
+    assert [it["moves"] for it in posts] == [["switch"]]
+
+
+def test_what_lights_up_is_what_happens_and_buttons_keep_their_places(player):
+    page = player.page
+    player.sit(rival_jokers(), "greedy", "expert")
+    before = player.key("discard").bounding_box()
+    player.pick("6S")
+    expect(page.locator(".meld.target")).to_have_attribute("data-key", "meld-1-0")
+    assert player.key("discard").bounding_box() == before
+    player.click("meld-2-0")
+    player.reads("#toast", "first player after you")
+    assert player.press("meld-1-0").view(0)["melds"][1] == [["4S", "5S", "6S"]]
+    player.reads(".log", r"win a joker with 6♠ \(from Greedy\)")
+
+
+def test_a_slow_or_failed_answer_swallows_no_click(player):
+    page, held = player.page, []
+    hand = "3H 4H 5H 6H 7H 8H 9H 3H 5H KC KD KH *"
+    player.sit(second_turn(hand, moves="draw, meld 5H 6H 7H"), "greedy")
+    page.route("**/ways", lambda route: held.append(route))
+    with page.expect_request("**/ways"):
+        player.pick("8H")
+    player.click("meld-0-0")
+    page.unroute("**/ways")
+    assert player.wait_for_a_move().moves[-1] == "add 8H high"
+
+    page.route("**/ways", lambda route: route.abort())
+    player.pick("KC")
+    player.click("discard")
+    player.reads("#toast", "cannot be reached")
+    page.unroute("**/ways")
+    assert "discard KC" in player.press("discard").moves
+
+
+def test_the_keyboard_and_a_hint_that_ends_with_its_position(player, device):
+    page, other = player.page, device(player.house)
+    player.sit(new_game("eenendertigen", decks=[MAKES_31]), "greedy")
+    player.click("hint")
+    player.reads("dialog", "counts apart")
+    assert not player.saved.counts_apart
+    player.click("confirm")
+    player.reads(".hint", r"swap 7♥ for A♠.*a hand of \d+ instead of 31.*winning: \d+%.*Champion")
+    other.page.goto(page.url)
+    other.settle()
+    for key in ["ArrowRight"] * 3 + ["Enter"] + ["ArrowRight"] * 3 + ["Enter"]:
+        other.page.keyboard.press(key)
+    assert other.wait_for_a_move().moves[-1] == "swap 7H AS"
+    player.settle()
+    assert (page.locator(".hint").count(), player.saved.counts_apart) == (0, True)
+
+
+def test_the_table_says_what_happens(player):
+    deck = "7H KS TS JC TD JH 7C 8D 9D AD 8S QC"
+    player.sit(new_game("eenendertigen", decks=[deck], swap_all=True, max_laps=5), "greedy")
+    player.reads(".headlines", "Vuile was! 7♣8♦9♦ is put aside")
+    player.reads(".status", "lap 1 of at most 5")
+    player.reads('[data-key="swap_all"]', "Swap all and pas")
+    player.click("verbied")
+    player.reads("#toast", "Verbied needs 31")
+
+    tie = new_game("eenendertigen", decks=["KS QS JS KH QH JH 7C 8C 7D"], scoring="highest")
+    player.sit(played(tie, "keep, pass, pass"), "greedy")
+    player.reads(".sheet h2", "You share the win with Greedy")
+
+
+def test_someone_who_drops_out_is_told_and_can_skip(player):
+    deck = "7C 8D 9H KS QS JS KD QD JD 7H 8H 7S"
+    player.sit(new_game("eenendertigen", decks=[deck], players=3, lives=1), "greedy", "greedy")
+    player.press("pass")
+    player.reads(".sheet", "You are out.*Skip to the end.*Another match.*Watch")
+    player.click("skip")
+    player.reads(".sheet h2", "The match goes to Greedy")
+
+
+def test_a_review_leads_with_the_worst_keeps_its_place_and_can_be_tried_again(player):
+    page = player.page
+    game = played(new_game("eenendertigen", 0, [MAKES_31], lives=1), "keep, swap KS 8D, pass, pass")
+    assert game.winners == [1]
+    player.sit(game, "greedy")
+    player.click("review")
+    player.reads(".worst", r"swap K♠ for 8♦.*Better: swap 7♥ for A♠.*a hand of 10 instead of 31")
+    expect(page.locator("progress")).to_have_count(0)
+    player.reads("figure", "0%50%100%.*chance.*mistake.*result")
+    ends = page.locator(".graph polyline").get_attribute("points").split()[-1].split(",")
+    assert ends[1] == page.locator(".graph .grid").first.get_attribute("y1")  # The line of 0%.
+    player.click("worst-1")
+    player.reads(".prompt", r"a mistake: costs [\d.]+% \([\d.]+% to")
     page.reload()
-    player.review(player.finish())
-    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
-    page.get_by_text("Mijn stand").tap()
-    expect(page.locator(".standings")).to_contain_text(re.compile("Kampioen[01] van 1"))
-    player.key("language").tap()
-    expect(page.locator("h1")).to_have_text("My record")
+    player.reads(".status", "Move 2 of 5")
+    expect(page.locator('.seat [data-card="??"]')).to_have_count(0)
+    player.click("retry")
+    assert player.settle().moves == ["keep"]
+    assert player.saved.counts_apart
+    player.visit("#/record")
+    player.reads(".trends", r"Your latest match: [\d.]+% a move")
+
+
+def test_a_record_file_has_a_total_and_no_dead_ends(device, serve):
+    player = device(serve(records=DATA / "format-1/eenendertigen.jsonl"), PHONE)
+    player.visit()
+    player.reads(".pager", "van 2")
+    for typed in "", "3":
+        player.key("match").fill(typed)
+        player.page.keyboard.press("Enter")
+        player.reads("#toast", "van 1 tot en met 2")
+    player.click("next-match")
+    player.page.wait_for_url(re.compile("records/2/0/0"))
+    player.click("rematch")
+    player.page.wait_for_selector("dialog, .table:not(.review)")
+    player.visit("#/review/records/3")
+    player.reads(".page", "Dit potje bestaat niet.*Terug naar het begin")
+
+
+def test_the_page_shows_that_it_is_getting_ready(device, serve):
+    player = device(serve("eenendertigen"))
+    player.house.ready.clear()
+    player.visit()
+    player.reads(".waiting", "Getting the table ready")
+    player.house.ready.set()
+    assert player.settle().name == "eenendertigen"
+
+
+def position(name, wanted, **rules):
+    return next(it for it in positions(new_game(name, 5, **rules), 0, greedy=1) if wanted(it))
+
+
+@at_both_sizes
+def test_full_tables_fit_the_screen(player):
+    page = player.page
+    crowded = position("duizenden", lambda it: len(it.moves) > 70 and it.to_move == 0, players=6)
+    player.sit(crowded, *["greedy"] * 5)
+    for part in ".seat .plate", ".said", ".hand", ".moves .button":
+        assert player.has_in_sight(part), part
+
+    shown = position("eenendertigen", lambda it: it.round == 2, players=8)
+    player.sit(shown, *["greedy"] * 7, rounds_seen=0)
+    page.evaluate("document.getAnimations().forEach((it) => it.finish())")
+    assert player.has_in_sight('.showdown, [data-key="continue"]')
+
+    match = player.house.seat(
+        played_out(new_game("duizenden", 5, players=3, max_rounds=1)), 0, "greedy", "greedy"
+    )
+    player.visit(f"#/review/matches/{match}/0/40")
+    player.click("next_step")
+    player.reads(".status", "42")
+    assert player.has_in_sight(".hand, .moves .button")
+
+    player.visit("#/lobby")
+    player.click("eenendertigen")
+    player.click(page.locator("summary"))
+    assert (
+        page.locator("select").evaluate_all("""(menus) => menus.filter((menu) => {
+      const width = menu.offsetWidth;
+      menu.style.width = "max-content";
+      return menu.offsetWidth > width;
+    }).map((menu) => menu.dataset.key)""")
+        == []
+    )
 
 
 DRAW_ALL = """async (views) => {
-  const games = (await import("./games/index.js")).default;
+  const game = await (await import("./games.js")).loadGame(views[0].game);
+  const { h } = await import("./dom.js");
   return views.map((view) => {
-    const felt = document.createElement("div");
-    felt.append(...games[view.game].draw(view, view.scores.map(String), null));
-    return felt.querySelectorAll(".plate").length;
+    const names = view.scores.map(String);
+    const scene = { view, names, turn: null, awaited: [], remarks: [], recent: [] };
+    return h("div", {}, game.draw(scene)).querySelectorAll(".plate").length;
   });
 }"""
 
 
-@pytest.mark.parametrize("players", [2, 6])
-def test_any_position_can_be_drawn_from_any_seat(player, name, players):
-    rules = {"duizenden": {"max_rounds": 2}, "eenendertigen": {"lives": 1}}[name]
-    agent, views = load_agent("expert", name), []
-    for seed in range({"duizenden": 1, "eenendertigen": 5}[name]):
-        game = new_game(name, seed, players=players, **rules)
-        while not game.is_over:
-            game.play(agent.choose(game))
-            views.append(game.view(len(views) % players))
-        views += [game.view(seat) for seat in range(players)]
+def test_any_position_can_be_drawn_from_any_seat(player):
     player.visit()
-    assert player.page.evaluate(DRAW_ALL, views) == [players] * len(views)
-
-
-def test_the_keyboard_a_hint_and_a_name_that_stays_text(player):
-    page, name = player.page, "<img src=x>"
-    player.club.agents["eenendertigen"][name] = load_agent("greedy", "eenendertigen")
-    game = new_game("eenendertigen", decks=["7H KS TS JC TD JH AS 8D QD"])
-    player.visit(f"#/table/{player.club.seat(game, ['you', name], 0)}")
-    player.settle()
-    expect(page.locator(".seat .name")).to_have_text(name)
-    player.key("hint").click()
-    expect(page.locator(".hint")).to_contain_text(re.compile(r"swap 7♥.? for A♠.*winning: \d+%"))
-    for key in ["ArrowLeft"] * 3 + ["Enter"] + ["ArrowLeft"] * 3 + ["Enter"]:
-        page.keyboard.press(key)
-    assert player.wait_for_a_change().moves[-1] == "swap 7H AS"
-    # A hint on the heels of a move is no conflict with another window.
-    page.evaluate("""() => ["verbied", "verbied", "hint"].map((key) =>
-        document.querySelector(`[data-key="${key}"]`)).forEach((it) => it.click())""")
-    expect(page.locator(".sheet")).to_contain_text("Verbied: You")
+    for name, rules in ("duizenden", {"max_rounds": 1}), ("eenendertigen", {"lives": 1}):
+        for players in 2, 6:
+            agent, views = load_agent("expert", name), []
+            game = new_game(name, 0, players=players, **rules)
+            while not game.is_over:
+                game.play(agent.choose(game))
+                views.append(game.view(len(views) % players))
+            views += [game.view(seat) for seat in range(players)]
+            assert player.page.evaluate(DRAW_ALL, views) == [players] * len(views)

@@ -1,90 +1,194 @@
 // The Eenendertigen table.
 
 import { BACK, card, fan, sorted } from "../cards.js";
-import { button, classes, h, toast } from "../dom.js";
-import { number, ruleText, t } from "../language.js";
-import { others, plate, theirHand } from "../seats.js";
+import { button, classes, h } from "../dom.js";
+import { number, t } from "../language.js";
+import { chapter, example } from "../rules.js";
+import { headlines, lastTurn, others, plate, theirHand } from "../seats.js";
 
-export const emblem = ["AH", "KH", "TH"];
-export const subtitle = () => "";
-export const question = () => null;
+/**
+ * @typedef {View & {phase: string, hand: string[], worth: number | null, pot: string[], aside: string[], known: string[][], out: boolean[], dealer: number | null, passer: number | null, laps: number}} Own
+ * @typedef {RoundResult & {worths: (number | null)[], pot: string[], losers: number[]}} Result
+ */
 
 const FACE_DOWN = [BACK, BACK, BACK];
 
-/** `turn` is the table's controller while the player may move, and otherwise null. */
-export function draw(view, names, turn) {
-  const hand = view.hand.length || view.out[view.seat] ? sorted(view.hand) : view.hands?.[view.seat] ?? FACE_DOWN;
+/** @param {Scene<Own>} scene */
+function draw(scene) {
+  const { view, turn } = scene;
+  const hand = view.hand.length || view.out[view.seat] ? sorted(view.hand) : (view.hands?.[view.seat] ?? FACE_DOWN);
   const pot = view.pot.length ? sorted(view.pot) : FACE_DOWN;
-  const stack = (label, cards) => h("div", { class: "stack" }, cards, h("span", { class: "label" }, t(label)));
+  /** @param {string} label @param {Content} cards */
+  const stack = (label, cards) => h("div", { class: `stack ${label}` }, cards, h("span", { class: "label" }, t(label)));
   return [
-    h("div", { class: "opponents" }, others(view).map((seat) => opponent(view, names, seat))),
-    h("div", { class: "middle" },
-      stack("pot", fan("pot", "row large", pot.map((name, i) => tableCard(view, name, `pot-${i}`, turn)))),
-      view.aside.length > 0 && stack("vuile_was", fan("aside", "small", view.aside))),
-    h("div", { class: "mine" },
-      fan(`hand-${view.seat}`, "hand row large", hand.map((name, i) => tableCard(view, name, `card-${i}`, turn))),
-      namePlate(view, names, view.seat, view.worth && h("b", { class: "worth" }, number(view.worth)))),
+    h(
+      "div",
+      { class: "opponents" },
+      others(view).map((seat) => opponent(scene, seat)),
+    ),
+    h(
+      "div",
+      { class: "centre" },
+      headlines(scene),
+      h(
+        "div",
+        { class: "middle" },
+        stack(
+          "pot",
+          fan(
+            "pot",
+            "row large",
+            pot.map((name, i) => tableCard(view, name, `pot-${i}`, turn)),
+          ),
+        ),
+        view.aside.length > 0 && stack("vuile_was", fan("aside", "small", view.aside)),
+      ),
+    ),
+    h(
+      "div",
+      { class: "mine" },
+      fan(
+        `hand-${view.seat}`,
+        "hand row large",
+        hand.map((name, i) => tableCard(view, name, `card-${i}`, turn)),
+      ),
+      namePlate(scene, view.seat, view.worth !== null && h("b", { class: "worth" }, number(view.worth))),
+    ),
   ];
 }
 
-export function controls(view, turn) {
-  const calls = view.phase === "blind" ? ["keep", "switch"] : ["pass", ...(view.settings.swap_all ? ["swap all"] : []), "verbied"];
-  const mustCall = turn.legal.includes("verbied");
+/** A move that is not legal is sent too, for the game to name the rule. @param {Own} view @param {Turn} turn */
+function controls(view, turn) {
+  const calls =
+    view.phase === "blind" ? ["keep", "switch"] : ["pass", ...(view.settings.swap_all ? ["swap all"] : []), "verbied"];
+  const isLastChance = view.phase === "swap" && view.laps + 1 === view.settings.max_laps;
   return {
-    prompt: mustCall ? t("prompt_verbied", view.worth) : t(`prompt_${view.phase}`),
+    prompt: turn.legal.includes("verbied")
+      ? t("prompt_verbied", view.worth ?? 0)
+      : t(`prompt_${isLastChance ? "last_lap" : view.phase}`),
     buttons: calls.map((move) => {
       const key = move.replace(" ", "_");
-      return button(key, t(`do_${key}`), () => attempt(view, turn, move), turn.legal.includes(move) ? "primary" : "unavailable");
+      return button(
+        key,
+        t(`do_${key}`),
+        () => turn.play([move]),
+        turn.legal.includes(move) ? "primary" : "unavailable",
+      );
     }),
   };
 }
 
-export function result(last, names, seat, settings) {
-  if (!last.hands[seat].length) return null;
-  const hasLives = settings.scoring === "lives";
-  return h("div", { class: classes("line showdown", last.losers.includes(seat) && "loser") },
-    h("h3", {}, names[seat], hasLives && hearts(last.scores[seat], settings),
-      last.losers.includes(seat) && h("span", { class: "label" }, t("loses_life"))),
-    fan(null, "medium", sorted(last.hands[seat])),
-    h("b", { class: "worth" }, number(last.worths[seat])));
+/** Those who lose a life come first. @param {Result} last @param {string[]} names @param {number[]} seats @param {Rules} rules */
+function result(last, names, seats, rules) {
+  const hasLives = rules.scoring === "lives";
+  /** @param {number} seat */
+  const row = (seat) => {
+    const loses = last.losers.includes(seat);
+    return h(
+      "section",
+      { class: classes("tally showdown", loses && "loser") },
+      h(
+        "h3",
+        {},
+        h("span", { class: "name" }, names[seat]),
+        h(
+          "span",
+          {},
+          hasLives && hearts(last.scores[seat], rules),
+          loses && h("span", { class: "label" }, t(last.scores[seat] ? "loses_life" : "out")),
+        ),
+      ),
+      fan(null, "medium", sorted(last.hands[seat])),
+      h("b", { class: "worth" }, number(last.worths[seat] ?? 0)),
+    );
+  };
+  /** @param {number} seat */
+  const rank = (seat) => (hasLives ? -Number(last.losers.includes(seat)) : -(last.worths[seat] ?? 0));
+  return [
+    hasLives && !last.losers.length && h("p", {}, t("nobody_loses")),
+    seats
+      .filter((seat) => last.hands[seat].length)
+      .sort((a, b) => rank(a) - rank(b))
+      .map(row),
+  ];
 }
 
-export const remark = (last, settings) => settings.scoring === "lives" && !last.losers.length && t("nobody_loses");
+/** @param {Own} view @param {Result} last @returns {Own} */
+function shown(view, { round, hands, pot, worths }) {
+  const dealer = view.round === round ? view.dealer : null;
+  return { ...view, round, hands, pot, dealer, hand: hands[view.seat], worth: worths[view.seat], to_move: null };
+}
 
-function hearts(lives, settings) {
-  const heart = "♥\uFE0E";
-  const row = settings.lives > 5
-    ? `${lives} ${heart}`
-    : [heart.repeat(lives), h("span", { class: "spent" }, heart.repeat(settings.lives - lives))];
+/** @param {number} lives @param {Rules} rules */
+function hearts(lives, rules) {
+  const [heart, most] = ["♥\uFE0E", Number(rules.lives)];
+  const row =
+    most > 5 ? `${lives} ${heart}` : [heart.repeat(lives), h("span", { class: "spent" }, heart.repeat(most - lives))];
   return h("span", { class: "lives", role: "img", "aria-label": t("lives", lives) }, row);
 }
 
-function namePlate(view, names, seat, worth) {
+/** @param {Scene<Own>} scene @param {number} seat @param {Content} worth */
+function namePlate(scene, seat, worth = null) {
+  const { view } = scene;
   const lives = view.settings.scoring === "lives" && hearts(view.scores[seat], view.settings);
   const call = view.phase === "last_lap" && view.passer === seat && h("b", { class: "call" }, t("passed"));
-  return plate(view, names, seat, [lives, worth], view.dealer === seat && t("dealer"), view.out[seat] && t("out"), call);
+  return plate(scene, seat, [lives, worth, call], view.dealer === seat && t("dealer"), view.out[seat] && t("out"));
 }
 
-function opponent(view, names, seat) {
+/** @param {Scene<Own>} scene @param {number} seat */
+function opponent(scene, seat) {
+  const { view } = scene;
   // Someone who went out in the match's last round still holds that hand.
   const isEmpty = view.out[seat] && !view.known[seat].length;
   const hand = theirHand(view, seat, view.hands?.[seat].length ?? (isEmpty ? 0 : 3), "medium");
-  return h("section", { class: classes("seat narrow", view.out[seat] && "out") }, namePlate(view, names, seat), hand);
+  return h(
+    "section",
+    { class: classes("seat narrow", view.out[seat] && "out") },
+    namePlate(scene, seat),
+    hand,
+    lastTurn(scene, seat),
+  );
 }
 
-/** Picking a card on one side and then one on the other swaps them. */
+/**
+ * Picking a card on one side and then one on the other swaps them.
+ * @param {Own} view @param {string} name @param {string} key @param {Turn | null} turn
+ */
 function tableCard(view, name, key, turn) {
   if (!turn || name === BACK) return card(name);
   const [first] = turn.picked;
-  const isOtherSide = first && view.hand.includes(first) !== view.hand.includes(name);
-  const onclick = () => {
-    if (!isOtherSide) return turn.pick(first === name ? [] : [name]);
-    attempt(view, turn, view.hand.includes(name) ? `swap ${name} ${first}` : `swap ${first} ${name}`);
-  };
-  return card(name, { picked: first === name, look: isOtherSide && "target", key, onclick });
+  const binds = Boolean(first) && view.hand.includes(first) !== view.hand.includes(name);
+  const swap = view.hand.includes(name) ? `swap ${name} ${first}` : `swap ${first} ${name}`;
+  const onclick = () => (binds ? turn.play([swap]) : turn.pick(first === name ? [] : [name]));
+  return card(name, {
+    picked: first === name,
+    look: binds && turn.legal.includes(swap) && "target",
+    key,
+    onclick,
+    binds,
+  });
 }
 
-function attempt(view, turn, move) {
-  if (turn.legal.includes(move)) return turn.play([move]);
-  toast(ruleText(move !== "verbied" ? "must_call" : view.phase === "last_lap" ? "no_call_now" : "needs_31"));
-}
+/** @param {Rules} rules */
+const howToPlay = (rules) => [
+  chapter("e_goal", [
+    example("9S 8S KH", "17"),
+    example("JC JD JS", number(30.5)),
+    example("TH KH AH", "31"),
+    example("AC AD AS", "32"),
+  ]),
+  chapter(`e_${rules.scoring}`, [], String(rules.lives)),
+  chapter("e_deal"),
+  chapter("e_turn", [], String(rules.max_laps)),
+  rules.swap_all === true && chapter("e_swap_all"),
+  chapter(`e_was_${rules.vuile_was}`, [example("7C 8H 9S", t("vuile_was"))]),
+];
+
+/** @param {Own} view */
+const subtitle = (view) => {
+  const most = Number(view.settings.max_laps);
+  return view.phase === "last_lap" ? t("last_lap") : t("lap_of", Math.min(view.laps + 1, most), most);
+};
+
+/** @type {GameView<Own, Result>} */
+export default { emblem: ["AH", "KH", "TH"], howToPlay, subtitle, draw, controls, shown, result };

@@ -1,0 +1,104 @@
+"""The questions that the table asks of a game, with answers that suit any game."""
+
+import re
+from typing import Any, ClassVar, NotRequired, TypedDict
+
+from kaartspel.agents import Verdict
+from kaartspel.envs import Game
+from kaartspel.envs.cards import words
+from kaartspel.envs.views import RoundResult
+from kaartspel.play.words import Note
+
+# A Dutch card is rank then suit too: boer, vrouw, heer; klaveren, ruiten. None is another English.
+_DUTCH_CARD = re.compile(r"(\*?)([2-9TJQKABVH])([CDHSKR])")
+_RANKS, _SUITS = str.maketrans("BVH", "JQK"), str.maketrans("KR", "CD")
+
+
+class Entry(TypedDict):
+    """A move, and what everyone at the table saw it do."""
+
+    number: int  # Of the moves before it.
+    round: int
+    seat: int
+    move: str
+    notes: list[Note]
+    onto: NotRequired[list[str]]  # The cards on the table that it joined.
+
+
+class Place(TypedDict):
+    """A kind of move, and the meld that it is aimed at, if any."""
+
+    kind: str
+    seat: int | None
+    meld: int | None
+
+
+class Way(Place):
+    cards: list[str]  # What lies there afterwards.
+    moves: list[str]
+    ending: str | None  # Of the round, if this ends it.
+
+
+class Blocked(Place):
+    rule: str
+
+
+class Ways(TypedDict):
+    ways: list[Way]
+    blocked: list[Blocked]
+
+
+class TableGame:
+    dutch: ClassVar[dict[str, str]] = {}  # Phrases that the terminal takes, and the game's own.
+
+    def can_take_back(self, move: str) -> bool:
+        """Only a move that shows its player nothing new, and leaves the turn with them."""
+        return False
+
+    def play(self, game: Game, move: str) -> tuple[Entry, RoundResult | None]:
+        """Play `move`, and say what it did."""
+        seat, number = game.to_move or 0, len(game.moves)
+        before = game.view(seat)
+        result = game.play(move)
+        entry = Entry(
+            number=number, round=before["round"], seat=seat, move=game.moves[-1], notes=[]
+        )
+        self.describe(entry, before, result or game.view(seat))
+        return entry, result
+
+    def describe(self, entry: Entry, before: Any, after: Any) -> None:
+        """Add to `entry`, from public keys only. `after` is a view, or the result of the round."""
+
+    def ways(self, game: Game, cards: list[str]) -> Ways:
+        """What the mover can do with exactly `cards`, where that takes more than one move."""
+        return {"ways": [], "blocked": []}
+
+    def warning(self, move: str, result: RoundResult) -> str | None:
+        """The key of a text, if the mover could have foreseen `result` and may have missed it."""
+        return None
+
+    def remarks(self, view: Any) -> list[Note]:
+        """What the terminal says below the table."""
+        return []
+
+    def reasons(self, game: Game, worse: Verdict, best: Verdict) -> list[Note]:
+        """Why one move is worse than the best, from nothing but what the mover can work out."""
+        return []
+
+    def understand(self, game: Game, typed: str) -> list[str]:
+        """The moves that someone typed, in the game's own words."""
+        text = " ".join(typed.lower().split())
+        for phrase in sorted(self.dutch, key=len, reverse=True):
+            text = re.sub(rf"\b{phrase}\b", self.dutch[phrase].upper(), text)
+        return [" ".join(map(_english_card, text.split()))]
+
+
+def _english_card(word: str) -> str:
+    card = _DUTCH_CARD.fullmatch("".join(words(word)))
+    return card[1] + card[2].translate(_RANKS) + card[3].translate(_SUITS) if card else word
+
+
+def cases(fact: str, worse: Verdict, best: Verdict) -> tuple[int, int] | None:
+    """In how many of ten cases `fact` holds after each move, if over one more after the worse."""
+    bad, good = worse.facts.get(fact, 0), best.facts.get(fact, 0)
+    return (round(10 * bad), round(10 * good)) if bad - good > 0.1 else None

@@ -1,0 +1,69 @@
+"""Eenendertigen at the table."""
+
+from typing import Any, ClassVar, cast
+
+from kaartspel.agents import Verdict
+from kaartspel.envs import Game
+from kaartspel.envs.eenendertigen.view import EenendertigenView
+from kaartspel.play.games.base import Entry, TableGame, cases
+from kaartspel.play.words import Note, note
+
+_DUTCH = {
+    "pass": "pas, passen",
+    "keep": "hou, houd, houden",
+    "switch": "pot, pot nemen, neem pot, pak pot",
+    "swap": "wissel, wisselen, ruil, ruilen",
+    "swap all": "alle drie wisselen, alles wisselen, wissel alles, ruil alles, wissel alle drie",
+    "": "voor, for",
+}
+
+
+class Eenendertigen(TableGame):
+    dutch: ClassVar = {it: word for word, phrases in _DUTCH.items() for it in phrases.split(", ")}
+
+    def describe(self, entry: Entry, before: EenendertigenView, after: Any) -> None:
+        notes = entry["notes"]
+        if "ending" in after:
+            dropped = [seat for seat in after["losers"] if after["scores"][seat] == 0]
+            notes += [note("note_out", {"seat": seat}) for seat in dropped]
+            return
+        if washed := [card for card in after["aside"] if card not in before["aside"]]:
+            notes.append(note("note_vuile_was", washed))
+        if after["phase"] == "last_lap" != before["phase"]:
+            notes.append(note("note_last_lap" if entry["move"] == "pass" else "note_swap_all"))
+        elif before["laps"] < after["laps"] == before["settings"]["max_laps"] - 1:
+            notes.append(note("note_lap_limit"))
+
+    def remarks(self, view: EenendertigenView) -> list[Note]:
+        lap = note("lap_of", view["laps"] + 1, view["settings"]["max_laps"])
+        notes = [note("last_lap") if view["phase"] == "last_lap" else lap]
+        return notes + ([note("remark_worth", view["worth"])] if view["worth"] else [])
+
+    def reasons(self, game: Game, worse: Verdict, best: Verdict) -> list[Note]:
+        found = []
+        kept, could_keep = _worth_after(game, worse.move), _worth_after(game, best.move)
+        if kept < could_keep:
+            found.append(note("reason_hand", kept, could_keep))
+        if counts := cases("next_makes_31", worse, best):
+            given = worse.move.split()[1:-1]
+            found.append(
+                note("reason_gives_31", given, *counts)
+                if given
+                else note("reason_leaves_31", *counts)
+            )
+        if counts := cases("loses_life", worse, best):
+            found.append(note("reason_loses_life", *counts))
+        return found
+
+
+def _worth_after(game: Game, move: str) -> float:
+    """Of the mover's hand. Zero for a dealer, who has not seen it yet."""
+    seat, trial = game.to_move or 0, game.copy()
+    if move in ("keep", "switch"):
+        return 0
+    result: Any = trial.play(move)
+    return (
+        result["worths"][seat]
+        if result
+        else cast(EenendertigenView, trial.view(seat))["worth"] or 0
+    )

@@ -1,0 +1,32 @@
+"""What each person is told of who sits at a table."""
+
+from typing import Literal, TypedDict
+
+from kaartspel.play.guests import Guests
+from kaartspel.play.opponents import UNNAMED, Opponents
+from kaartspel.play.saved import FORGOTTEN, HOST, Saved
+
+
+class Occupant(TypedDict):
+    kind: Literal["you", "person", "host", "gone", "open", "agent"]
+    name: str  # A person's own, or an agent's label; empty for the other kinds.
+
+
+class Names:
+    def __init__(self, guests: Guests, opponents: Opponents) -> None:
+        self._guests, self._opponents = guests, opponents
+
+    def of(self, saved: Saved, guest: int) -> list[Occupant]:
+        """By seat, as `guest` knows them."""
+        return [self._occupant(saved, seat, guest) for seat in range(len(saved.record.agents))]
+
+    def _occupant(self, saved: Saved, seat: int, guest: int) -> Occupant:
+        if seat not in saved.people:
+            label = self._opponents.label(saved.record.agents[seat], guest)
+            return {"kind": "agent", "name": UNNAMED if saved.blind else label}
+        other = saved.people[seat].guest
+        if other is None or other == guest:
+            return {"kind": "open" if other is None else "you", "name": ""}
+        if other != FORGOTTEN and (name := self._guests.list.names.get(other)):
+            return {"kind": "person", "name": name}
+        return {"kind": "host" if other == HOST else "gone", "name": ""}

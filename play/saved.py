@@ -1,0 +1,81 @@
+"""A match as it is saved: its record, and who sits where."""
+
+from typing import Any, Self
+
+from pydantic import BaseModel, model_validator
+
+from kaartspel.arena.records import Record
+
+FORMAT = 2
+HOST = 0  # Guests are numbered from 1.
+FORGOTTEN = -1  # A guest whose data was deleted.
+PERSON = "person"  # What a record calls a seat that `Saved.people` has.
+
+
+class Person(BaseModel):
+    guest: int | None = None  # None while the seat is open.
+    hinted: bool = False
+    is_out: bool = False  # They have lost, though the others may play on.
+    rounds_seen: int = 0  # Play waits until they have looked at each round's result.
+    stand_in: str | None = None  # The agent that plays for them while they are away.
+    cost: float | None = None  # The mean cost of their moves, once a review has judged them all.
+
+
+class Saved(BaseModel):
+    format: int = FORMAT
+    id: str
+    started: str
+    opener: int = HOST
+    people: dict[int, Person]  # By seat.
+    version: int = 0  # Goes up with each new position, so that a request can name its own.
+    steps: list[int] = []  # The lengths of `moves` that the mover can still go back to.
+    blind: bool = False  # The people are not told which agent they play.
+    replayed: bool = False  # The player had seen these deals before.
+    stood_in: bool = False  # An agent has had a person's seat.
+    skipped: bool = False  # The people are out, and do not watch the rest.
+    sequel: str | None = None  # The table that someone opened for another match.
+    record: Record
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_format_1(cls, fields: Any) -> Any:
+        """Format 1 seats one person, the host, and has their fields at the top."""
+        if isinstance(fields, dict) and fields.get("format") == 1:
+            people = {fields.get("seat"): fields | {"guest": HOST}}
+            return fields | {"format": FORMAT, "people": people}
+        return fields
+
+    @model_validator(mode="after")
+    def _fits_the_record(self) -> Self:
+        if not self.people or not all(0 <= it < len(self.record.agents) for it in self.people):
+            raise ValueError("its people do not sit at its table")
+        if not all(0 <= it < len(self.record.moves) for it in self.steps):
+            raise ValueError("its steps are not among its moves")
+        return self
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether a seat is still open. Nobody sees a card until all are taken."""
+        return any(person.guest is None for person in self.people.values())
+
+    @property
+    def agents(self) -> dict[int, str]:
+        return {seat: it for seat, it in enumerate(self.record.agents) if seat not in self.people}
+
+    def seat_of(self, guest: int) -> int | None:
+        return next((seat for seat, it in self.people.items() if it.guest == guest), None)
+
+    def others(self, seat: int) -> list[int]:
+        """The other seats, clockwise."""
+        players = len(self.record.agents)
+        return [(seat + step) % players for step in range(1, players)]
+
+    def is_decided(self, seat: int) -> bool:
+        return self.people[seat].is_out or bool(self.record.winners)
+
+    def payoff(self, seat: int) -> float:
+        return (seat in self.record.winners) / max(len(self.record.winners), 1)
+
+    @property
+    def counts_apart(self) -> bool:
+        return self.replayed or self.stood_in or any(it.hinted for it in self.people.values())

@@ -1,0 +1,323 @@
+"""What the page can ask. Positions reach it over the live connection, and only from its seat."""
+
+import asyncio
+import io
+import threading
+from typing import Annotated, Any, Literal
+
+import segno
+from fastapi import APIRouter, BackgroundTasks, Depends, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from pydantic import BaseModel, ConfigDict, Field
+
+from kaartspel.envs import Game, game_spec
+from kaartspel.play import judging, limits
+from kaartspel.play.errors import Refused
+from kaartspel.play.games import table_game
+from kaartspel.play.history import History
+from kaartspel.play.lobby import Lobby
+from kaartspel.play.opponents import UNNAMED
+from kaartspel.play.reviews import Reviews
+from kaartspel.play.saved import HOST
+from kaartspel.play.server.address import Site
+from kaartspel.play.server.guard import INVITATION, SECRET, cookie
+from kaartspel.play.tables import Table
+
+Json = dict[str, Any]
+
+
+async def _guest(request: Request) -> int:
+    return request.state.guest
+
+
+async def _host_only(request: Request) -> None:
+    if request.state.guest != HOST:
+        raise Refused("host_only", status=403)
+
+
+Guest = Annotated[int, Depends(_guest)]
+Count = Annotated[int, Query(ge=0)]
+Moves = Annotated[list[str], Field(max_length=16)]
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Name(Body):
+    name: str
+
+
+class NewMatch(Body):
+    game: str
+    rules: dict[str, int | bool | str] = {}
+    others: list[str | None] = Field(max_length=16)
+
+
+class Again(Body):
+    stand_in: bool = False
+
+
+class Rematch(Again):
+    seat: int
+    moves: int = 0
+
+
+class AtVersion(Body):
+    version: int
+
+
+class Play(AtVersion):
+    moves: Moves = Field(min_length=1)
+
+
+class Position(AtVersion):
+    after: Moves = []  # Moves that the page holds back.
+
+
+class Picked(Position):
+    cards: list[str] = Field(max_length=14)
+
+
+class Round(Body):
+    round: int
+
+
+class Seat(Body):
+    seat: int
+
+
+def session_routes(lobby: Lobby, reviews: Reviews, site: Site, ready: threading.Event) -> APIRouter:
+    router = APIRouter()
+
+    @router.get("/session")
+    async def session(request: Request) -> Json:
+        guest, known = request.state.guest, lobby.guests.list
+        is_host = guest == HOST
+        return {
+            "role": "host" if is_host else "newcomer" if guest is None else "guest",
+            "name": known.names.get(guest),
+            "is_shared": site.is_shared,
+            "is_blind": lobby.blind,
+            "is_ready": ready.is_set(),
+            "has_guests": is_host and (site.is_shared or known.last_number > HOST),
+            "has_records": is_host and reviews.total > 0,
+            "sits_down": is_host and bool(lobby.game) and not site.is_shared,
+            "invitation": invitation(lobby, site) if is_host and site.is_shared else None,
+            "longest_name": limits.NAME,
+            "gone_after": limits.GONE,
+            "idle_after": limits.IDLE,
+        }
+
+    @router.post("/join")
+    def join(body: Name, request: Request, response: Response) -> None:
+        """Take a name, or another one."""
+        if request.state.guest is not None:
+            return lobby.guests.rename(request.state.guest, body.name)
+        response.headers.append("Set-Cookie", cookie(SECRET, lobby.guests.add(body.name), site))
+        response.headers.append("Set-Cookie", cookie(INVITATION, "", site))
+
+    return router
+
+
+def host_routes(lobby: Lobby, reviews: Reviews, site: Site) -> APIRouter:
+    router = APIRouter(dependencies=[Depends(_host_only)])
+
+    @router.post("/sit")
+    def sit() -> Json:
+        return {"id": lobby.sit()}
+
+    @router.get("/guests")
+    def guests() -> list[Json]:
+        seated = [it.guest for saved in lobby.store.matches() for it in saved.people.values()]
+        return [
+            {"number": guest, "name": name, "matches": seated.count(guest)}
+            | {"is_welcome": lobby.guests.is_welcome(guest)}
+            for guest, name in lobby.guests.list.names.items()
+            if guest != HOST
+        ]
+
+    @router.post("/guests/{guest}/{action}")
+    def remove(guest: int, action: Literal["remove", "forget"]) -> None:
+        if guest <= HOST:
+            raise Refused("malformed")
+        lobby.guests.remove(guest)
+        if action == "forget":
+            reviews.forget(guest, lobby.forget(guest))
+
+    @router.post("/invitation")
+    def renew() -> None:
+        lobby.guests.renew_invitation()
+
+    @router.get("/invitation.svg")
+    def qr_code() -> Response:
+        picture = io.BytesIO()
+        segno.make_qr(invitation(lobby, site)).save(picture, "svg", scale=8, light="white")
+        return Response(picture.getvalue(), media_type="image/svg+xml")
+
+    return router
+
+
+def lobby_routes(lobby: Lobby) -> APIRouter:
+    router = APIRouter()
+
+    def offer(game: str, guest: int) -> Json:
+        rules, asked = lobby.setup(game)
+        fields, is_blind = game_spec(game).settings.model_fields, lobby.is_blind(guest)
+        labels = {
+            name: UNNAMED if is_blind else lobby.opponents.label(name, guest)
+            for name in lobby.opponents.offered(game)
+        }
+        return {
+            "settings": {} if is_blind else {key: _range(it) for key, it in fields.items()},
+            "rules": rules,
+            "others": [labels[name] for name in asked],
+            "agents": list(dict.fromkeys(labels.values())),
+        }
+
+    @router.get("/lobby")
+    def games(guest: Guest) -> Json:
+        return {"games": {it: offer(it, guest) for it in lobby.games(guest)}, "game": lobby.game}
+
+    @router.get("/tables")
+    def waiting(guest: Guest) -> list[Json]:
+        return [
+            {"id": it.id, "game": it.record.game, "seats": lobby.names.of(it, guest)}
+            for it in lobby.store.matches(rescan=False)
+            if it.is_waiting
+        ]
+
+    @router.get("/history")
+    def history(guest: Guest) -> Json:
+        return History(lobby, guest).summary()
+
+    @router.get("/history/{kind}")
+    def listed(kind: Literal["finished", "unfinished"], guest: Guest, start: Count = 0) -> Json:
+        return History(lobby, guest).page(kind, start)
+
+    return router
+
+
+def seating_routes(lobby: Lobby, site: Site) -> APIRouter:
+    router = APIRouter(prefix="/matches")
+
+    @router.post("")
+    def start(body: NewMatch, guest: Guest) -> Json:
+        if None in body.others and not site.is_shared:
+            raise Refused("rules", "other people can come only with --share")
+        return {"id": lobby.start(guest, body.game, body.rules, body.others)}
+
+    @router.post("/{match_id}/join")
+    def join(match_id: str, guest: Guest, tasks: BackgroundTasks) -> Json:
+        lobby.join(guest, match_id)
+        tasks.add_task(lobby.tables[match_id].let_agents_play)
+        return {"id": match_id}
+
+    @router.post("/{match_id}/leave")
+    def leave(match_id: str, guest: Guest) -> None:
+        lobby.leave(guest, match_id)
+
+    @router.post("/{match_id}/fill")
+    def fill(match_id: str, guest: Guest, tasks: BackgroundTasks) -> None:
+        lobby.fill(guest, match_id)
+        tasks.add_task(lobby.tables[match_id].let_agents_play)
+
+    @router.post("/{match_id}/again")
+    def again(match_id: str, body: Again, guest: Guest) -> Json:
+        return {"id": lobby.again(guest, match_id, body.stand_in)}
+
+    return router
+
+
+def table_routes(lobby: Lobby, reviews: Reviews) -> APIRouter:
+    router = APIRouter(prefix="/matches/{match_id}")
+
+    def own_table(match_id: str, guest: Guest, tasks: BackgroundTasks) -> Table:
+        """The agents reply once the answer is on its way."""
+        table = lobby.tables.of(match_id, guest)
+        tasks.add_task(table.let_agents_play)
+        return table
+
+    OwnTable = Annotated[Table, Depends(own_table)]
+
+    @router.post("/moves")
+    def play(body: Play, table: OwnTable, guest: Guest) -> Json:
+        with table.seated(guest) as (match, seat):
+            match.play(seat, body.version, body.moves)
+            return {"version": match.saved.version}
+
+    @router.post("/undo")
+    def take_back(body: AtVersion, table: OwnTable, guest: Guest) -> Json:
+        with table.seated(guest) as (match, seat):
+            match.take_back(seat, body.version)
+            return {"version": match.saved.version}
+
+    @router.post("/continue")
+    def go_on(body: Round, table: OwnTable, guest: Guest) -> None:
+        with table.seated(guest) as (match, seat):
+            match.go_on(seat, body.round)
+
+    @router.post("/skip")
+    def skip(table: OwnTable, guest: Guest) -> None:
+        with table.seated(guest) as (match, _):
+            match.skip()
+
+    @router.post("/hand-over")
+    def hand_over(body: Seat, table: OwnTable, guest: Guest) -> None:
+        table.hand_over(guest, body.seat)
+
+    @router.post("/come-back")
+    def come_back(table: OwnTable, guest: Guest) -> None:
+        with table.seated(guest) as (match, seat):
+            match.come_back(seat)
+
+    @router.post("/ways")
+    def ways(match_id: str, body: Picked, guest: Guest) -> Json:
+        with lobby.tables.of(match_id, guest).seated(guest) as (match, seat):
+            game = match.position(seat, body.version, body.after)
+        return {**table_game(game.name).ways(game, body.cards), "legal": game.legal_moves()}
+
+    @router.post("/hint")
+    async def hint(match_id: str, body: Position, guest: Guest) -> Json:
+        def position() -> Game:
+            with lobby.tables.of(match_id, guest).seated(guest) as (match, seat):
+                return match.hinted(seat, body.version, body.after)
+
+        game = await run_in_threadpool(position)
+        answer = reviews.worker.ask(guest, lambda: judging.hint(game))
+        return dict(await asyncio.wrap_future(answer))
+
+    return router
+
+
+def review_routes(lobby: Lobby, reviews: Reviews) -> APIRouter:
+    router = APIRouter(prefix="/{source}/{name}")
+
+    @router.get("/review")
+    def outline(
+        source: str, name: str, guest: Guest, seat: int | None = None, known: Count = 0
+    ) -> Json:
+        return reviews.outline(guest, reviews.open(guest, source, name, seat), known)
+
+    @router.get("/positions")
+    def positions(source: str, name: str, guest: Guest, seat: int, page: int) -> list[Json]:
+        return reviews.open(guest, source, name, seat).positions(page)
+
+    @router.post("/rematch")
+    def rematch(source: str, name: str, body: Rematch, guest: Guest) -> Json:
+        saved = reviews.finished(guest, source, name)
+        return {"id": lobby.rematch(guest, saved, body.seat, body.moves, body.stand_in)}
+
+    return router
+
+
+def invitation(lobby: Lobby, site: Site) -> str:
+    return f"{site.origins[0]}/?invitation={lobby.guests.list.invitation}"
+
+
+def _range(field: Any) -> Json:
+    """What the form needs to know of a setting."""
+    bounds = {
+        key: getattr(it, key) for it in field.metadata for key in ("ge", "le") if hasattr(it, key)
+    }
+    return bounds | {"choices": list(getattr(field.annotation, "__args__", ()))}

@@ -1,0 +1,111 @@
+"""Putting the server together, and running it."""
+
+import contextlib
+import mimetypes
+import socket
+import sys
+import threading
+
+import uvicorn
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+
+from kaartspel.agents import analyse
+from kaartspel.envs import Game, IllegalMove, KaartspelError, new_game
+from kaartspel.play import limits
+from kaartspel.play.errors import Refused
+from kaartspel.play.judging import can_judge
+from kaartspel.play.lobby import Lobby
+from kaartspel.play.reviews import Reviews
+from kaartspel.play.saved import HOST
+from kaartspel.play.server import api
+from kaartspel.play.server.address import Site
+from kaartspel.play.server.guard import Guard
+from kaartspel.play.server.live import live_routes
+from kaartspel.play.tables import problem
+from kaartspel.play.words import WEB
+
+
+def make_app(lobby: Lobby, reviews: Reviews, site: Site, ready: threading.Event) -> FastAPI:
+    app = FastAPI(openapi_url=None)
+    app.add_middleware(Guard, site=site, guests=lobby.guests)
+    for kind in KaartspelError, RequestValidationError, OSError:
+        app.add_exception_handler(kind, _explain)
+    for routes in (
+        api.session_routes(lobby, reviews, site, ready),
+        api.host_routes(lobby, reviews, site),
+        api.lobby_routes(lobby),
+        api.seating_routes(lobby, site),
+        api.table_routes(lobby, reviews),
+        api.review_routes(lobby, reviews),
+        live_routes(lobby),
+    ):
+        app.include_router(routes, prefix="/api")
+    mimetypes.add_type("text/javascript", ".js")  # Windows's registry may call it plain text.
+    app.mount("/", StaticFiles(directory=WEB, html=True))
+    return app
+
+
+def make_server(app: FastAPI) -> uvicorn.Server:
+    config = uvicorn.Config(
+        app,
+        log_level="warning",
+        ws_max_size=limits.MESSAGE,
+        ws_ping_interval=5,
+        ws_ping_timeout=10,
+        ws_per_message_deflate=False,
+        timeout_graceful_shutdown=2,
+    )
+    return uvicorn.Server(config)
+
+
+def serve(lobby: Lobby, reviews: Reviews, site: Site, listener: socket.socket) -> None:
+    """Until Ctrl-C. The page is served at once, while the games are still compiling."""
+    ready = threading.Event()
+    server = make_server(make_app(lobby, reviews, site, ready))
+    # A move passes between threads many times, and each time waits this long for a busy one.
+    sys.setswitchinterval(0.0005)
+    threading.Thread(target=warm_up, args=(lobby, ready), daemon=True).start()
+    with contextlib.suppress(KeyboardInterrupt):
+        server.run([listener])
+
+
+def warm_up(lobby: Lobby, ready: threading.Event) -> None:
+    """Compile what the first match needs, and after that what a later one or a hint may."""
+    games = [lobby.game] if lobby.game else lobby.games(HOST)
+    try:
+        for name in games:
+            _try_out(lobby, name, lobby.setup(name)[1])
+        lobby.store.matches()
+    finally:
+        ready.set()
+    for name in games:
+        _try_out(lobby, name, lobby.opponents.offered(name))
+        if can_judge(name):
+            analyse(_try_out(lobby, name, []), effort=0.01)
+
+
+def _try_out(lobby: Lobby, name: str, names: list[str]) -> Game:
+    """A game that has come to a real choice."""
+    game = new_game(name, 0)
+    while len(game.legal_moves()) < 3 and len(game.moves) < 2:
+        game.play(game.legal_moves()[0])
+    for agent in dict.fromkeys(names):
+        with contextlib.suppress(Exception):  # An agent that fails is reported at its own table.
+            lobby.opponents.chooser(name, agent)(game)
+    return game
+
+
+def _explain(request: Request, error: Exception) -> Response:
+    """With a key for the page's own text. What else an error says, only the host may read."""
+    if isinstance(error, IllegalMove):
+        return JSONResponse({"rule": error.rule}, 400)
+    if isinstance(error, OSError):
+        error = Refused("cannot_save", str(error), 507)
+    elif isinstance(error, RequestValidationError):
+        error = Refused("malformed", "a malformed request", 422)
+    elif not isinstance(error, Refused):
+        error = Refused("malformed", str(error))
+    return JSONResponse(problem(error, request.state.guest), error.status)

@@ -1,0 +1,60 @@
+// Menus, questions and notices that several screens use.
+
+import { ask, button, h } from "./dom.js";
+import { t } from "./language.js";
+
+/**
+ * @template T
+ * @param {string} key @param {Content} label @param {T[]} values @param {T} current
+ * @param {(value: T) => string} text @param {(value: T) => void} choose
+ */
+export function menu(key, label, values, current, text, choose) {
+  /** @param {{target: HTMLSelectElement}} event */
+  const onchange = (event) => choose(values[event.target.selectedIndex]);
+  const options = values.map((value) => h("option", { selected: value === current }, text(value)));
+  return h("label", { class: "field" }, label, h("select", { "data-key": key, onchange }, options));
+}
+
+/** @param {() => unknown} submit @param {Content[]} children */
+export function form(submit, ...children) {
+  /** @param {Event} event */
+  const onsubmit = (event) => {
+    event.preventDefault();
+    submit();
+  };
+  return h("form", { class: "panel", novalidate: true, onsubmit }, children);
+}
+
+/** Only plain digits: 1.000 is a thousand to some and one to others. @param {unknown} typed */
+export const wholeNumber = (typed) => (/^\d{1,9}$/.test(String(typed).trim()) ? Number(typed) : Number.NaN);
+
+/** @param {string} title @param {string} text @param {string} yes @returns {Promise<boolean | null>} */
+export const confirmed = (title, text, yes, look = "") =>
+  ask(
+    (answer) => [
+      h("h2", {}, title),
+      h("p", {}, text),
+      h(
+        "div",
+        { class: "buttons" },
+        button("cancel", t("cancel"), () => answer(false)),
+        button("confirm", yes, () => answer(true), "primary"),
+      ),
+    ],
+    `warning ${look}`,
+  );
+
+/** @param {string} text */
+export const waiting = (text) => h("p", { class: "waiting", role: "status" }, h("i", { class: "spinner" }), text);
+
+/** A link to pass on. Without TLS a page may not write to the clipboard, so a press selects it. @param {string} url */
+export function linkBox(url) {
+  /** @param {{target: HTMLInputElement}} event */
+  const onclick = (event) => event.target.select();
+  return h(
+    "label",
+    { class: "field" },
+    t("link"),
+    h("input", { "data-key": "link", readonly: true, value: url, onclick }),
+  );
+}

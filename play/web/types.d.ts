@@ -1,0 +1,118 @@
+// What the server sends, and what the page's parts ask of each other. Only the type check reads this.
+
+type Content = Node | string | number | false | null | undefined | Content[];
+type Rules = Record<string, number | string | boolean>;
+type Note = { key: string; values: (number | string[] | { seat: number })[] };
+type Step = { move: string; onto?: string[] };
+type Entry = Step & { number: number; round: number; seat: number; notes: Note[] };
+type Occupant = { kind: "you" | "person" | "host" | "gone" | "open" | "agent"; name: string };
+type Problem = { key?: string; rule?: string; message?: string };
+
+interface Session {
+  role: "host" | "guest" | "newcomer";
+  name: string | null;
+  is_shared: boolean;
+  is_blind: boolean;
+  is_ready: boolean;
+  has_guests: boolean;
+  has_records: boolean;
+  sits_down: boolean;
+  invitation: string | null;
+  longest_name: number;
+  gone_after: number;
+  idle_after: number;
+}
+
+interface RoundResult {
+  round: number;
+  ending: string;
+  ended_by: number | null;
+  hands: string[][];
+  scores: number[];
+}
+
+interface View {
+  game: string;
+  settings: Rules;
+  seat: number;
+  round: number;
+  to_move: number | null;
+  is_over: boolean;
+  winners: number[];
+  scores: number[];
+  last_round: RoundResult | null;
+  /** Only when all hands lie open. */
+  hands?: string[][];
+}
+
+interface State {
+  id: string;
+  game: string;
+  rules: Rules;
+  version: number;
+  seat: number;
+  seats: Occupant[];
+  is_opener: boolean;
+  view: View | null;
+  legal: string[];
+  log: Entry[];
+  shows_round: boolean;
+  awaited: number[];
+  away: number[];
+  stood_in: number[];
+  is_out: boolean;
+  can_skip: boolean;
+  can_undo: boolean;
+  may_hint: boolean;
+  counts_apart: boolean;
+  has_sequel: boolean;
+  problem: Problem | null;
+}
+
+type Frame = { entry: Entry; view: View; ends_round: boolean };
+type Update = { frames: Frame[]; state: State };
+type Place = { kind: string; seat: number | null; meld: number | null };
+type Way = Place & { cards: string[]; moves: string[]; ending: string | null };
+type Ways = { ways: Way[]; blocked: (Place & { rule: string })[]; legal: string[] };
+type Choice = { line: Step[]; cost: number; low: number; high: number; reasons: Note[] };
+type Hint = { chance: number | null; options: Choice[] };
+type Judgement = { at: number; round: number; chance: number; played: Choice; best: Step[]; is_mistake: boolean };
+type Turn = import("./turn.js").Turn;
+
+/** All that a game needs to draw its table. Lists are by seat. */
+interface Scene<V extends View = View> {
+  view: V;
+  names: string[];
+  /** Only while the player may move. */
+  turn: Turn | null;
+  awaited: number[];
+  remarks: string[];
+  /** The moves since the player's own last turn, and that one. */
+  recent: Entry[];
+}
+
+/** What a file in games/ exports. */
+interface GameView<V extends View = View, R extends RoundResult = RoundResult> {
+  emblem: string[];
+  howToPlay(rules: Rules): Content;
+  subtitle(view: V): string;
+  draw(scene: Scene<V>): Content;
+  controls(view: V, turn: Turn): { prompt: Content; buttons: Content };
+  /** Buttons that also work out of turn. */
+  tools?(view: V, turn: Turn | null, redraw: () => void): Content;
+  /** The cards to ask the server's ways for. */
+  question?(view: V, turn: Turn): string[];
+  /** The table as it lay when the round ended, with the hands turned up. */
+  shown(view: V, result: R): V;
+  result(result: R, names: string[], seats: number[], rules: Rules): Content;
+}
+
+/** A screen of the page. */
+interface Page {
+  open(): Promise<void>;
+  render(): void;
+  close?(): void;
+  onArrow?(direction: number): void;
+  /** The game that How to play is about. */
+  readonly topic?: { game: string; rules: Rules };
+}

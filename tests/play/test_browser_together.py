@@ -1,0 +1,109 @@
+"""Several people at one table, each in a browser of their own."""
+
+from browsing import LAPTOP, PHONE
+from playwright.sync_api import expect
+
+from kaartspel.agents import load_agent
+from kaartspel.envs import new_game
+from kaartspel.play import limits, lobby
+
+NAMES = "Anna", "<img src=x>", "Oma"
+SHORT = {"duizenden": {"max_rounds": "1"}, "eenendertigen": {"lives": "1"}}
+# Whoever starts in Duizenden goes out in their second turn.
+DECKS = {"duizenden": ["2C 2D 2H 3C 3D 3H 4S 5S 6S 9C 9D 9H 9S"], "eenendertigen": []}
+
+
+def come_in(player, name, link):
+    player.page.goto(link)
+    player.page.wait_for_selector(".page .aside")  # What is kept.
+    player.key("name").fill(name)
+    player.click("join")
+    player.key("name").wait_for(state="detached")
+    player.number = player.house.lobby.guests.list.last_number
+
+
+def open_a_table(anna, bram, oma, name):
+    come_in(anna, NAMES[0], anna.house.invitation)
+    come_in(bram, NAMES[1], anna.house.invitation)
+    anna.click(name)
+    anna.key("players").select_option("4")
+    for seat, choice in enumerate(["A person", "A person", "Greedy ★★"]):
+        anna.key(f"opponent-{seat}").select_option(label=choice)
+    anna.click(anna.page.locator("summary"))
+    for key, value in SHORT[name].items():
+        anna.key(key).fill(value)
+    anna.click("deal")
+    anna.reads(".waiting", "2 more people")
+    bram.click(f"join-{anna.saved.id}")
+    anna.reads(".waiting", "one more person")
+    come_in(oma, NAMES[2], f"{anna.house.invitation}#/table/{anna.saved.id}")
+
+
+def test_three_people_and_an_agent_play_through_every_mishap(name, serve, device, monkeypatch):
+    monkeypatch.setattr(limits, "REQUESTS_A_SECOND", 1000)
+    monkeypatch.setattr(
+        lobby, "new_game", lambda name, **rules: new_game(name, 3, DECKS[name], **rules)
+    )
+    house = serve(share=True)
+    people = anna, bram, oma = [device(house, kind) for kind in (LAPTOP, PHONE, PHONE)]
+    open_a_table(anna, bram, oma, name)
+    game, agent = oma.settle(), load_agent("greedy", name)
+    expect(anna.page.locator(".seat .name", has_text=NAMES[1])).to_have_count(1)
+    assert anna.key("hint").count() == 0
+
+    def reload():
+        bram.page.reload()
+
+    def lose_the_network():
+        oma.page.context.set_offline(True)
+        oma.reads(".offline:visible", "Geen verbinding")
+        anna.reads(".plate:has(.remark)", "Oma.*away")
+        oma.page.context.set_offline(False)
+
+    def restart():
+        anna.house.stop()
+        anna.reads(".offline:visible", "No connection")
+        again = serve(share=True, port=house.port)
+        for person in people:
+            person.house = again
+
+    mishaps = [reload, lose_the_network, restart]
+    while not game.is_over:
+        if mishaps and game.moves:
+            mishaps.pop(0)()
+        with anna.house.lobby.tables[anna.saved.id].changing() as match:
+            by_seat = {match.saved.seat_of(it.number): it for it in people}
+            reading = [it for seat, it in by_seat.items() if match.shows_round(seat)]
+        for person in reading:
+            person.settle()
+            person.leave_result()
+        if not reading:
+            by_seat[game.to_move].play(game, agent.choose(game))
+        game = anna.settle()
+    assert not mishaps
+    for person in people:
+        person.settle()
+        expect(person.key("review")).to_be_visible()
+
+
+def test_the_others_hand_over_a_seat_and_the_host_removes_a_guest(serve, device, monkeypatch):
+    monkeypatch.setattr(limits, "GONE", 0)
+    house = serve(share=True)
+    host, anna = device(house), device(house, PHONE)
+    come_in(anna, "Anna", house.invitation)
+    host.page.goto(house.host_link)
+    host.reads(".invitation", "scan the code")
+    assert "host=" not in host.page.url
+    host.sit(new_game("eenendertigen", 0), anna.number)
+    host.reads(".prompt", "Waiting for Anna")
+    host.press("hand-over-1")
+    anna.page.goto(host.page.url)
+    anna.reads(".prompt", "De computer speelt voor je")
+    anna.click("come-back")
+    anna.reads(".prompt", "Wachten op Gastheer")
+
+    host.visit("#/guests")
+    host.click("remove")
+    host.click("confirm")
+    host.reads(".rows", "removed")
+    anna.reads(".page", "op uitnodiging")

@@ -1,0 +1,149 @@
+"""Hints and reviews: their numbers come from the analysis, and their reasons from facts."""
+
+import json
+import threading
+from types import SimpleNamespace
+
+import pytest
+from helpers import DATA
+from hosting import House, eventually, four_left, played
+
+from kaartspel.envs import new_game
+from kaartspel.play import judging, reviews
+from kaartspel.play.errors import Refused
+from kaartspel.play.games import table_game
+from kaartspel.play.worker import Worker
+
+MAKES_31 = "7H KS TS JC TH JH AS 8D QD"
+
+
+def test_a_hint_does_not_depend_on_hidden_cards():
+    house, hints = House(), []
+    for seed, rest in enumerate(["AS KS QD 8C 9D 7H 7D 8H AC", "7S 8D 9H 8C 9D 7H JS JD JH"]):
+        deck = f"7C TD AH {rest}".replace("8C 9D 7H", "8C 9D TH")
+        game = played(new_game("eenendertigen", seed, [deck], vuile_was="always"), "keep")
+        match = house.seat(game, 0, "greedy")
+        hints.append(house.host().ask(f"matches/{match}/hint", version=0).text)
+    assert hints[0] == hints[1]
+    assert 0 < json.loads(hints[0])["chance"] < 1
+
+
+def test_a_missed_way_out_is_a_mistake_and_its_adds_name_their_meld():
+    """Laying the four clubs goes out, and wins the match."""
+    game = played(four_left("JC QC KC AC", "8H", target=200), "draw")
+    judgement = judging.judge(game, "discard JC")
+    assert judgement["is_mistake"]
+    adds = [step for step in judgement["best"] if step["move"].startswith("add")]
+    assert adds
+    assert all(step["onto"][0].endswith("C") for step in adds)
+    assert [game.play(step["move"]) for step in judgement["best"]][-1]
+    assert judgement["played"]["reasons"][0]["key"] in ("reason_way_out", "reason_points")
+
+
+def verdict(move, cost=0.0, low=0.0, **facts):
+    return SimpleNamespace(
+        move=move,
+        line=(move,),
+        chance=0.6 - cost,
+        cost=cost,
+        low=low,
+        high=2 * cost - low,
+        facts=facts,
+    )
+
+
+@pytest.mark.parametrize(
+    ("quick", "long", "is_mistake"),
+    [
+        ((0.1, 0.05), (0.1, 0.05), True),
+        ((0.1, 0.05), (0.1, -0.01), False),
+        ((0.004, 0.003), None, False),
+    ],
+)
+def test_a_mistake_needs_an_interval_from_new_worlds(quick, long, is_mistake, monkeypatch):
+    def analyse(game, seed, effort, include):
+        return [verdict("swap 7H AS"), verdict("pass", *(quick, long)[seed])]
+
+    monkeypatch.setattr(judging, "analyse", analyse)
+    judgement = judging.judge(played(new_game("eenendertigen", 0, [MAKES_31]), "keep"), "pass")
+    assert judgement["is_mistake"] == is_mistake
+    assert bool(judgement["played"]["reasons"]) == (is_mistake or long is None)
+
+
+def reasons(game, worse, best):
+    return {it["key"]: it["values"] for it in table_game(game.name).reasons(game, worse, best)}
+
+
+def test_a_reason_is_given_only_for_a_fact_that_differs():
+    game = played(new_game("eenendertigen", 0, [MAKES_31]), "keep")
+    best = verdict("swap 7H QD", next_makes_31=0.02, loses_life=0.3)
+    assert reasons(game, verdict("swap 7H 8D", next_makes_31=0.06, loses_life=0.32), best) == {}
+    assert reasons(game, verdict("swap KS 8D", next_makes_31=0.41, loses_life=0.58), best) == {
+        "reason_hand": [10, 20],
+        "reason_gives_31": [["KS"], 4, 0],
+        "reason_loses_life": [6, 3],
+    }
+    game = new_game("duizenden", 0)
+    out, on = (
+        verdict("", points=200, ends_round=1),
+        verdict("", points=4, ends_round=0, next_takes=0.7),
+    )
+    assert reasons(game, on, out) == {"reason_way_out": [196]}
+    assert reasons(game, on, verdict("", points=6, ends_round=0, next_takes=0.1)) == {
+        "reason_next_takes": [7, 1]
+    }
+
+
+def test_a_review_opens_at_once_fills_in_and_is_kept(monkeypatch):
+    house, may_judge = House(), threading.Event()
+    game = played(new_game("eenendertigen", 0, [MAKES_31], lives=1), "keep, swap KS 8D, pass, pass")
+    match, you = house.seat(game, 0, "greedy"), house.host()
+    monkeypatch.setattr(reviews, "judge", lambda *it: may_judge.wait(60) and judging.judge(*it))
+    outline = you.get(f"matches/{match}/review").json()
+    assert (outline["to_judge"], outline["ending"]) == (2, {"at": 4, "chance": 0})
+    assert you.step(you.state(you.start("eenendertigen", "greedy"))).status_code == 200
+    may_judge.set()
+    (trend,) = eventually(lambda: you.get("history").json()["costs"])
+
+    monkeypatch.setattr(reviews, "judge", None)
+    first, last = House().host().get(f"matches/{match}/review").json()["judged"]
+    # With 31 for the taking and one life, only a 31 or 32 across the table could have beaten her.
+    assert (first["is_mistake"], first["best"]) == (True, [{"move": "swap 7H AS"}])
+    assert first["chance"] > 0.9
+    assert trend["cost"] == pytest.approx((first["played"]["cost"] + last["played"]["cost"]) / 2)
+
+
+def test_a_record_file_is_stepped_through_with_open_hands(name):
+    path = DATA / "format-1" / f"{name}.jsonl"
+    you, moves = House(records=path).host(), json.loads(path.read_text().splitlines()[1])["moves"]
+    pages = [
+        f"records/2/positions?seat=1&page={it}" for it in range(len(moves) // reviews.PAGE + 1)
+    ]
+    *steps, end = [step for page in pages for step in you.get(page).json()]
+    assert [it["entry"]["move"] for it in steps] == moves
+    assert all(steps[1]["view"]["hands"])
+    assert end["view"]["is_over"]
+
+
+def test_people_take_turns_at_the_analysis_and_a_hint_goes_first():
+    worker, order, gate = Worker(), [], threading.Event()
+
+    def job(name):
+        for _ in range(3):
+            assert gate.wait(60)
+            order.append(name)
+            yield
+
+    started = threading.Event()
+    worker.ask("host", lambda: started.set() or gate.wait(60))
+    assert started.wait(60)
+    for _ in range(5):
+        worker.work_on("anna", job("a"))
+    worker.work_on("bram", job("b"))
+    hint = worker.ask("cor", lambda: order.append("hint"))
+    with pytest.raises(Refused):
+        worker.ask("cor", list)
+    gate.set()
+    hint.result(60)
+    eventually(lambda: len(order) == 7)
+    assert order == ["hint", *"ababab"]
