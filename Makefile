@@ -26,11 +26,19 @@ demo: install
 test: lint browser
 	$(BIN)/pytest --numprocesses 2
 
-lint: .venv/installed-dev
+lint: .venv/installed-dev node_modules/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npm run --silent lint
+
+# The page's checks need Node: the one on PATH, or else Debian's. package.json pins both tools exactly.
+node_modules/installed: package.json
+	@command -v npm || { command -v apt-get && apt-get update -qq && apt-get install -qq -y npm; } \
+	  || { echo "The page's checks need Node.js: install it, and run this again."; exit 1; }
+	npm install --silent --no-package-lock --no-audit --no-fund
+	touch $@
 
 # The table's tests need Chromium: the one on PATH, or Debian's, or else Playwright's own.
 browser: .venv/installed-dev
