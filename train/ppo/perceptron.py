@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kaartspel.agents.products import add_product, padded
-from kaartspel.envs.jit import as_int, entry, kernel
+from kaartspel.envs.jit import FALSE, as_int, entry, kernel
 
 CHUNK = 64  # Rows that go through all layers together, within the CPU's first cache.
 _NO_SUMMARIES, _NO_STARTS = np.empty((0, 0), np.float32), np.empty(0, np.int64)
@@ -115,7 +115,6 @@ def _backward(
     rows, last, position = len(inputs), len(sizes) - 2, 0
     to_summaries = np.zeros((max(len(starts) - 1, 0), sizes[1]), np.float32)
     terms = np.empty(max(sizes.max(), CHUNK), np.int64)
-    dense = np.bool_(False)  # Not a literal, for which numba would compile the product anew.
     turned = [_transposed(_block(numbers, sizes, layer)[1:]) for layer in range(1, last + 1)]
     for first in range(0, rows, CHUNK):
         count = min(CHUNK, rows - first)
@@ -125,7 +124,7 @@ def _backward(
         for layer in range(last, -1, -1):
             x = (_outputs(tape, sizes, layer - 1, rows) if layer else inputs)[first : first + CHUNK]
             block = _block(gradient, sizes, layer)
-            add_product(x.T, delta, block[1:], terms, dense)
+            add_product(x.T, delta, block[1:], terms, FALSE)
             if layer == 0 and len(starts):
                 for row in range(count):
                     while starts[position + 1] <= first + row:
@@ -136,7 +135,7 @@ def _backward(
                     _add_row(block, as_int(0), delta, row)
             if layer:
                 before = np.zeros((count, sizes[layer]), np.float32)
-                add_product(delta, turned[layer - 1][:width], before, terms, dense)
+                add_product(delta, turned[layer - 1][:width], before, terms, FALSE)
                 flat, passed = before.reshape(-1), x.reshape(-1)
                 for i in range(len(flat)):
                     flat[i] *= np.float32(passed[i] > 0)
