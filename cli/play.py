@@ -153,5 +153,5 @@ def matches(
         say("No match against an agent counts yet; kaartspel play --share invites people.")
     if apart := len(played) - len(counted):
         say(f"Left out, for a hint, known deals or a seat that was handed over: {apart:,}.")
-    if record:
+    if record and counted:
         say(f"Wrote {len(counted):,} matches to {record}.")

@@ -177,12 +177,15 @@ class Reviews:
         saved = review.saved
         while review.to_judge > 0:
             review.judge_next()
-            with self._lock:
-                if self._open.get((saved.id, review.seat)) is not review:
-                    return
-                review.save()
             if review.to_judge == 0 and review.seat in saved.people:
                 cost = statistics.fmean(it["played"]["cost"] for it in review.judged.moves)
-                with self._lobby.tables[saved.id].changing() as match:
+                with (
+                    contextlib.suppress(NotFound),
+                    self._lobby.tables[saved.id].changing() as match,
+                ):
                     match.saved.people[review.seat].cost = cost
+            with self._lock:
+                if self._open.get((saved.id, review.seat)) is not review:
+                    return  # It may have been deleted.
+                review.save()
             yield

@@ -47,8 +47,9 @@ class Store:
         return filelock.FileLock(self._locks / self.path(match).stem)
 
     def write(self, saved: Saved) -> None:
-        write_atomically(self.path(saved.id), saved.model_dump_json())
-        self._seen[saved.id] = stamp(self.path(saved.id)), saved.model_copy(deep=True)
+        path, text = self.path(saved.id), saved.model_dump_json()
+        write_atomically(path, text)
+        self._seen[saved.id] = stamp(path), Saved.model_validate_json(text)  # The quickest copy.
 
     def delete(self, match: str) -> None:
         patiently(self.path(match).unlink, missing_ok=True)

@@ -101,7 +101,7 @@ class Table:
         """Until a person is awaited. Each turn is saved and shown before the next is thought of."""
         with contextlib.suppress(NotFound, Unreadable):
             try:
-                while self._agent_has_played():
+                while self._may_be_due() and self._agent_has_played():
                     pass
             except OSError as error:
                 with self.changing(announce=True):
@@ -136,6 +136,10 @@ class Table:
             for screen in self._screens:
                 screen.send(None)
             self._match, self._screens = None, []
+
+    def _may_be_due(self) -> bool:
+        with self._lock:
+            return self._match is None or self._match.agent_to_move is not None
 
     def _agent_has_played(self) -> bool:
         with self.changing() as match:

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from kaartspel.agents import load_agent
 
 LAPTOP = {"viewport": {"width": 1280, "height": 800}, "locale": "en-GB"}
-PHONE = {"viewport": {"width": 390, "height": 700}, "locale": "nl-NL"}
+PHONE = {"viewport": {"width": 390, "height": 700}, "locale": "nl-NL", "has_touch": True}
 _IS_IN_SIGHT = """(element) => {
   const box = element.getBoundingClientRect();
   return [box.top + 3, box.bottom - 3]

@@ -1,4 +1,3 @@
-import os
 import shutil
 
 import pytest
@@ -20,14 +19,10 @@ def _analyse_briefly(monkeypatch):
 
 @pytest.fixture(scope="module")
 def browser():
-    """Chromium, or the Firefox that FIREFOX names."""
     expect.set_options(timeout=PATIENCE)
     with sync_playwright() as playwright:
-        if path := os.environ.get("FIREFOX"):
-            yield playwright.firefox.launch(channel="moz-firefox", executable_path=path)
-        else:
-            path = shutil.which("chromium") or shutil.which("chromium-browser")
-            yield playwright.chromium.launch(executable_path=path, args=QUIET)
+        path = shutil.which("chromium") or shutil.which("chromium-browser")
+        yield playwright.chromium.launch(executable_path=path, args=QUIET)
 
 
 @pytest.fixture
@@ -49,12 +44,9 @@ def device(browser, serve):
     contexts, problems = [], []
 
     def device(house, kind=LAPTOP):
-        contexts.append(context := browser.new_context(viewport=kind["viewport"]))
+        contexts.append(context := browser.new_context(**kind))
         context.set_default_timeout(PATIENCE)
-        context.add_init_script(
-            "localStorage.pace ??= 'instant';"
-            f"Object.defineProperty(navigator, 'languages', {{value: ['{kind['locale']}']}})"
-        )
+        context.add_init_script("localStorage.pace ??= 'instant'")
         page = context.new_page()
         page.on("pageerror", lambda error: problems.append(error))
         page.on("request", lambda it: it.url.startswith(house.url) or problems.append(it.url))

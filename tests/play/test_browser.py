@@ -209,6 +209,23 @@ def test_the_table_says_what_happens(player):
     player.reads(".sheet h2", "You share the win with Greedy")
 
 
+def test_agents_moves_are_shown_one_by_one_and_the_next_deal_waits(player):
+    page = player.page
+    game = played(new_game("eenendertigen", 0, [MAKES_31], players=3), "keep")
+    player.sit(game, "greedy", "greedy")
+    player.key("pace").select_option("fast")
+    page.evaluate("""() => {
+      window.seen = new Set();
+      const count = (selector) => document.querySelectorAll(selector).length;
+      const look = () => seen.add([".log li", ".sheet", '.pot [data-card="??"]'].map(count).join());
+      new MutationObserver(look).observe(document.body, { subtree: true, childList: true });
+    }""")
+    player.press("pass")
+    page.wait_for_selector(".sheet")
+    seen = page.evaluate("[...seen]")
+    assert [it for it in seen if it != "1,0,0"] == ["2,0,0", "3,0,0", "4,0,0", "4,1,0"]
+
+
 def test_someone_who_drops_out_is_told_and_can_skip(player):
     deck = "7C 8D 9H KS QS JS KD QD JD 7H 8H 7S"
     player.sit(new_game("eenendertigen", decks=[deck], players=3, lives=1), "greedy", "greedy")

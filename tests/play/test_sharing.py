@@ -7,6 +7,8 @@ import random
 import secrets
 import shutil
 import subprocess
+from socket import AF_INET
+from types import SimpleNamespace
 
 import httpx
 import pytest
@@ -354,3 +356,20 @@ def test_the_command_prints_one_invitation_that_works(tmp_path):
                 assert "app.js" in phone.get(link).text
         finally:
             server.kill()
+
+
+def test_the_home_network_is_preferred_and_a_public_address_never_picked(monkeypatch):
+    cards = {
+        "docker0": "172.17.0.1",
+        "wan": "203.0.113.7",
+        "wifi": "192.168.1.20",
+        "off": "192.168.0.9",
+    }
+    found = {name: [SimpleNamespace(family=AF_INET, address=it)] for name, it in cards.items()}
+    states = {name: SimpleNamespace(isup=name != "off") for name in cards}
+    monkeypatch.setattr(address.psutil, "net_if_addrs", lambda: found)
+    monkeypatch.setattr(address.psutil, "net_if_stats", lambda: states)
+    assert address.local_addresses() == ["192.168.1.20", "172.17.0.1"]
+    del found["wifi"], found["docker0"]
+    with pytest.raises(KaartspelError, match="--host"):
+        address.home_address()
