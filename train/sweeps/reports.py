@@ -88,7 +88,7 @@ def _draw_ranking(axes: Axes, rows: list[Ranked]) -> None:
     axes.xaxis.set_major_formatter(_percent)
 
 
-def _percent(rate: float, place: int) -> str:
+def _percent(rate: float, place: float) -> str:
     return f"{round(100 * rate, 6):g}%"
 
 
