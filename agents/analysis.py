@@ -21,7 +21,7 @@ WORLDS = 50_000  # Divided by the moves that each must be checked against.
 EFFECTIVE_WORLDS = 600  # Weights are evened out until they count for this many.
 SLIPS = 0.15  # The share of people's moves that the champion does not explain.
 STAGES = 6
-FEWEST_DRAWS, MOST_ROWS = 12, 8192
+FEWEST_DRAWS, INCLUDED_DRAWS, MOST_ROWS = 12, 100, 8192
 Z_95, Z_DROP = 1.96, 3.0
 
 
@@ -138,7 +138,9 @@ class _Race:
         for candidate in ranked:
             cost, error = self._cost(candidate)
             is_wanted = len(survivors) < room or self.lines[candidate][0] in included
-            if is_wanted and cost <= Z_DROP * error and not self._is_twin(candidate, survivors):
+            is_close = cost <= Z_DROP * error and not self._is_twin(candidate, survivors)
+            is_new = self.lines[candidate][0] in included and len(self.draws) < INCLUDED_DRAWS
+            if is_new or (is_wanted and is_close):
                 survivors.append(candidate)
         return survivors
 

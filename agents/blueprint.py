@@ -18,8 +18,11 @@ class Blueprint(BaseModel):
 
     position_layers: Layers = Field([96], description="Hidden layers that sum up the position.")
     move_layers: Layers = Field([48, 16], description="Hidden layers that score each legal move.")
-    position_features: list[str] = Field([], description="Inputs by name; empty means all.")
-    move_features: list[str] = Field([], description="Inputs by name; empty means all.")
+    position_features: list[str] = Field([], description="Inputs by name; empty means the usual.")
+    move_features: list[str] = Field([], description="Inputs by name; empty means the usual.")
+    slow_features: bool = Field(
+        False, description="Add exact ways out, or a learned read of hands, to the usual inputs."
+    )
     extra_position_features: Code = Field("", description="Your own, as module:function.")
     extra_move_features: Code = Field("", description="Your own, as module:function.")
     observation: bool = Field(False, description="Add the scaled observation to the position's.")
@@ -33,9 +36,9 @@ class Blueprint(BaseModel):
     def spelled_out(self, game: str) -> "Blueprint":
         """The same, with every feature checked and listed by name."""
         features, lists = GAME_AGENTS[game].features, {}
-        for key, kind in ("position_features", features.position), ("move_features", features.move):
-            known = list(kind.names or ())
-            lists[key] = list(dict.fromkeys(getattr(self, key))) or known
+        kinds = zip(features.names(), features.names(self.slow_features), strict=True)
+        for key, (known, usual) in zip(("position_features", "move_features"), kinds, strict=True):
+            lists[key] = list(dict.fromkeys(getattr(self, key) or usual))
             for name in lists[key]:
                 if name not in known:
                     raise KaartspelError(unknown(f"{game} feature in {key}", name, known))

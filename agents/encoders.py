@@ -61,13 +61,14 @@ class MoveFeatures(Encoder):
     """The position's features, and then `rows` rows with those of the legal moves.
 
     Actions keep their numbers. A hand of jokers can have a thousand moves: then those with the
-    most jokers share the last row, which holds their average.
+    most jokers share the last row, which holds their average. `slow` adds the champions' slower
+    features.
     """
 
-    def __init__(self, rows: int = 48) -> None:
+    def __init__(self, rows: int = 48, slow: bool = False) -> None:
         if not isinstance(rows, int | np.integer) or rows < 2:
             raise KaartspelError(f"rows is a whole number from 2, not {quoted(rows)}")
-        self.rows = int(rows)
+        self.rows, self.slow = int(rows), slow
         # Saved with a model, which so keeps its features when a later release has more.
         self._names: dict[str, tuple[Names, Names]] = {}
 
@@ -93,15 +94,13 @@ class MoveFeatures(Encoder):
 
     def names(self, table: Table) -> tuple[Names, Names]:
         """Of a position's features, and of a move's."""
-        return self._names.setdefault(table.game, _all_names(table))
+        return self._names.setdefault(table.game, _features(table).names(self.slow))
 
     def ragged(self, table: Table, observations: np.ndarray, masks: np.ndarray) -> Choices:
         """The same features with a row for every legal move, and no padding."""
-        choices = _features(table).encode(observations, masks)
-        if self.names(table) == _all_names(table):
-            return choices
-        pairs = zip(self.names(table), _all_names(table), strict=True)
-        position, move = ([known.index(name) for name in own] for own, known in pairs)
+        features, names = _features(table), self.names(table)
+        choices = features.encode(observations, masks, features.needs_more(*names))
+        position, move = map(_columns, names, features.names())
         return choices._replace(
             positions=choices.positions[:, position], moves=choices.moves[:, move]
         )
@@ -142,9 +141,9 @@ def _grid(table: Table) -> tuple[int, int]:
     return len(SUITS), len(table.spec.pack.ranks)
 
 
-def _all_names(table: Table) -> tuple[Names, Names]:
-    features = _features(table)
-    return features.position.names or (), features.move.names or ()
+def _columns(own: Names, known: Names) -> slice | list[int]:
+    """A slice if possible, because that needs no copy."""
+    return slice(len(own)) if own == known[: len(own)] else [known.index(name) for name in own]
 
 
 def _features(table: Table) -> Features:

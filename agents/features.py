@@ -1,6 +1,6 @@
 """What networks see: named numbers for a position, and for each of its legal moves."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -33,7 +33,7 @@ class Choices(NamedTuple):
 
 
 class SecondPass(Protocol):
-    """A module with features that a network which reads none of them need not wait for."""
+    """A module with slower features, which come last. Who reads none of them need not wait."""
 
     POSITION: str
     MOVE: str
@@ -55,19 +55,28 @@ class Features:
     describe: Callable[..., None]  # (observations, actions, starts, positions, moves)
     more: "SecondPass | None" = None
 
-    def encode(self, observations: np.ndarray, masks: np.ndarray) -> Choices:
-        """A row whose seat is not to move gets zeros."""
-        return self.of(*checked_inputs(self.spec, observations, masks))
+    def names(self, more: bool = True) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """Of a position's features and a move's, with or without those of the second pass."""
+        position, move = self.position.names or (), self.move.names or ()
+        if more or self.more is None:
+            return position, move
+        return position[: -len(self.more.POSITION.split())], move[: -len(self.more.MOVE.split())]
 
-    def of(self, observations: np.ndarray, actions: np.ndarray, starts: np.ndarray) -> Choices:
+    def encode(self, observations: np.ndarray, masks: np.ndarray, more: bool = True) -> Choices:
+        """A row whose seat is not to move gets zeros, as does the second pass without `more`."""
+        return self.of(*checked_inputs(self.spec, observations, masks), more)
+
+    def of(
+        self, observations: np.ndarray, actions: np.ndarray, starts: np.ndarray, more: bool = True
+    ) -> Choices:
         """As `encode`, but trusting its input."""
         positions = np.empty((len(observations), width(self.position)), np.float32)
         moves = np.empty((len(actions), width(self.move)), np.float32)
         choices = Choices(positions, moves, actions, starts)
-        self.fill(observations, choices)
+        self.fill(observations, choices, more)
         return choices
 
-    def fill(self, observations: np.ndarray, choices: Choices, needs_more: bool = True) -> None:
+    def fill(self, observations: np.ndarray, choices: Choices, more: bool = True) -> None:
         arrays = (
             self.spec.layout.named(observations),
             choices.actions,
@@ -76,13 +85,12 @@ class Features:
             as_records(choices.moves, self.move),
         )
         self.describe(*arrays)
-        if self.more is not None and needs_more:
+        if self.more is not None and more:
             self.more.describe(*arrays)
 
-    def needs_more(self, position: list[str], move: list[str]) -> bool:
-        return self.more is not None and bool(
-            {*position} & {*self.more.POSITION.split()} or {*move} & {*self.more.MOVE.split()}
-        )
+    def needs_more(self, position: Iterable[str], move: Iterable[str]) -> bool:
+        every, first = self.names(), self.names(more=False)
+        return any({*used} & {*every[i]} - {*first[i]} for i, used in enumerate((position, move)))
 
 
 @dataclass(frozen=True)

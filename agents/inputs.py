@@ -58,7 +58,7 @@ class Inputs:
         if not self._is_extended:
             features.fill(observations, choices, self._needs_more)
             return
-        plain = features.of(observations, choices.actions, choices.starts)
+        plain = features.of(observations, choices.actions, choices.starts, self._needs_more)
         added = self._added(observations, choices.actions, choices.starts)
         for out, first, parts in zip(choices[:2], plain[:2], added, strict=True):
             if first.shape[1] + sum(part.shape[1] for part in parts.values()) != out.shape[1]:

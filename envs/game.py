@@ -1,6 +1,6 @@
 """One match, played with moves as text."""
 
-import copy
+import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -118,7 +118,7 @@ class Game:
     def view(self, seat: int) -> View:
         """What `seat` may know, ready for JSON."""
         view = self.spec.seen(self._state, self.settings, self._seat(seat))
-        view["last_round"] = copy.deepcopy(self.last_round)
+        view["last_round"] = json.loads(json.dumps(self.last_round))  # A quick deep copy.
         return view
 
     def hands(self) -> list[list[str]]:

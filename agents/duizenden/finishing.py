@@ -10,7 +10,7 @@ import numpy as np
 from kaartspel.agents.duizenden import hands, knowledge, ways_out
 from kaartspel.agents.duizenden.hands import BIT, LOW_ACES, QUEEN, TENS, Ends, Hand, copies, outs
 from kaartspel.agents.duizenden.knowledge import Knowledge
-from kaartspel.agents.duizenden.ways_out import NO_WAY, STACK, Turn
+from kaartspel.agents.duizenden.ways_out import BUDGET, NO_WAY, STACK, Turn
 from kaartspel.envs.duizenden.actions import ADD, CARD, DISCARD, DRAW, KIND, MELD, SWAP
 from kaartspel.envs.duizenden.state import DRAWING, QUEEN_OF_SPADES, SEATS
 from kaartspel.envs.jit import FALSE, Struct, as_int, entry, kernel
@@ -26,7 +26,7 @@ MOVE = """
     rest_one rest_two rest_three dear_rest
     own_adjacent own_same_rank own_twin live_pairs near_top next_left_near next_left_twice
 """
-MOST_STEPS = 300  # Only hands of some 25 cards with several jokers take more.
+MOST_CARDS, MOST_STEPS = 24, 4000  # Past either, a position counts as having no way out.
 
 
 @entry
@@ -65,17 +65,15 @@ def _gains(
         swaps |= hands.read_flag(o.stand_ins[seat], as_int(1))
     is_last = o.deck_size == 0 and o.reshuffles_left == 0
     turn = Turn(k.hand, k.ends, swaps, o.drawn == QUEEN_OF_SPADES + 1, is_last, FALSE)
-    if o.laps == 0 or (o.phase != DRAWING and _best_gain(turn, stack) == NO_WAY):
+    stack[BUDGET] = MOST_STEPS
+    if o.laps == 0 or hands.size(k.hand) + o.pile_size * (o.phase == DRAWING) > MOST_CARDS:
+        return NO_WAY
+    if o.phase != DRAWING and ways_out.best_gain(turn, stack) == NO_WAY:
         return NO_WAY
     for move in range(len(actions)):
         gains[move] = _gain(k, turn, actions[move], moves[move].ends_round > 0, stack)
         best = max(best, gains[move])
-    return best
-
-
-@kernel
-def _best_gain(turn: Turn, stack: np.ndarray) -> int:
-    return ways_out.best_gain(turn, stack, as_int(MOST_STEPS))
+    return best if stack[BUDGET] > 0 else NO_WAY
 
 
 @kernel
@@ -90,7 +88,7 @@ def _gain(k: Knowledge, turn: Turn, action: int, ends_round: bool, stack: np.nda
     if ends_round:
         return laid - hands.points(hand)
     ends = knowledge.ends_after(k.ends, action)
-    rest = _best_gain(
+    rest = ways_out.best_gain(
         Turn(hand, ends, swaps, turn.drew_queen, turn.is_last, turn.twin_melds), stack
     )
     return NO_WAY if rest == NO_WAY else laid + rest

@@ -4,10 +4,10 @@ import numpy as np
 
 from kaartspel.agents.duizenden import hands, ways_out
 from kaartspel.agents.duizenden.oracle import ends_of
-from kaartspel.agents.duizenden.ways_out import NO_WAY, STACK, Turn
+from kaartspel.agents.duizenden.ways_out import BUDGET, NO_WAY, STACK, Turn
 from kaartspel.agents.rollouts import Playouts, Search
 from kaartspel.envs.batch import Batch
-from kaartspel.envs.duizenden.actions import ACTIONS, DISCARD, DRAW, KIND, TAKE
+from kaartspel.envs.duizenden.actions import ACTIONS, DISCARD, DRAW, JOKERS, KIND, TAKE
 from kaartspel.envs.duizenden.legality import deck_is_spent, is_first_turn, list_actions
 from kaartspel.envs.duizenden.rules import play
 from kaartspel.envs.duizenden.state import CLAIMING, MOST_CARDS, POINTS, QUEEN_OF_SPADES
@@ -15,17 +15,19 @@ from kaartspel.envs.jit import Struct, as_int, entry, kernel
 from kaartspel.envs.loops import NOBODY
 from kaartspel.envs.worlds import copied
 
-# Far beyond what a hand of thirty cards with four jokers takes.
-MOST_STEPS, MOST_NODES = 1_000_000, 20_000
+# Steps of the search for all first moves, and for one. Only hands of some 30 cards need more.
+MOST_STEPS, MOST_FOR_ONE = 10_000_000, 500_000
 
 
 def lines(world: Batch, actions: list[int]) -> list[list[int]]:
     """For each of `actions` that can lead to the round's end in this turn, the best way there."""
     trail, found = copied(world.states, np.zeros(MOST_CARDS + 2, np.int64)), []
-    line = np.empty(len(trail), np.int64)
-    for action in actions:
-        if action != DRAW and (length := _best_line(trail, action, line)) > 1:
+    line, stack, left = np.empty(len(trail), np.int64), np.empty(STACK, np.int64), MOST_STEPS
+    for action in sorted(set(actions) - {DRAW}, key=lambda action: (JOKERS[action], action)):
+        stack[BUDGET] = allowed = min(left, MOST_FOR_ONE)
+        if left > 0 and (length := _best_line(trail, action, stack, line)) > 1:
             found.append(line[:length].tolist())
+        left -= allowed - stack[BUDGET]
     return found
 
 
@@ -34,39 +36,33 @@ def facts(playouts: Playouts) -> dict[str, np.ndarray]:
 
 
 @entry
-def _best_line(trail: np.ndarray, first: int, best_line: np.ndarray) -> int:
-    """Branch and bound. The rules make the moves; `ways_out` only says where to look."""
-    seat, stack = trail[0].to_move, np.empty(STACK, np.int64)
-    actions, bounds = np.empty((len(trail), ACTIONS), np.int64), np.empty((len(trail), ACTIONS))
-    sizes, line = np.empty(len(trail), np.int64), np.empty(len(trail), np.int64)
-    actions[0, 0], bounds[0, 0], sizes[0] = first, np.inf, 1
-    depth, best, length = 0, -np.inf, 0
-    for _ in range(MOST_NODES):
-        while depth >= 0 and bounds[depth, _highest(bounds[depth], sizes[depth])] <= best:
-            depth -= 1
-        if depth < 0:
-            break
-        move = _highest(bounds[depth], sizes[depth])
-        line[depth], bounds[depth, move] = actions[depth, move], -np.inf
-        bound = _try(trail, depth, line[depth], seat, stack)
-        if bound > best and trail[depth + 1].to_move == NOBODY:
-            best, length = bound, depth + 1
-            for i in range(length):
-                best_line[i] = line[i]
-        elif bound > best:
-            depth += 1
-            sizes[depth] = list_actions(trail[depth], actions[depth])
-            for i in range(sizes[depth]):
-                bounds[depth, i] = _try(trail, depth, actions[depth, i], seat, stack)
+def _best_line(trail: np.ndarray, first: int, stack: np.ndarray, best_line: np.ndarray) -> int:
+    """The rules make the moves. `ways_out` says which can still reach the points aimed at, and the
+    aim comes down until a line does."""
+    seat, actions = trail[0].to_move, np.empty((len(trail), ACTIONS), np.int64)
+    sizes, tried = np.empty(len(trail), np.int64), np.empty(len(trail), np.int64)
+    actions[0, 0], sizes[0], aim, best, length = first, 1, np.inf, -np.inf, 0
+    while aim > best and stack[BUDGET] > 0:
+        depth, tried[0], lower = 0, 0, -np.inf
+        while depth >= 0 and aim > best and stack[BUDGET] > 0:
+            if tried[depth] == sizes[depth]:
+                depth -= 1
+                continue
+            bound = _try(trail, depth, actions[depth, tried[depth]], seat, stack)
+            tried[depth] += 1
+            stack[BUDGET] -= 3
+            if trail[depth + 1].to_move == NOBODY:
+                if bound > best:
+                    best, length = bound, depth + 1
+                    for i in range(length):
+                        best_line[i] = actions[i, tried[i] - 1]
+            elif bound >= aim:
+                depth += 1
+                sizes[depth], tried[depth] = list_actions(trail[depth], actions[depth]), 0
+            else:
+                lower = max(lower, bound)
+        aim = lower if aim > best else aim
     return length
-
-
-@kernel
-def _highest(bounds: np.ndarray, size: int) -> int:
-    best = 0
-    for i in range(size):
-        best = i if bounds[i] > bounds[best] else best
-    return best
 
 
 @kernel
@@ -84,7 +80,7 @@ def _try(trail: np.ndarray, depth: int, action: int, seat: int, stack: np.ndarra
         return lead
     if KIND[action] == DISCARD or is_first_turn(s):
         return -np.inf
-    gain = ways_out.best_gain(_turn(s), stack, as_int(MOST_STEPS))
+    gain = ways_out.best_gain(_turn(s), stack)
     return -np.inf if gain == NO_WAY else lead + gain
 
 

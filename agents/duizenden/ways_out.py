@@ -20,7 +20,10 @@ _NO_CARD = -1
 # A step of the search: the hand, the ends, the room for spare jokers, the points left lying,
 # the card to be covered, and the next cover to try.
 _ONCE, _TWICE, _JOKERS, _LOW, _HIGH, _SETS, _ROOM, _LEFT, _CARD, _TRY = range(10)
-STACK = MOST_CARDS + 1, 10  # The shape of the search's scratch, in int64.
+# The shape of the search's scratch, in int64. Its place `BUDGET` counts the steps that are left:
+# a hand of fifty cards has more coverings than can be tried.
+STACK, BUDGET = (MOST_CARDS + 2, 10), (MOST_CARDS + 1, 0)
+MOST_STEPS = 2000  # For one choice of what to set aside.
 
 
 class Turn(NamedTuple):
@@ -60,9 +63,9 @@ for _card in range(JOKER):
 
 
 @kernel
-def best_gain(turn: Turn, stack: np.ndarray, steps: int) -> int:
+def best_gain(turn: Turn, stack: np.ndarray) -> int:
     """The most that ending the round now gains, or `NO_WAY`: points laid, less those left in hand
-    and those that swaps add to the others' melds. Each covering is given up after `steps`.
+    and those that swaps add to the others' melds.
 
     The order of the moves is not looked at, so a last pair may come a card too soon.
     """
@@ -76,43 +79,39 @@ def best_gain(turn: Turn, stack: np.ndarray, steps: int) -> int:
             given = hands.points_of(first) + hands.points_of(second) - JOKER_POINTS * jokers
             after = hands.minus(hand, hands.both_aces(first), -jokers)
             after = hands.minus(after, hands.both_aces(second), as_int(0))
-            best = max(best, _best_ending(turn, after, best + given, stack, steps) - given)
-            if second == 0:
+            best = max(best, _best_ending(turn, after, best + given, stack) - given)
+            if second == 0 or stack[BUDGET] <= 0:
                 break
             second = (second - 1) & twins
-        if first == 0:
+        if first == 0 or stack[BUDGET] <= 0:
             return best
         first = (first - 1) & swappable
 
 
 @kernel
-def _best_ending(turn: Turn, hand: Hand, best: int, stack: np.ndarray, steps: int) -> int:
+def _best_ending(turn: Turn, hand: Hand, best: int, stack: np.ndarray) -> int:
     """Over what is kept and what is discarded; `best` if nothing gains more."""
     if not turn.is_last and _is_hopeless(hand, turn.ends):
         return best
-    best = _best_discard(turn, hand, as_int(0), best, stack, steps)
+    best = _best_discard(turn, hand, as_int(0), best, stack)
     if hand.jokers >= 2:
         best = _best_discard(
-            turn, hands.minus(hand, as_int(0), as_int(2)), 2 * JOKER_POINTS, best, stack, steps
+            turn, hands.minus(hand, as_int(0), as_int(2)), 2 * JOKER_POINTS, best, stack
         )
     firsts = hand.once & (hand.twice | hands.same_rank(hand.once)) & ~HIGH_ACES
-    while firsts:
+    while firsts and stack[BUDGET] > 0:
         first, firsts = hands.both_aces(firsts & -firsts), firsts & (firsts - 1)
         rest = hands.minus(hand, first, as_int(0))
         seconds = rest.once & (first | hands.same_rank(first) & firsts) & ~HIGH_ACES
         while seconds:
             second, seconds = hands.both_aces(seconds & -seconds), seconds & (seconds - 1)
             kept = hands.points_of(first) + hands.points_of(second)
-            best = _best_discard(
-                turn, hands.minus(rest, second, as_int(0)), kept, best, stack, steps
-            )
+            best = _best_discard(turn, hands.minus(rest, second, as_int(0)), kept, best, stack)
     return best
 
 
 @kernel
-def _best_discard(
-    turn: Turn, hand: Hand, kept: int, best: int, stack: np.ndarray, steps: int
-) -> int:
+def _best_discard(turn: Turn, hand: Hand, kept: int, best: int, stack: np.ndarray) -> int:
     """With a pair worth `kept` set aside, there need be no discard."""
     doomed = 0  # Cards that cannot be laid at all.
     if not turn.is_last and hand.jokers < 2:
@@ -120,38 +119,38 @@ def _best_discard(
     if hands.points(hand) - kept <= best or copies(hand, doomed) > 1:
         return best
     if kept and not doomed:
-        best = _gain(turn, hand, kept, best, stack, steps)
+        best = _gain(turn, hand, kept, best, stack)
     cards = doomed or hand.once & ~HIGH_ACES
     if not turn.drew_queen or (kept and not turn.is_last):
         cards &= ~QUEEN
     while cards:
         cheapest = cards & ~(hands.TENS | hands.LOW_ACES) or cards
         card = hands.both_aces(cheapest & -cheapest)
-        best = _gain(turn, hands.minus(hand, card, as_int(0)), kept, best, stack, steps)
+        best = _gain(turn, hands.minus(hand, card, as_int(0)), kept, best, stack)
         cards &= ~card
     if hand.jokers and not doomed:
-        best = _gain(turn, hands.minus(hand, as_int(0), as_int(1)), kept, best, stack, steps)
+        best = _gain(turn, hands.minus(hand, as_int(0), as_int(1)), kept, best, stack)
     return best
 
 
 @kernel
-def _gain(turn: Turn, hand: Hand, kept: int, best: int, stack: np.ndarray, steps: int) -> int:
+def _gain(turn: Turn, hand: Hand, kept: int, best: int, stack: np.ndarray) -> int:
     most = hands.points(hand) - kept
-    if most <= best:
+    if most <= best or stack[BUDGET] <= 0:
         return best
     limit = (most - best + 1) // 2 if turn.is_last else 1
-    left = _least_left(turn, hand, limit, stack, steps)
+    left = _least_left(turn, hand, limit, stack)
     return most - 2 * left if left < limit else best
 
 
 @kernel
-def _least_left(turn: Turn, hand: Hand, limit: int, stack: np.ndarray, steps: int) -> int:
+def _least_left(turn: Turn, hand: Hand, limit: int, stack: np.ndarray) -> int:
     """The fewest points that laying `hand` can leave, or `limit` if that is no more."""
-    ends, depth = turn.ends, 0
+    ends, depth, steps = turn.ends, 0, 1
     room = count(ends.sets & ~HIGH_ACES) + 2 * (ends.low | ends.high != 0)
     _push(stack[0], hand, ends, room, as_int(0), limit)
-    while depth >= 0 and limit > 0 and steps:
-        step, steps = stack[depth], steps - 1
+    while depth >= 0 and limit > 0 and steps < MOST_STEPS:
+        step, steps = stack[depth], steps + 1
         hand = Hand(step[_ONCE], step[_TWICE], step[_JOKERS])
         ends, left = Ends(step[_LOW], step[_HIGH], step[_SETS]), step[_LEFT]
         if hand.once == 0:
@@ -170,6 +169,7 @@ def _least_left(turn: Turn, hand: Hand, limit: int, stack: np.ndarray, steps: in
             if left < limit:
                 depth += 1
                 _push(stack[depth], hand, ends, step[_ROOM] + room, left, limit)
+    stack[BUDGET] -= steps
     return limit
 
 

@@ -126,3 +126,17 @@ def test_ways_out_with_jokers_and_last_pairs(seed, moves, way_out):
     result = [wanted.play(move) for move in way_out.split(", ")][-1]
     best = analyse(game, effort=0.3)[0]
     assert [game.play(move) for move in best.line][-1]["points"] == result["points"]
+
+
+def test_a_huge_hand_is_searched_within_bounds():
+    """Taking a pile of fifty cards gives more coverings than could ever be tried."""
+    game = new_game("duizenden", 5)
+    while len(game.view(0)["pile"]) < 60 or "take" not in game.legal_moves():
+        game.play("draw")
+        game.play(game.legal_moves()[-1])
+    game.play("take")
+    game.play(game.legal_moves()[0])
+    lines = search.lines(
+        Batch.from_game(game, game.to_move, 1, 0), [*map(game.action, game.legal_moves())]
+    )
+    assert [game.play(game.move(action)) for action in lines[0]][-1]
