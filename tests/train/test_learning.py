@@ -14,6 +14,7 @@ from kaartspel.train import SelfPlayPPO, load_config
 from kaartspel.train.named import first_actor
 from kaartspel.train.ppo import backprop, loss
 from kaartspel.train.ppo.advantages import END, OPEN, gae, trajectories
+from kaartspel.train.ppo.optimizer import FlatAdam
 from kaartspel.train.runs import calibration
 
 
@@ -129,6 +130,19 @@ def test_sampling_favours_large_advantages_and_stays_unbiased():
     assert np.bincount(kept % 3) / 20_000 == pytest.approx([0.05, 0.25, 1], abs=0.01)
     assert weights == pytest.approx(np.array([60, 12, 3])[kept % 3])
     assert np.bincount(kept % 3, weights) == pytest.approx([3 * 20_000] * 3, rel=0.1)
+
+
+def test_the_optimizer_is_torchs_adam_with_clipping():
+    ours, theirs = torch.ones(50), torch.ones(50)
+    optimizer, peer = FlatAdam(ours), torch.optim.Adam([theirs], eps=1e-5, betas=(0.9, 0.99))
+    for scale in 0.01, 10, 1e-5, 0.1:
+        gradient = np.random.default_rng(int(1e5 * scale)).normal(0, scale, 50).astype(np.float32)
+        theirs.grad = torch.tensor(gradient)
+        torch.nn.utils.clip_grad_norm_([theirs], 0.5)
+        peer.step()
+        assert optimizer.descend(gradient, 0.5)
+    assert not optimizer.descend(gradient * np.nan, 0.5)
+    torch.testing.assert_close(ours, theirs, rtol=0, atol=1e-6)
 
 
 def test_every_seat_is_paid_its_own_result():

@@ -201,12 +201,8 @@ class SelfPlayPPO(MaskablePPO):
             lambda worker, it: worker.gradient(it, weight, coefficients), self.workers, minibatch
         )
         gradient, figures = (sum(rest, first) for first, *rest in zip(*shares, strict=True))
-        length = float(np.square(gradient).sum()) ** 0.5
-        if not np.isfinite(length):
+        if not self.policy.optimizer.descend(gradient, float(self.max_grad_norm)):
             raise Diverged(f"the loss became NaN or infinite at step {self.num_timesteps:,}")
-        gradient *= min(self.max_grad_norm / (length + 1e-6), 1)
-        self.policy.flat.grad = self.policy.tensor(gradient)
-        self.policy.optimizer.step()
         return figures
 
     def _average(self) -> None:

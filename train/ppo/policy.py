@@ -12,6 +12,7 @@ from kaartspel.agents.inputs import move_rows
 from kaartspel.agents.network import Actor, perceptron
 from kaartspel.agents.trained import Network
 from kaartspel.train.config import PPO
+from kaartspel.train.ppo.optimizer import FlatAdam
 
 
 class Policy(nn.Module):
@@ -34,7 +35,7 @@ class Policy(nn.Module):
         self.learned = {name: it for name, it in self.named_parameters() if it.requires_grad}
         self.flat = nn.utils.parameters_to_vector(self.learned.values()).detach()
         nn.utils.vector_to_parameters(self.flat, self.learned.values())
-        self.optimizer = torch.optim.Adam([self.flat], eps=1e-5, betas=(0.9, 0.99), fused=True)
+        self.optimizer = FlatAdam(self.flat)
 
     def by_name(self, flat: Tensor) -> dict[str, Tensor]:
         """Views of a vector that is laid out as `flat` is."""
