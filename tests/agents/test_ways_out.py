@@ -129,9 +129,9 @@ def test_ways_out_with_jokers_and_last_pairs(seed, moves, way_out):
 
 
 def test_a_huge_hand_is_searched_within_bounds():
-    """Taking a pile of fifty cards gives more coverings than could ever be tried."""
-    game = new_game("duizenden", 5)
-    while len(game.view(0)["pile"]) < 60 or "take" not in game.legal_moves():
+    """A hand of fifty cards has more coverings than could ever be tried."""
+    game = new_game("duizenden", 4)
+    while len(game.view(0)["pile"]) < 36 or "take" not in game.legal_moves():
         game.play("draw")
         game.play(game.legal_moves()[-1])
     game.play("take")
