@@ -19,7 +19,7 @@ try:
     import pyspiel
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
-        "OpenSpiel is an extra: pip install 'kaartspel[openspiel]'"
+        "OpenSpiel is an extra: pip install '.[openspiel]', in a clone"
     ) from error
 
 # A bound on the moves, and on the cards dealt, of any round. Duizenden's longest has under 3,000.
@@ -88,8 +88,10 @@ class CardState(pyspiel.State):
 
     def resample_from_infostate(self, player_id: int, sampler: Callable[[], float]) -> "CardState":
         """A state with a whole history of its own, which `player_id` cannot tell from this one."""
-        if self.round.is_waiting:
-            raise KaartspelError("resample where a player is to move, not at a chance node")
+        if self.round.is_waiting or self.round.to_move == NOBODY:
+            raise KaartspelError(
+                "resample where a player is to move, not at a chance node or the end"
+            )
         generator = np.random.default_rng(int(sampler() * 2**53))
         twin = self.get_game().new_initial_state()
         for action in resampled(self.round, player_id, generator):

@@ -115,7 +115,7 @@ def test_the_information_state_has_ones_own_cards_and_no_others():
 def test_a_resample_looks_the_same_and_owes_nothing_to_the_hidden_cards(name, rules):
     game, generator = pyspiel.load_game(f"kaartspel_{name}", rules), np.random.default_rng(0)
     history, changed = list(states(game, 0)), 0
-    for state in [*history[:: max(1, len(history) // 8)], history[-1]]:
+    for state in [*history[: -1 : max(1, len(history) // 8)], history[-2]]:
         seat = generator.integers(game.num_players())
         twin = state.resample_from_infostate(seat, generator.random)
         assert twin.information_state_string(seat) == state.information_state_string(seat)
