@@ -37,7 +37,7 @@ lint: .venv/installed-dev node_modules/installed
 node_modules/installed: package.json
 	@command -v npm || { command -v apt-get && apt-get update -qq && apt-get install -qq -y npm; } \
 	  || { echo "The page's checks need Node.js: install it, and run this again."; exit 1; }
-	npm install --silent --no-package-lock --no-audit --no-fund
+	npm install --loglevel=error --no-package-lock --no-audit --no-fund
 	touch $@
 
 # The table's tests need Chromium: the one on PATH, or Debian's, or else Playwright's own.
@@ -47,7 +47,7 @@ browser: .venv/installed-dev
 	  || $(BIN)/playwright install chromium
 
 benchmarks: .venv/installed-benchmarks
-	for name in engine tournament table strength habits training curve memory; do \
+	for name in engine tournament table stock strength habits training curve memory; do \
 	  $(BIN)/python benchmarks/$$name.py || exit; done
 
 check-package: install

@@ -141,7 +141,7 @@ def test_a_second_press_does_not_land_on_the_next_control(player):
     player.sit(game, "greedy", rounds_seen=0)
     page.evaluate(TWICE, "continue")
     player.key("keep").wait_for()
-    page.evaluate("pressAgain('keep')")
+    assert page.evaluate("pressAgain('keep'), document.querySelector('.table').dataset.version")
     player.press("switch")
     assert [it["moves"] for it in posts] == [["switch"]]
 
