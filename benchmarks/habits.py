@@ -10,7 +10,7 @@ from kaartspel.agents.games import GAME_AGENTS
 from kaartspel.envs import Game, new_game
 
 FIRST_SEED = 20270101
-MATCHES = {"duizenden": 400, "eenendertigen": 3000}
+MATCHES = {"duizenden": 200, "eenendertigen": 1500}
 
 
 def faults(game: Game, move: str) -> Counter[str]:

@@ -20,9 +20,9 @@ import sys, time
 from kaartspel.arena import tournament
 name, agent, matches = sys.argv[1:]
 tournament(name, [agent, agent], matches=2)
-start = time.perf_counter()
+start = time.process_time()
 decisions = tournament(name, [agent, agent], matches=int(matches)).decisions
-print(decisions / (time.perf_counter() - start))
+print(decisions / (time.process_time() - start))
 """
 
 

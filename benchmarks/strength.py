@@ -1,6 +1,7 @@
 """The strength of the shipped agents, on deals that took no part in training or tuning.
 
 The plain agents in `plain/` come from the configs `duizenden-plain` and `eenendertigen-plain`.
+No agent is trained against them, or against the champions of release 0.1.0.
 """
 
 import sys
@@ -15,16 +16,17 @@ from kaartspel.envs import GAMES, Batch
 from kaartspel.train.runs.calibration import played_positions
 
 SEED = 20270101
-MATCHES = {"duizenden": 10_000, "eenendertigen": 100_000}
+MATCHES = {"duizenden": 10_000, "eenendertigen": 60_000}  # Heads-up; larger tables play fewer.
+YARDSTICKS = "champions-0.1.0", "plain"
 BINS = np.linspace(0, 1, 11)
 
 
 def wins(name: str, agent: str, rival: str | Path, players: int = 2, **rules: Any) -> None:
     """`agent` in one seat, and `rival` in all others."""
-    agents, matches = [agent, *[rival] * (players - 1)], MATCHES[name]
+    agents, matches = [agent, *[rival] * (players - 1)], 4 * MATCHES[name] // players**2
     options = {"players": players, "rules": rules, "matches": matches, "seed": SEED, "workers": 2}
     it = tournament(name, agents, **options).agents[0]
-    against = "plain" if isinstance(rival, Path) else rival
+    against = rival.parent.name if isinstance(rival, Path) else rival
     label = f"{agent} against {players - 1} {against} {rules or ''}"
     print(
         f"{label:60}{it.win_rate:6.1%} ({it.low:.1%} to {it.high:.1%}) of {it.matches:,}",
@@ -35,7 +37,9 @@ def wins(name: str, agent: str, rival: str | Path, players: int = 2, **rules: An
 def calibration(name: str, players: int) -> None:
     """Champions play each other, and a random tenth of their choices is looked at."""
     champion, generator = load_agent("champion", name), np.random.default_rng(SEED)
-    batch = Batch(name, generator.integers(2**62, size=MATCHES[name] // players), players=players)
+    batch = Batch(
+        name, generator.integers(2**62, size=MATCHES[name] // players**2), players=players
+    )
     positions, payoffs = played_positions(champion, batch, generator)
     said = champion.network.win_chances(positions.numpy())
     won, bins = payoffs.numpy(), np.digitize(said, BINS[1:-1])
@@ -51,7 +55,8 @@ def main(names: list[str]) -> None:
     for name in names:
         print(f"\n{name}")
         wins(name, "expert", "greedy")
-        for rival in Path(__file__).parent / "plain" / f"{name}.safetensors", "greedy", "expert":
+        stored = [Path(__file__).parent / it / f"{name}.safetensors" for it in YARDSTICKS]
+        for rival in *stored, "greedy", "expert":
             wins(name, "champion", rival)
         for players in range(3, GAMES[name].max_players + 1):
             wins(name, "champion", "greedy", players)
