@@ -55,8 +55,8 @@ def main(*names: str) -> None:
                 small += is_costly and len(hand) <= 8 and hand.count("*") <= 1
             rounds += game.play(player.choose(game)) is not None
         print(
-            f"{name}: {every} ways out worth over {WORTH} points more declined in {ROUNDS:,} rounds; "
-            f"{small} with at most eight cards and one joker",
+            f"{name}: {every} ways out worth over {WORTH} points more declined in {ROUNDS:,} "
+            f"rounds; {small} with at most eight cards and one joker",
             flush=True,
         )
 
