@@ -16,8 +16,7 @@ from kaartspel.envs.game import Game
 from kaartspel.envs.players import Player
 from kaartspel.envs.seeds import SEEDS, checked_seed
 
-DECISIONS = 240_000  # In rollouts, at an effort of 1.
-WORLDS = 50_000  # Divided by the moves that each must be checked against.
+WEIGHING = 0.25  # The share of the work that goes into weighing the worlds.
 EFFECTIVE_WORLDS = 600  # Weights are evened out until they count for this many.
 SLIPS = 0.15  # The share of people's moves that the champion does not explain.
 STAGES = 6
@@ -69,7 +68,8 @@ class _Race:
 
     def __init__(self, game: Game, generator: np.random.Generator, effort: float) -> None:
         self.game, self.seat, self.generator = game, game.to_move or 0, generator
-        self.agents, self.budget = GAME_AGENTS[game.name], DECISIONS * effort
+        self.agents = GAME_AGENTS[game.name]
+        self.budget = effort * self.agents.search.speed(game.players - len(game.out))
         self.players = [Player(_shipped(name, game.name)) for name in ("champion", "expert")]
         self.worlds = self._likely_worlds(effort)
         actions = np.flatnonzero(game.action_mask()).tolist()
@@ -79,7 +79,7 @@ class _Race:
         self.draws, self.best = np.empty(0, np.int64), 0
 
     def run(self, included: set[int]) -> None:
-        active, spent, length = list(range(len(self.lines))), 0.0, 0.0
+        active, spent, length = list(range(len(self.lines))), WEIGHING * self.budget, 0.0
         for stage in range(STAGES + 1):
             share = max(self.budget - spent, 0) / (STAGES + 1 - stage)
             draws = int(share / length / len(active)) if stage else 0
@@ -101,7 +101,7 @@ class _Race:
 
     def _likely_worlds(self, effort: float) -> Batch:
         game, seed = self.game, int(self.generator.integers(SEEDS))
-        count = max(round(WORLDS * effort / (4 + game.moves_in_round / 3)), 200)
+        count = max(round(WEIGHING * self.budget / (2 + game.moves_in_round / 2)), 200)
         model = _shipped("champion", game.name, sample=True)
         worlds = Batch.from_game(game, self.seat, min(count, 200_000), seed, model, SLIPS)
         wanted = min(EFFECTIVE_WORLDS * max(effort, 0.1), len(worlds) / 2)

@@ -35,27 +35,27 @@ class Lookahead(Agent):
         actions = np.flatnonzero(game.action_mask()).tolist()
         if len(actions) == 1:
             return game.move(actions[0])
-        helper, rival = self._load()
-        trial = _Trial(game, helper, rival, self.generator)
-        return game.move(trial.best(actions, game.action(helper.choose(game))))
+        own_policy, rival = self._load()
+        trial = _Trial(game, own_policy, rival, self.generator)
+        return game.move(trial.best(actions, game.action(own_policy.choose(game))))
 
     def _load(self) -> tuple[Agent, Agent]:
         if self._agents is None:
             game, rival = self.rival.game, self.rival.load(0)
-            helper = load_agent(shipped_agents(game)[-1], game, 0)
-            self._agents = helper, helper if has_own_choose(rival) else rival
+            own_policy = load_agent(shipped_agents(game)[-1], game, 0)
+            self._agents = own_policy, own_policy if has_own_choose(rival) else rival
         return self._agents
 
 
 class _Trial:
     def __init__(
-        self, game: Game, helper: Agent, rival: Agent, generator: np.random.Generator
+        self, game: Game, own_policy: Agent, rival: Agent, generator: np.random.Generator
     ) -> None:
         agents, seed = GAME_AGENTS.get(game.name), int(generator.integers(SEEDS))
         self.seat, self.generator = game.to_move or 0, generator
         self.search = agents.search if agents else Search()
         self.win_chances = agents.oracle.win_chances if agents else None
-        self.players = [Player(helper, seed), Player(rival, seed, 1)]
+        self.players = [Player(own_policy, seed), Player(rival, seed, 1)]
         self.pool = Batch.from_game(game, self.seat, self.search.pool, seed, rival, SLIPS)
 
     def best(self, actions: list[int], habit: int) -> int:

@@ -34,6 +34,8 @@ class Search:
     facts: Callable[[Playouts], dict[str, np.ndarray]] = lambda playouts: {}
     # States for which this is equal play out alike.
     likeness: Callable[[np.ndarray], np.ndarray] = lambda states: states["seed"]
+    # By the players still in: about the decisions that rollouts make in a second.
+    speed: Callable[[int], float] = lambda players: 170_000
     # For `Lookahead`: the worlds that it weighs; each stage's draws, and the moves that go on;
     # and the standard errors by which a move must beat its habit.
     pool: int = 256

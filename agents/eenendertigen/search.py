@@ -18,4 +18,10 @@ def likeness(states: np.ndarray) -> np.ndarray:
     return states["hand"]
 
 
-SEARCH = Search(facts=facts, likeness=likeness, pool=1500, stages=((48, 3), (256, 0)))
+SEARCH = Search(
+    facts=facts,
+    likeness=likeness,
+    speed=lambda players: 230_000 / players,
+    pool=1500,
+    stages=((48, 3), (256, 0)),
+)

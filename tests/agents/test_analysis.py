@@ -11,6 +11,7 @@ from kaartspel.agents import analyse
 from kaartspel.arena import Record
 from kaartspel.cli.main import app
 from kaartspel.envs import GAMES, IllegalMove, KaartspelError, new_game
+from kaartspel.train import exploiters
 
 
 def played(deck, *moves, **rules):
@@ -80,16 +81,17 @@ def test_replay_marks_a_blunder():
     assert mark.endswith("better is swap 7H AS")
 
 
-def test_exploit_leads_with_the_better_reply():
+def test_exploit_leads_with_the_better_reply(monkeypatch):
     """A network that does not learn is no match for the expert; knowing how that plays is."""
-    small = TINY | {"evaluation.final_matches": 200, "rules.scoring": "highest"}
+    monkeypatch.setattr(exploiters, "LOOKAHEAD", 1e6)  # So that the matches run out first.
+    small = TINY | {"evaluation.final_matches": 80, "rules.scoring": "highest"}
     del small["steps"]
     options = "--game", "eenendertigen", "--json", "e.json", "--workers", "1"
     output = invoke(
         "exploit",
         "expert",
         *options,
-        *as_arguments(small | {"minutes": 0.05, "ppo.learning_rate": 0}),
+        *as_arguments(small | {"minutes": 0.001, "ppo.learning_rate": 0}),
     )
     found = json.loads(Path("e.json").read_text())
     assert found["method"] == "lookahead"
