@@ -1,5 +1,8 @@
+import kuhn
 import pytest
 from hypothesis import Phase, settings
+
+from kaartspel.envs import GAMES
 
 # No shrinking: a failing seed is no simpler for being small, and the search takes minutes.
 settings.register_profile(
@@ -11,6 +14,13 @@ settings.register_profile(
     phases=[Phase.explicit, Phase.generate],
 )
 settings.load_profile("seeded")
+
+KUHN = GAMES.pop(kuhn.NAME)  # Most tests count on the games that we ship.
+
+
+@pytest.fixture
+def third_game(monkeypatch):
+    monkeypatch.setitem(GAMES, kuhn.NAME, KUHN)
 
 
 @pytest.fixture(params=["duizenden", "eenendertigen"])

@@ -23,7 +23,7 @@ from kaartspel.envs.loops import (
 from kaartspel.envs.seeds import mix, shuffle
 from kaartspel.envs.spec import GameSpec, Settings
 
-PACK = Pack("JQK", suits="S")
+NAME, PACK = "kuhn", Pack("JQK", suits="S")
 MOVES = ["check", "bet", "fold", "call"]
 CHECK, BET, FOLD, CALL, ACTIONS = range(5)
 STATE = np.dtype(
@@ -119,7 +119,7 @@ def table(view):
 
 register_game(
     GameSpec(
-        name="kuhn",
+        name=NAME,
         version=0,
         settings=KuhnSettings,
         max_players=2,

@@ -190,7 +190,9 @@ def test_with_a_hand_of_jokers_only_joker_moves_share_a_row():
 def test_a_saved_encoder_keeps_its_features_when_more_are_added(monkeypatch):
     table, encoder, parts = Table("eenendertigen", 2), MoveFeatures(), GAME_AGENTS["eenendertigen"]
     with monkeypatch.context() as earlier:
-        fewer = dataclasses.replace(parts.features, move=parts.features.move[["gain", "passes"]])
+        fewer = dataclasses.replace(
+            parts.features, move=parts.features.move[["gain", "passes"]], more=None
+        )
         earlier.setitem(GAME_AGENTS, table.game, dataclasses.replace(parts, features=fewer))
         space = encoder.space(table)
     game = new_game(table.game, 0)

@@ -99,9 +99,7 @@ def test_a_damaged_match_is_named_and_a_new_one_dealt(play):
     assert "round 1: you to move" in output
 
 
-def test_a_game_with_no_champion_and_no_web_view_is_played_here(play):
-    import kuhn  # noqa: F401
-
+def test_a_game_with_no_champion_and_no_web_view_is_played_here(play, third_game):
     lobby = Lobby("kuhn")
     output = play(lobby, "hint\n1\n1\n")
     assert "there are no hints" in output
