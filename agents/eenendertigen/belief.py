@@ -57,20 +57,14 @@ def is_done(o: Struct, seat: int) -> bool:
 @kernel
 def guess(o: Struct, seat: int, unseen: int, w: Struct) -> None:
     """Fill `w.guesses` for `seat`. The same observation always gives the same guesses."""
-    size = list_candidates(read_set(o.known[seat]), unseen, seat, w)
+    size = _list_candidates(read_set(o.known[seat]), unseen, seat, w)
     left = read_set(o.passed_on[seat]) & read_set(o.pot)
     total = 0.0
     for i in range(size):
         hand = w.candidates[i, 0], w.candidates[i, 1], w.candidates[i, 2]
-        total += likelihood(o, seat, hand, left)
+        total += _likelihood(o, seat, hand, left)
         w.running[i] = total
-    keep_guesses(w, size)
-
-
-@kernel
-def keep_guesses(w: Struct, size: int) -> None:
-    """Evenly spread over the candidates' `running` weight."""
-    i, total = 0, w.running[size - 1]
+    i = 0
     for slot in range(GUESSES):
         while i < size - 1 and w.running[i] < (slot + 0.5) / GUESSES * total:
             i += 1
@@ -79,7 +73,7 @@ def keep_guesses(w: Struct, size: int) -> None:
 
 
 @kernel
-def list_candidates(known: int, unseen: int, seat: int, w: Struct) -> int:
+def _list_candidates(known: int, unseen: int, seat: int, w: Struct) -> int:
     """Every hand that holds the `known` cards, or a sample when none is known."""
     cards, rest = count(unseen), unseen
     for i in range(cards):
@@ -119,7 +113,7 @@ def _three_of(cards: np.ndarray, size: int, noise: int) -> Trio:
 
 
 @kernel
-def likelihood(o: Struct, seat: int, hand: Trio, left: int) -> float:
+def _likelihood(o: Struct, seat: int, hand: Trio, left: int) -> float:
     """How well `hand` explains the last move of `seat`, which left the cards `left` in the pot."""
     value = worth(hand)
     if not left and seat != o.passer:
@@ -133,9 +127,9 @@ def likelihood(o: Struct, seat: int, hand: Trio, left: int) -> float:
             before = replaced(hand, slot, given)
     if seat == o.passer:
         swapped = _LIKELIHOOD[max(best_with(before, taken) - value, 0)] if taken >= 0 else 1.0
-        return _PASSES[value] * swapped * _LIKELIHOOD[best_of(hand, left, value) - value]
+        return _PASSES[value] * swapped * _LIKELIHOOD[_best_of(hand, left, value) - value]
     best = best_with(before, taken) if taken >= 0 and has(_as_set(hand), taken) else value
-    best = best_of(before, left & ~_as_set(before), max(best, worth(before)))
+    best = _best_of(before, left & ~_as_set(before), max(best, worth(before)))
     return _LIKELIHOOD[max(best - value, 0)]
 
 
@@ -145,7 +139,7 @@ def _as_set(hand: Trio) -> int:
 
 
 @kernel
-def best_of(hand: Trio, cards: int, best: int) -> int:
+def _best_of(hand: Trio, cards: int, best: int) -> int:
     while cards:
         best = max(best, best_with(hand, lowest(cards)))
         cards &= cards - 1

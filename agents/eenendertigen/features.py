@@ -7,15 +7,15 @@ A move is `wasteful` if it passes up a 31, or a better hand as the round's last 
 
 import numpy as np
 
-from kaartspel.agents.eenendertigen import belief, odds, reading
-from kaartspel.agents.eenendertigen.belief import SCRATCH
+from kaartspel.agents.eenendertigen import belief
+from kaartspel.agents.eenendertigen.belief import GUESSES, SCRATCH
 from kaartspel.agents.eenendertigen.hands import (
     Trio,
     after,
+    best_from,
     best_with,
     read_slots,
-    scaled,
-    shape,
+    replaced,
     worth,
 )
 from kaartspel.agents.features import Features, named_floats
@@ -35,27 +35,21 @@ from kaartspel.envs.eenendertigen.state import (
 from kaartspel.envs.jit import Struct, as_int, entry, kernel
 from kaartspel.envs.vectors import clear, read_set
 
-POSITION = named_floats(
-    """
+POSITION = named_floats("""
     blind last_lap heads_up players still_to_move highest_wins always_wash swap_all
     laps first_lap laps_left is_dealer worth pot_worth
     next_known next_worth
     next_spread next_suited next_pair next_gave next_took next_same_suit others_lowest
     others_highest lives next_lives fewest_lives last_life odds
-""",
-    reading.POSITION,
-)
-MOVE = named_floats(
-    """
+""")
+MOVE = named_floats("""
     passes swap_all worth gain makes_31 suited_two suited_three pair given taken
     ahead_now ahead_reply next_makes_31 next_gain safe_reply best_reply outs_31 average_draw
     strong ace_pair ace_held spare pot_best pot_second pot_31s known_31s pot_worth
     tied_reply ahead_later next_drop_gain next_drop_31 next_blocks others_make_31 safe_now
     given_suit_known given_rank_known given_refused taken_suit_known undoes reveals dirties
     wasteful
-""",
-    reading.MOVE,
-)
+""")
 
 PATIENCE = 4  # Laps, after which more swaps count as going in circles,
 CIRCLING = 0.05  # and each is this wasteful.
@@ -70,7 +64,7 @@ def describe(
     moves: np.ndarray,
 ) -> None:
     scratch = np.empty(1, SCRATCH)  # Indexed in the loop: a record does not keep its array alive.
-    replies = np.empty(odds.REPLIES, np.int64)
+    replies = np.empty((GUESSES, 7), np.int64)
     clear(positions)
     clear(moves)
     for i in range(len(observations)):
@@ -88,6 +82,11 @@ def describe(
 def life_weight(lives: int) -> float:
     """Chances of winning are roughly in proportion to this."""
     return lives**1.8
+
+
+@kernel
+def _scaled(halves: float) -> float:
+    return (halves - 44) / 14
 
 
 @kernel
@@ -116,17 +115,24 @@ def _cards(
     rival, known = belief.next_seat(o), 0
     for seat in range(1, o.players):
         known |= read_set(o.known[seat])
-    p.worth, p.pot_worth = scaled(o.worth + 0.0), scaled(worth(pot) + 0.0)
+    p.worth, p.pot_worth = _scaled(o.worth + 0.0), _scaled(worth(pot) + 0.0)
+    p.others_lowest, p.others_highest = 9, -9
     _last_swap(o, rival, p)
     for move in range(len(actions)):
         _own_hand(o, hand, pot, actions[move], unseen, known, moves[move])
         _signals(o, hand, pot, actions[move], rival, moves[move])
-    odds.begin(p, moves)
+        moves[move].safe_reply = moves[move].safe_now = moves[move].best_reply = 1
     for seat in range(1, o.players):
         if o.lives[seat]:
             belief.guess(o, seat, unseen, w)
-            odds.face(o, seat, w.guesses, actions, p, moves, replies)
-    odds.finish(moves)
+            _weigh(hand, pot, belief.is_done(o, seat), w.guesses, replies)
+            _guessed_worth(replies, seat == rival, w.guesses, p)
+            for move in range(len(actions)):
+                _compare(hand, pot, actions[move], replies, seat == rival, moves[move])
+            if seat == rival and o.phase != LAST_LAP:
+                _look_ahead(hand, pot, actions, w.guesses, replies, moves)
+    for m in moves:  # So far these were the chances of beating nobody.
+        m.safe_reply, m.safe_now = 1 - m.safe_reply, 1 - m.safe_now
 
 
 @kernel
@@ -153,21 +159,29 @@ def _last_swap(o: Struct, rival: int, p: Struct) -> None:
 
 
 @kernel
+def _shape(hand: Trio) -> tuple[int, int]:
+    """How many of the hand's three pairs of cards share a suit, and how many a rank."""
+    a, b, c = hand
+    suited = (a // RANKS == b // RANKS) + (a // RANKS == c // RANKS) + (b // RANKS == c // RANKS)
+    return suited, (a % RANKS == b % RANKS) + (a % RANKS == c % RANKS) + (b % RANKS == c % RANKS)
+
+
+@kernel
 def _own_hand(
     o: Struct, hand: Trio, pot: Trio, action: int, unseen: int, known: int, m: Struct
 ) -> None:
     hand, pot = after(hand, pot, action)
-    value, (suited, pairs) = worth(hand), shape(hand)
+    value, (suited, pairs) = worth(hand), _shape(hand)
     m.passes, m.swap_all = action in (PASS, SWAP_ALL), action == SWAP_ALL
-    m.worth, m.gain, m.makes_31 = scaled(value + 0.0), (value - o.worth) / 14, value >= THIRTY_ONE
+    m.worth, m.gain, m.makes_31 = _scaled(value + 0.0), (value - o.worth) / 14, value >= THIRTY_ONE
     m.suited_two, m.suited_three, m.pair = suited == 1, suited == 3, pairs > 0
-    m.strong, m.pot_worth = max(value - 52, 0) / 6, scaled(worth(pot) + 0.0)
+    m.strong, m.pot_worth = max(value - 52, 0) / 6, _scaled(worth(pot) + 0.0)
     aces = (hand[0] % RANKS == ACE) + (hand[1] % RANKS == ACE) + (hand[2] % RANKS == ACE)
     m.ace_pair, m.ace_held = aces >= 2, aces > 0
     m.spare = (POINTS[hand[0]] + POINTS[hand[1]] + POINTS[hand[2]] - value / 2) / 10
     a, b, c = best_with(hand, pot[0]), best_with(hand, pot[1]), best_with(hand, pot[2])
-    m.pot_best = scaled(max(a, b, c) + 0.0)
-    m.pot_second = scaled(a + b + c - max(a, b, c) - min(a, b, c) + 0.0)
+    m.pot_best = _scaled(max(a, b, c) + 0.0)
+    m.pot_second = _scaled(a + b + c - max(a, b, c) - min(a, b, c) + 0.0)
     m.pot_31s = (a >= THIRTY_ONE) + (b >= THIRTY_ONE) + (c >= THIRTY_ONE)
     m.dirties = (
         o.always_wash and 1 << pot[0] % RANKS | 1 << pot[1] % RANKS | 1 << pot[2] % RANKS == 7
@@ -200,4 +214,98 @@ def _signals(o: Struct, hand: Trio, pot: Trio, action: int, rival: int, m: Struc
     m.reveals = not o.known[0, given]
 
 
-FEATURES = Features(EENENDERTIGEN, POSITION, MOVE, describe, reading)
+@kernel
+def _weigh(hand: Trio, pot: Trio, is_done: bool, guesses: np.ndarray, replies: np.ndarray) -> None:
+    """For each guess: its worth with each card of the pot, with each of our hand, and as it is."""
+    for i in range(GUESSES):
+        theirs = belief.guessed(guesses, i)
+        value = replies[i, 6] = worth(theirs)
+        for slot in range(3):
+            replies[i, slot] = value if is_done else best_with(theirs, pot[slot])
+            replies[i, 3 + slot] = value if is_done else best_with(theirs, hand[slot])
+
+
+@kernel
+def _guessed_worth(replies: np.ndarray, is_next: bool, guesses: np.ndarray, p: Struct) -> None:
+    total = squares = suited = pairs = 0
+    for i in range(GUESSES):
+        total, squares = total + replies[i, 6], squares + replies[i, 6] ** 2
+        shape = _shape(belief.guessed(guesses, i))
+        suited, pairs = suited + (shape[0] == 3), pairs + (shape[1] > 0)
+    mean = total / GUESSES
+    p.others_lowest = min(p.others_lowest, _scaled(mean))
+    p.others_highest = max(p.others_highest, _scaled(mean))
+    if is_next:
+        p.next_worth, p.next_spread = (
+            _scaled(mean),
+            np.sqrt(max(squares / GUESSES - mean**2, 0)) / 8,
+        )
+        p.next_suited, p.next_pair = suited / GUESSES, pairs / GUESSES
+
+
+@kernel
+def _compare(
+    hand: Trio, pot: Trio, action: int, replies: np.ndarray, is_next: bool, m: Struct
+) -> None:
+    value = worth(after(hand, pot, action)[0])
+    _, (a, b, c) = after((3, 4, 5), (0, 1, 2), action)  # The columns of the cards left in the pot.
+    now = ahead = tied = calls = gain = 0
+    for i in range(GUESSES):
+        reply = max(replies[i, 6], replies[i, a], replies[i, b], replies[i, c])
+        now += (value > replies[i, 6]) + (value >= replies[i, 6])
+        ahead, tied = ahead + (value > reply), tied + (value == reply)
+        calls, gain = calls + (reply >= THIRTY_ONE), gain + reply - replies[i, 6]
+    m.safe_now *= 1 - now / 2 / GUESSES
+    m.safe_reply *= 1 - ahead / GUESSES
+    m.best_reply *= (ahead + tied / 2) / GUESSES
+    if is_next:
+        m.ahead_now, m.ahead_reply = now / GUESSES - 1, (2 * ahead + tied) / GUESSES - 1
+        m.tied_reply, m.next_makes_31 = 2 * tied / GUESSES, 2 * calls / GUESSES
+        m.next_gain = gain / GUESSES / 8
+    else:
+        m.others_make_31 += calls / GUESSES
+
+
+@kernel
+def _look_ahead(
+    hand: Trio,
+    pot: Trio,
+    actions: np.ndarray,
+    guesses: np.ndarray,
+    replies: np.ndarray,
+    moves: np.ndarray,
+) -> None:
+    """Let the next player make their best swap, and see what the pot then offers us."""
+    for move in range(len(actions)):
+        if actions[move] < FIRST_SWAP:
+            continue
+        mine, left = after(hand, pot, actions[move])
+        _, columns = after((3, 4, 5), (0, 1, 2), actions[move])
+        value, offered = worth(mine), best_from(mine, left)
+        ahead = gain = calls = blocks = 0
+        for i in range(0, GUESSES, 2):
+            slot = 0
+            for other in (1, 2):
+                slot = other if replies[i, columns[other]] > replies[i, columns[slot]] else slot
+            reply, best = max(replies[i, columns[slot]], replies[i, 6]), offered
+            if reply >= THIRTY_ONE:
+                best = value
+            elif reply > replies[i, 6]:
+                dropped = _dropped(belief.guessed(guesses, i), left[slot], reply)
+                best = best_from(mine, replaced(left, slot, dropped))
+            ahead += (best > reply) + (best >= reply)
+            gain, calls = gain + best - value, calls + (best >= THIRTY_ONE)
+            blocks += best < offered
+        m, tried = moves[move], GUESSES // 2
+        m.ahead_later, m.next_drop_gain = ahead / tried - 1, gain / tried / 10
+        m.next_drop_31, m.next_blocks = calls / tried, blocks / tried
+
+
+@kernel
+def _dropped(hand: Trio, taken: int, value: int) -> int:
+    """The card that goes when `taken` brings `hand` to `value`."""
+    a, b, c = hand
+    return a if worth((b, c, taken)) == value else b if worth((a, c, taken)) == value else c
+
+
+FEATURES = Features(EENENDERTIGEN, POSITION, MOVE, describe)
