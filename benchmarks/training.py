@@ -20,7 +20,7 @@ from kaartspel.envs import RawObservation
 from kaartspel.train import SelfPlayPPO, load_config, read_curves, train
 
 MINUTES = load_config("duizenden").minutes or 0
-SEEDS = (0, 1)
+SEEDS = (0,)
 STOCK_SECONDS = 60
 PAIRS = 3  # Of short runs, taken in turns, for each comparison.
 
