@@ -9,7 +9,7 @@ import numpy as np
 from kaartspel.agents.blueprint import CHANCE_LAYERS
 from kaartspel.agents.features import Choices
 from kaartspel.agents.inputs import Inputs
-from kaartspel.agents.products import add_product, padded
+from kaartspel.agents.products import LANES, add_product, padded
 from kaartspel.envs.errors import KaartspelError
 from kaartspel.envs.jit import entry
 
@@ -121,7 +121,8 @@ def forward(
                     index = position = position + 1
                 for column in range(width):
                     y[row, column] = source[index, column]
-            add_product(x, block[1:], y, terms, layer == 0)
+            # A ReLU leaves many zeros too, but a narrow layer is quicker than looking for them.
+            add_product(x, block[1:], y, terms, width > LANES)
             flat = y.reshape(-1)
             for i in range(len(flat) if layer < len(sizes) - 2 else 0):
                 flat[i] = max(flat[i], np.float32(0))

@@ -16,7 +16,7 @@ from kaartspel.envs import GAMES, Batch
 from kaartspel.train.runs.calibration import played_positions
 
 SEED = 20270101
-MATCHES = {"duizenden": 10_000, "eenendertigen": 60_000}  # Heads-up; larger tables play fewer.
+MATCHES = {"duizenden": 10_000, "eenendertigen": 100_000}  # Heads-up; larger tables play fewer.
 YARDSTICKS = "champions-0.1.0", "plain"
 BINS = np.linspace(0, 1, 11)
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from kaartspel.envs.bits import count
 from kaartspel.envs.duizenden.state import JOKER, POINTS, QUEEN_OF_SPADES, RANKS
-from kaartspel.envs.jit import as_int, kernel
+from kaartspel.envs.jit import as_int, inlined, kernel
 from kaartspel.envs.vectors import flagged
 
 _SUITS = 0x0001_0001_0001_0001
@@ -175,7 +175,7 @@ def takeable(hand: Hand, ends: Ends, hand_size: int) -> int:
     return outs(hand.once)
 
 
-@kernel
+@inlined
 def _lay_runs(hand: Hand, ends: Ends) -> Hand:
     cards = hand.once
     up, down = cards & ends.high, cards & ends.low
@@ -184,7 +184,7 @@ def _lay_runs(hand: Hand, ends: Ends) -> Hand:
     return minus(hand, cards & _run_outs(cards) | both_aces(up | down), 0)
 
 
-@kernel
+@inlined
 def _lay_sets(hand: Hand, ends: Ends) -> Hand:
     return minus(hand, hand.once & (_set_outs(hand.once) | ends.sets), 0)
 
@@ -198,16 +198,18 @@ def _dearest(cards: int) -> int:
 @kernel
 def lay_naturals(hand: Hand, ends: Ends) -> Hand:
     """What is left after laying without jokers: the better of runs first and sets first."""
+    if not hand.once & (outs(hand.once) | fitting(ends)):
+        return hand
     no_ends = Ends(0, 0, 0)
     runs_first = _lay_sets(_lay_runs(hand, ends), ends)
-    if runs_first.once == hand.once and runs_first.twice == hand.twice:
-        return hand
     sets_first = _lay_runs(_lay_sets(hand, ends), ends)
-    rest = runs_first if points(runs_first) <= points(sets_first) else sets_first
-    return _lay_sets(_lay_runs(rest, no_ends), no_ends) if hand.twice else rest
+    is_better = runs_first != sets_first and points(sets_first) < points(runs_first)
+    rest = sets_first if is_better else runs_first
+    has_more = hand.twice and rest.once & outs(rest.once)
+    return _lay_sets(_lay_runs(rest, no_ends), no_ends) if has_more else rest
 
 
-@kernel
+@inlined
 def lay_jokers(rest: Hand, has_meld: bool) -> Hand:
     """What is left after each joker has gone down with the dearest pair that it completes."""
     while rest.jokers:
@@ -218,7 +220,7 @@ def lay_jokers(rest: Hand, has_meld: bool) -> Hand:
     return rest
 
 
-@kernel
+@inlined
 def plan(hand: Hand, ends: Ends) -> Plan:
     """A good way to lay the whole hand; not always the best one."""
     rest = lay_naturals(hand, ends)

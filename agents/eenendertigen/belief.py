@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from kaartspel.agents.eenendertigen.hands import Trio, best_with, replaced, worth
+from kaartspel.agents.eenendertigen.hands import Trio, best_with, worth
 from kaartspel.envs.bits import count, has, lowest
 from kaartspel.envs.eenendertigen.state import CARDS, LAST_LAP, THIRTY_ONE
-from kaartspel.envs.jit import Struct, kernel
+from kaartspel.envs.jit import Struct, inlined, kernel
 from kaartspel.envs.seeds import mix
 from kaartspel.envs.vectors import read_set
 
@@ -101,7 +101,7 @@ def _add(w: Struct, size: int, hand: Trio) -> int:
     return size + 1
 
 
-@kernel
+@inlined
 def _three_of(cards: np.ndarray, size: int, noise: int) -> Trio:
     a = (noise & 0xFFFF) * size >> 16
     b = (noise >> 16 & 0xFFFF) * (size - 1) >> 16
@@ -112,7 +112,7 @@ def _three_of(cards: np.ndarray, size: int, noise: int) -> Trio:
     return cards[a], cards[b], cards[c]
 
 
-@kernel
+@inlined
 def _likelihood(o: Struct, seat: int, hand: Trio, left: int) -> float:
     """How well `hand` explains the last move of `seat`, which left the cards `left` in the pot."""
     value = worth(hand)
@@ -121,10 +121,12 @@ def _likelihood(o: Struct, seat: int, hand: Trio, left: int) -> float:
     if value >= THIRTY_ONE and (o.phase != LAST_LAP or seat <= o.passer):
         return 1e-9  # They would have called verbied.
     given, taken = o.last_swaps[seat, 0] - 1, o.last_swaps[seat, 1] - 1
-    before = hand
-    for slot in range(3):
-        if hand[slot] == taken:
-            before = replaced(hand, slot, given)
+    a, b, c = hand
+    before = (
+        (given if a == taken else a),
+        (given if b == taken else b),
+        (given if c == taken else c),
+    )
     if seat == o.passer:
         swapped = _LIKELIHOOD[max(best_with(before, taken) - value, 0)] if taken >= 0 else 1.0
         return _PASSES[value] * swapped * _LIKELIHOOD[_best_of(hand, left, value) - value]
@@ -138,7 +140,7 @@ def _as_set(hand: Trio) -> int:
     return 1 << hand[0] | 1 << hand[1] | 1 << hand[2]
 
 
-@kernel
+@inlined
 def _best_of(hand: Trio, cards: int, best: int) -> int:
     while cards:
         best = max(best, best_with(hand, lowest(cards)))

@@ -15,16 +15,16 @@ from kaartspel.agents.eenendertigen.hands import (
     best_from,
     best_with,
     read_slots,
-    replaced,
     worth,
 )
 from kaartspel.agents.features import Features, named_floats
-from kaartspel.envs.bits import count, has, lowest
+from kaartspel.envs.bits import count, has
 from kaartspel.envs.eenendertigen.spec import EENENDERTIGEN
 from kaartspel.envs.eenendertigen.state import (
     ACE,
     BLIND,
     FIRST_SWAP,
+    HALVES,
     LAST_LAP,
     PASS,
     POINTS,
@@ -64,7 +64,7 @@ def describe(
     moves: np.ndarray,
 ) -> None:
     scratch = np.empty(1, SCRATCH)  # Indexed in the loop: a record does not keep its array alive.
-    replies = np.empty((GUESSES, 7), np.int64)
+    replies = np.empty((7, GUESSES), np.int32)
     clear(positions)
     clear(moves)
     for i in range(len(observations)):
@@ -186,13 +186,13 @@ def _own_hand(
     m.dirties = (
         o.always_wash and 1 << pot[0] % RANKS | 1 << pot[1] % RANKS | 1 << pot[2] % RANKS == 7
     )
-    cards, gain, outs, known_outs = unseen | known, 0, 0, 0
-    while cards and o.phase != LAST_LAP:
-        best, is_unseen = best_with(hand, lowest(cards)), has(unseen, lowest(cards))
+    gain = outs = known_outs = 0
+    rows = HALVES[hand[1], hand[2]], HALVES[hand[0], hand[2]], HALVES[hand[0], hand[1]]
+    for card in range(len(rows[0]) if o.phase != LAST_LAP else 0):
+        best, is_unseen = max(rows[0][card], rows[1][card], rows[2][card]), has(unseen, card)
         gain += max(best - value, 0) * is_unseen
-        outs += best >= THIRTY_ONE - 1 and is_unseen
-        known_outs += best >= THIRTY_ONE - 1 and not is_unseen
-        cards &= cards - 1
+        outs += (best >= THIRTY_ONE - 1) & is_unseen
+        known_outs += (best >= THIRTY_ONE - 1) & has(known, card)
     m.average_draw, m.outs_31, m.known_31s = gain / max(count(unseen), 1) / 4, outs / 3, known_outs
 
 
@@ -219,17 +219,17 @@ def _weigh(hand: Trio, pot: Trio, is_done: bool, guesses: np.ndarray, replies: n
     """For each guess: its worth with each card of the pot, with each of our hand, and as it is."""
     for i in range(GUESSES):
         theirs = belief.guessed(guesses, i)
-        value = replies[i, 6] = worth(theirs)
+        value = replies[6, i] = worth(theirs)
         for slot in range(3):
-            replies[i, slot] = value if is_done else best_with(theirs, pot[slot])
-            replies[i, 3 + slot] = value if is_done else best_with(theirs, hand[slot])
+            replies[slot, i] = value if is_done else best_with(theirs, pot[slot])
+            replies[3 + slot, i] = value if is_done else best_with(theirs, hand[slot])
 
 
 @kernel
 def _guessed_worth(replies: np.ndarray, is_next: bool, guesses: np.ndarray, p: Struct) -> None:
     total = squares = suited = pairs = 0
     for i in range(GUESSES):
-        total, squares = total + replies[i, 6], squares + replies[i, 6] ** 2
+        total, squares = total + replies[6, i], squares + replies[6, i] ** 2
         shape = _shape(belief.guessed(guesses, i))
         suited, pairs = suited + (shape[0] == 3), pairs + (shape[1] > 0)
     mean = total / GUESSES
@@ -249,12 +249,13 @@ def _compare(
 ) -> None:
     value = worth(after(hand, pot, action)[0])
     _, (a, b, c) = after((3, 4, 5), (0, 1, 2), action)  # The columns of the cards left in the pot.
+    held, first, second, third = replies[6], replies[a], replies[b], replies[c]
     now = ahead = tied = calls = gain = 0
-    for i in range(GUESSES):
-        reply = max(replies[i, 6], replies[i, a], replies[i, b], replies[i, c])
-        now += (value > replies[i, 6]) + (value >= replies[i, 6])
+    for i in range(len(held)):  # Without branches, so that it runs on vectors.
+        reply = max(held[i], first[i], second[i], third[i])
+        now += (value > held[i]) + (value >= held[i])
         ahead, tied = ahead + (value > reply), tied + (value == reply)
-        calls, gain = calls + (reply >= THIRTY_ONE), gain + reply - replies[i, 6]
+        calls, gain = calls + (reply >= THIRTY_ONE), gain + reply - held[i]
     m.safe_now *= 1 - now / 2 / GUESSES
     m.safe_reply *= 1 - ahead / GUESSES
     m.best_reply *= (ahead + tied / 2) / GUESSES
@@ -282,17 +283,18 @@ def _look_ahead(
         mine, left = after(hand, pot, actions[move])
         _, columns = after((3, 4, 5), (0, 1, 2), actions[move])
         value, offered = worth(mine), best_from(mine, left)
+        kept = best_with(mine, left[0]), best_with(mine, left[1]), best_with(mine, left[2])
         ahead = gain = calls = blocks = 0
         for i in range(0, GUESSES, 2):
-            slot = 0
-            for other in (1, 2):
-                slot = other if replies[i, columns[other]] > replies[i, columns[slot]] else slot
-            reply, best = max(replies[i, columns[slot]], replies[i, 6]), offered
+            a, b, c = replies[columns[0], i], replies[columns[1], i], replies[columns[2], i]
+            reply, best = as_int(max(a, b, c, replies[6, i])), offered
             if reply >= THIRTY_ONE:
                 best = value
-            elif reply > replies[i, 6]:
-                dropped = _dropped(belief.guessed(guesses, i), left[slot], reply)
-                best = best_from(mine, replaced(left, slot, dropped))
+            elif reply > replies[6, i]:
+                taken = left[0] if a == reply else left[1] if b == reply else left[2]
+                dropped = _dropped(belief.guessed(guesses, i), taken, reply)
+                best = max(value, best_with(mine, dropped), kept[0] * (taken != left[0]))
+                best = max(best, kept[1] * (taken != left[1]), kept[2] * (taken != left[2]))
             ahead += (best > reply) + (best >= reply)
             gain, calls = gain + best - value, calls + (best >= THIRTY_ONE)
             blocks += best < offered

@@ -3,7 +3,7 @@
 import numpy as np
 
 from kaartspel.envs.eenendertigen.state import FIRST_SWAP, HALVES, SWAP_ALL
-from kaartspel.envs.jit import as_int, kernel
+from kaartspel.envs.jit import as_int, inlined, kernel
 
 Trio = tuple[int, int, int]
 
@@ -25,14 +25,14 @@ def replaced(hand: Trio, slot: int, card: int) -> Trio:
     return (card if slot == 0 else a), (card if slot == 1 else b), (card if slot == 2 else c)
 
 
-@kernel
+@inlined
 def best_with(hand: Trio, card: int) -> int:
     """The most that taking `card` can make of `hand`."""
     a, b, c = hand
     return max(worth((b, c, card)), worth((a, c, card)), worth((a, b, card)))
 
 
-@kernel
+@inlined
 def best_from(hand: Trio, pot: Trio) -> int:
     """The most that one turn can make of `hand`, standing pat included."""
     return max(
@@ -40,7 +40,7 @@ def best_from(hand: Trio, pot: Trio) -> int:
     )
 
 
-@kernel
+@inlined
 def after(hand: Trio, pot: Trio, action: int) -> tuple[Trio, Trio]:
     """The hand and the pot after `action`."""
     if action < FIRST_SWAP:
