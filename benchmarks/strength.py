@@ -16,14 +16,19 @@ from kaartspel.envs import GAMES, Batch
 from kaartspel.train.runs.calibration import played_positions
 
 SEED = 20270101
-MATCHES = {"duizenden": 10_000, "eenendertigen": 100_000}  # Heads-up; larger tables play fewer.
+MATCHES = {"duizenden": 10_000, "eenendertigen": 100_000}
 YARDSTICKS = "champions-0.1.0", "plain"
 BINS = np.linspace(0, 1, 11)
 
 
+def matches_at(name: str, players: int) -> int:
+    """Large Duizenden tables play long, and their results are clear sooner."""
+    return 4 * MATCHES[name] // players**2 if name == "duizenden" else MATCHES[name]
+
+
 def wins(name: str, agent: str, rival: str | Path, players: int = 2, **rules: Any) -> None:
     """`agent` in one seat, and `rival` in all others."""
-    agents, matches = [agent, *[rival] * (players - 1)], 4 * MATCHES[name] // players**2
+    agents, matches = [agent, *[rival] * (players - 1)], matches_at(name, players)
     options = {"players": players, "rules": rules, "matches": matches, "seed": SEED, "workers": 2}
     it = tournament(name, agents, **options).agents[0]
     against = rival.parent.name if isinstance(rival, Path) else rival
@@ -38,7 +43,11 @@ def calibration(name: str, players: int) -> None:
     """Champions play each other, and a random tenth of their choices is looked at."""
     champion, generator = load_agent("champion", name), np.random.default_rng(SEED)
     batch = Batch(
-        name, generator.integers(2**62, size=MATCHES[name] // players**2), players=players
+        name,
+        generator.integers(
+            2**62, size=matches_at(name, players) // (4 if name == "duizenden" else players)
+        ),
+        players=players,
     )
     positions, payoffs = played_positions(champion, batch, generator)
     said = champion.network.win_chances(positions.numpy())
