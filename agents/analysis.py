@@ -8,7 +8,7 @@ import numpy as np
 
 from kaartspel.agents.games import GAME_AGENTS
 from kaartspel.agents.loading import load_agent
-from kaartspel.agents.rollouts import Playouts, Rollout, systematic
+from kaartspel.agents.rollouts import Playouts, Rollout, evened, systematic
 from kaartspel.envs.agent import Agent
 from kaartspel.envs.batch import Batch
 from kaartspel.envs.errors import IllegalMove, KaartspelError, quoted
@@ -105,11 +105,7 @@ class _Race:
         model = _shipped("champion", game.name, sample=True)
         worlds = Batch.from_game(game, self.seat, min(count, 200_000), seed, model, SLIPS)
         wanted = min(EFFECTIVE_WORLDS * max(effort, 0.1), len(worlds) / 2)
-        weights = worlds.weights
-        for _ in range(30):
-            if weights.sum() ** 2 < wanted * (weights**2).sum():
-                weights = weights**0.85
-        worlds.weights = weights / weights.sum()
+        worlds.weights = evened(worlds.weights, wanted)
         return worlds
 
     def _play(self, active: list[int], count: int) -> np.ndarray:

@@ -7,14 +7,14 @@ import numpy as np
 from kaartspel.agents.games import GAME_AGENTS
 from kaartspel.agents.loading import load_agent, shipped_agents
 from kaartspel.agents.portable import PortableAgent
-from kaartspel.agents.rollouts import Rollout, Search, systematic
+from kaartspel.agents.rollouts import Rollout, Search, evened, systematic
 from kaartspel.envs.agent import Agent
 from kaartspel.envs.batch import Batch
 from kaartspel.envs.game import Game
 from kaartspel.envs.players import Player, has_own_choose
 from kaartspel.envs.seeds import SEEDS
 
-SLIPS = 1e-4
+FEW_SLIPS, MANY_SLIPS = 1e-4, 0.3
 
 
 class Lookahead(Agent):
@@ -56,7 +56,10 @@ class _Trial:
         self.search = agents.search if agents else Search()
         self.win_chances = agents.oracle.win_chances if agents else None
         self.players = [Player(own_policy, seed), Player(rival, seed, 1)]
-        self.pool = Batch.from_game(game, self.seat, self.search.pool, seed, rival, SLIPS)
+        slips = FEW_SLIPS if self.search.is_exhaustive else MANY_SLIPS
+        self.pool = Batch.from_game(game, self.seat, self.search.pool, seed, rival, slips)
+        if not self.search.is_exhaustive:
+            self.pool.weights = evened(self.pool.weights, len(self.pool) / 2)
 
     def best(self, actions: list[int], habit: int) -> int:
         """`habit`, unless another move does better by more than luck would explain."""
@@ -66,7 +69,8 @@ class _Trial:
             worlds = self._worlds(draws)
             gains = (chances := self._play(worlds, lines)) - chances[0]
             means = gains @ worlds.weights
-            errors = np.sqrt((gains - means[:, None]) ** 2 @ worlds.weights / draws)
+            shares = 1 / draws if self.search.is_exhaustive else worlds.weights
+            errors = np.sqrt((gains - means[:, None]) ** 2 @ (worlds.weights * shares))
             order = np.argsort(-means[1:], kind="stable")[:kept] + 1
             order = order[means[order] + 2 * errors[order] > 0]
             pick = lines[int(np.argmax(means - self.search.caution * errors))][0]

@@ -39,6 +39,8 @@ class Search:
     # For `Lookahead`: the worlds that it weighs; each stage's draws, and the moves that go on;
     # and the standard errors by which a move must beat its habit.
     pool: int = 256
+    # Whether the pool holds nearly every hand, so that those which do not fit can be ruled out.
+    is_exhaustive: bool = True
     stages: tuple[tuple[int, int], ...] = ((256, 0),)
     caution: float = 0.0
 
@@ -112,3 +114,11 @@ def systematic(weights: np.ndarray, count: int, generator: np.random.Generator) 
     running = np.cumsum(weights)
     points = (np.arange(count) + generator.random()) / count * running[-1]
     return generator.permutation(np.searchsorted(running, points).clip(max=len(weights) - 1))
+
+
+def evened(weights: np.ndarray, effective: float) -> np.ndarray:
+    """Flattened until they count for `effective` worlds: a few would be taken for the truth."""
+    for _ in range(30):
+        if weights.sum() ** 2 < effective * (weights**2).sum():
+            weights = weights**0.85
+    return weights / weights.sum()

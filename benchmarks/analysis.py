@@ -9,7 +9,7 @@ from common import heading
 from kaartspel.agents import analyse, load_agent
 from kaartspel.envs import Game, new_game
 
-FIRST_SEED, POSITIONS = 20270101, 12
+FIRST_SEED, POSITIONS = 20270101, 8
 TABLES = {"duizenden": (2, 2, 4, 6), "eenendertigen": (2, 2, 4, 8)}
 
 

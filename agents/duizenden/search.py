@@ -95,4 +95,6 @@ def _turn(s: Struct) -> Turn:
     return Turn(hand, ends, hands.widen(swaps), drew_queen, deck_is_spent(s), s.packs == 2)
 
 
-SEARCH = Search(lines=lines, facts=facts, pool=192, stages=((12, 2), (96, 0)), caution=1.5)
+SEARCH = Search(
+    lines=lines, facts=facts, pool=256, is_exhaustive=False, stages=((12, 2), (96, 0)), caution=2.5
+)

@@ -7,7 +7,9 @@ from helpers import TINY, as_arguments, positions
 from reference.eenendertigen import PACK, worth
 from typer.testing import CliRunner
 
-from kaartspel.agents import analyse
+from kaartspel.agents import analyse, load_agent
+from kaartspel.agents.lookahead import Lookahead
+from kaartspel.agents.portable import PortableAgent
 from kaartspel.arena import Record
 from kaartspel.cli.main import app
 from kaartspel.envs import GAMES, IllegalMove, KaartspelError, new_game
@@ -99,3 +101,15 @@ def test_exploit_leads_with_the_better_reply(monkeypatch):
         found["low"] < found["win_rate"] == found["replies"]["lookahead"]["value"] <= found["high"]
     )
     assert "lower bound" in output
+
+
+def test_the_lookahead_does_not_take_a_few_duizenden_worlds_for_the_truth():
+    """Sure of a wrong hand, it would leave the champion's move more often than not."""
+    champion, game = load_agent("champion", "duizenden"), new_game("duizenden", 1)
+    lookahead, kept = Lookahead(PortableAgent.pack("expert", "duizenden")), []
+    while len(kept) < 15:
+        move = (load_agent("expert", game.name) if game.to_move else champion).choose(game)
+        if game.to_move == 0 and game.moves_in_round > 12 and len(game.legal_moves()) > 2:
+            kept.append(lookahead.choose(game) == move)
+        game.play(move)
+    assert sum(kept) >= 12
