@@ -19,9 +19,11 @@ from kaartspel.envs.seeds import SEEDS, checked_seed
 WEIGHING = 0.25  # The share of the work that goes into weighing the worlds.
 EFFECTIVE_WORLDS = 600  # Weights are evened out until they count for this many.
 SLIPS = 0.15  # The share of people's moves that the champion does not explain.
-STAGES = 6
+STAGES = 4  # After the first.
+FIRST_LENGTH = 30.0  # The decisions in a rollout, until some have been played.
 FEWEST_DRAWS, INCLUDED_DRAWS, MOST_ROWS = 12, 100, 8192
-Z_95, Z_DROP = 1.96, 3.0
+AMPLE_DRAWS = 80  # In a stage. While there are so many for each, only clear losers are dropped.
+Z_95, Z_DROP = 1.96, 2.4
 
 
 @dataclass(frozen=True)
@@ -79,13 +81,14 @@ class _Race:
         self.draws, self.best = np.empty(0, np.int64), 0
 
     def run(self, included: set[int]) -> None:
-        active, spent, length = list(range(len(self.lines))), WEIGHING * self.budget, 0.0
+        active, spent, length = list(range(len(self.lines))), WEIGHING * self.budget, FIRST_LENGTH
         for stage in range(STAGES + 1):
             share = max(self.budget - spent, 0) / (STAGES + 1 - stage)
-            draws = int(share / length / len(active)) if stage else 0
+            draws = int(share / length / len(active))
             work = self._play(active, max(draws, FEWEST_DRAWS))
             spent, length = spent + work.sum(), work.mean() + 1  # Setting one up is work too.
-            active = self._survivors(active, included, stage)
+            room = max(len(active) // 2, 3, int(share / length / AMPLE_DRAWS))
+            active = self._survivors(active, included, room if stage else len(active))
             if len({self.lines[it][0] for it in active}) == 1 and stage:
                 return
 
@@ -126,10 +129,10 @@ class _Race:
             work.append(results.decisions)
         return np.concatenate(work)
 
-    def _survivors(self, active: list[int], included: set[int], stage: int) -> list[int]:
-        """After the first few draws, those not clearly behind; and then the better half of them."""
+    def _survivors(self, active: list[int], included: set[int], room: int) -> list[int]:
+        """The best of those that are not clearly behind."""
         ranked = sorted(active, key=lambda it: -self._chances(it).mean())
-        self.best, room = ranked[0], max(len(active) // 2, 3) if stage else len(active)
+        self.best = ranked[0]
         survivors: list[int] = []
         for candidate in ranked:
             cost, error = self._cost(candidate)
@@ -159,7 +162,9 @@ class _Race:
         losses = self._chances(self.best)[: len(own)] - own
         by_world = np.bincount(self.draws[: len(own)], losses - losses.mean())
         unseen = 0.3**2  # One more world might have gone quite differently.
-        return float(losses.mean()), float(np.sqrt((by_world**2).sum() + unseen) / len(own))
+        error = np.sqrt((by_world**2).sum() + unseen) / len(own)
+        # Widened after few draws, as a move is dropped just when its luck is at its worst.
+        return float(losses.mean()), float(error * (1 + 3 / np.sqrt(len(own))))
 
     def _facts(self, candidate: int) -> dict[str, float]:
         playouts = Playouts(*map(np.concatenate, zip(*self.playouts[candidate], strict=True)))

@@ -12,7 +12,9 @@ if TYPE_CHECKING:
     from kaartspel.envs.batch import Batch
     from kaartspel.envs.players import Player
 
-HOPELESS = 9.0  # A world this far below the best in log-likelihood is not followed further.
+# Against an agent that hardly slips, a world this far below the best in log-likelihood is dropped.
+# Otherwise all are followed, or after ten moves only a handful would be left.
+HOPELESS, HARDLY = 9.0, 1e-3
 
 
 def log_likelihoods(
@@ -32,7 +34,7 @@ def log_likelihoods(
         reshuffled, mover = batch.states["reshuffled"][rows[0]], batch.to_move[rows[0]]
         if mover != seat:
             logs[rows] += np.log(_probabilities(batch, rows, actions[rows], player, slips))
-            is_hopeless = logs[rows] < logs[rows].max() - HOPELESS
+            is_hopeless = (logs[rows] < logs[rows].max() - HOPELESS) & (slips < HARDLY)
             logs[rows[is_hopeless]], rows = -np.inf, rows[~is_hopeless]
         batch.step(actions[rows], rows)
         if batch.states["reshuffled"][rows[0]] > reshuffled:

@@ -166,3 +166,10 @@ def test_a_player_hands_over_a_redeal_with_the_public_moves(name, monkeypatch):
         assert (twin.view(seat), twin.moves) == (game.view(seat), game.moves)
         assert twin.hands() != game.hands()
         game.play(move)
+
+
+def test_an_agent_that_slips_rules_no_world_out():
+    game, agent = new_game("duizenden", 0), load_agent("expert", "duizenden")
+    while game.moves_in_round < 30:
+        game.play(agent.choose(game))
+    assert Batch.from_game(game, 0, 200, 0, agent, slips=0.15).weights.min() > 0
