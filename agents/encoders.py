@@ -61,8 +61,8 @@ class MoveFeatures(Encoder):
     """The position's features, and then `rows` rows with those of the legal moves.
 
     Actions keep their numbers. A hand of jokers can have a thousand moves: then those with the
-    most jokers share the last row, which holds their average. `slow` adds the slower features, where a
-    game has them.
+    most jokers share the last row, which holds their average. `slow` adds the slower features,
+    where a game has them.
     """
 
     def __init__(self, rows: int = 48, slow: bool = False) -> None:
