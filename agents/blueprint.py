@@ -21,7 +21,7 @@ class Blueprint(BaseModel):
     position_features: list[str] = Field([], description="Inputs by name; empty means the usual.")
     move_features: list[str] = Field([], description="Inputs by name; empty means the usual.")
     slow_features: bool = Field(
-        False, description="Add the exact ways out of Duizenden to the usual inputs."
+        False, description="Add Duizenden's ways out, or Eenendertigen's reader and open hands."
     )
     extra_position_features: Code = Field("", description="Your own, as module:function.")
     extra_move_features: Code = Field("", description="Your own, as module:function.")

@@ -54,6 +54,8 @@ class CompiledNetwork:
         first = _take_array(left, "scorer.move.weight", (len(move), width)), np.zeros(width)
         score = [first, *_take(left, "scorer.score", [*blueprint.move_layers, 1])]
         chance = _take(left, "chance", [len(position), *CHANCE_LAYERS, 1])
+        if inputs.reader:
+            self.inputs = inputs.reading_with(_take_array(left, "reader", inputs.reader.shape))
         if left:
             raise KaartspelError("its weights do not fit its network")
         self._summary = _on_all_features(summary, position.places)

@@ -42,6 +42,22 @@ class SecondPass(Protocol):
     def describe(self) -> Callable[..., None]: ...
 
 
+class Reader(NamedTuple):
+    """A network inside the second pass that reads hidden hands. Each agent learns its own.
+
+    A *clue* is a row of its weights. The sum of a hand's clues is the hidden layer, and after a
+    ReLU the last row turns that into the hand's log-odds.
+    """
+
+    shape: tuple[int, int]
+    lineup: tuple[int, int]  # The true hand and its decoys, by their clues.
+    # For training: (observations, states, rows, uniforms, out). No lineup is one that starts at -1.
+    lineups: Callable[..., None]
+
+
+NO_WEIGHTS = np.empty((0, 0), np.float32)
+
+
 @dataclass(frozen=True)
 class Features:
     """One game's features. Checkpoints name them, so a name keeps its meaning for good.
@@ -54,6 +70,7 @@ class Features:
     move: np.dtype
     describe: Callable[..., None]  # (observations, actions, starts, positions, moves)
     more: "SecondPass | None" = None
+    reader: Reader | None = None  # If so, the second pass also takes its weights.
 
     def names(self, more: bool = True) -> tuple[tuple[str, ...], tuple[str, ...]]:
         """Of a position's features and a move's, with or without those of the second pass."""
@@ -67,16 +84,23 @@ class Features:
         return self.of(*checked_inputs(self.spec, observations, masks), more)
 
     def of(
-        self, observations: np.ndarray, actions: np.ndarray, starts: np.ndarray, more: bool = True
+        self,
+        observations: np.ndarray,
+        actions: np.ndarray,
+        starts: np.ndarray,
+        more: bool = True,
+        weights: np.ndarray = NO_WEIGHTS,
     ) -> Choices:
-        """As `encode`, but trusting its input."""
+        """As `encode`, but trusting its input. Without a reader's `weights`, a formula reads."""
         positions = np.empty((len(observations), width(self.position)), np.float32)
         moves = np.empty((len(actions), width(self.move)), np.float32)
         choices = Choices(positions, moves, actions, starts)
-        self.fill(observations, choices, more)
+        self.fill(observations, choices, more, weights)
         return choices
 
-    def fill(self, observations: np.ndarray, choices: Choices, more: bool = True) -> None:
+    def fill(
+        self, observations: np.ndarray, choices: Choices, more: bool, weights: np.ndarray
+    ) -> None:
         arrays = (
             self.spec.layout.named(observations),
             choices.actions,
@@ -86,7 +110,7 @@ class Features:
         )
         self.describe(*arrays)
         if self.more is not None and more:
-            self.more.describe(*arrays)
+            self.more.describe(*arrays, *([weights] if self.reader else []))
 
     def needs_more(self, position: Iterable[str], move: Iterable[str]) -> bool:
         every, first = self.names(), self.names(more=False)

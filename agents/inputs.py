@@ -1,12 +1,14 @@
 """A network's inputs: the game's features, and after those the columns that a blueprint adds."""
 
+import copy
 from collections.abc import Callable
+from typing import Self
 
 import numpy as np
 
 from kaartspel.agents.blueprint import Blueprint
 from kaartspel.agents.factories import import_factory
-from kaartspel.agents.features import Choices
+from kaartspel.agents.features import NO_WEIGHTS, Choices
 from kaartspel.agents.games import GAME_AGENTS
 from kaartspel.envs.batch import Batch
 from kaartspel.envs.errors import KaartspelError
@@ -44,6 +46,13 @@ class Inputs:
         self.position = Columns(features.position, self.blueprint.position_features, added[0])
         self.move = Columns(features.move, self.blueprint.move_features, added[1])
         self._needs_more = features.needs_more(self.position.names, self.move.names)
+        self.reader, self._weights = features.reader if self._needs_more else None, NO_WEIGHTS
+
+    def reading_with(self, weights: np.ndarray) -> Self:
+        """The same, with these weights for its `reader`."""
+        twin = copy.copy(self)
+        twin._weights = weights
+        return twin
 
     def of(self, observations: np.ndarray, actions: np.ndarray, starts: np.ndarray) -> Choices:
         """As `Features.of`."""
@@ -54,11 +63,11 @@ class Inputs:
         return choices
 
     def fill(self, observations: np.ndarray, choices: Choices) -> None:
-        features = GAME_AGENTS[self.game].features
+        features, more = GAME_AGENTS[self.game].features, (self._needs_more, self._weights)
         if not self._is_extended:
-            features.fill(observations, choices, self._needs_more)
+            features.fill(observations, choices, *more)
             return
-        plain = features.of(observations, choices.actions, choices.starts, self._needs_more)
+        plain = features.of(observations, choices.actions, choices.starts, *more)
         added = self._added(observations, choices.actions, choices.starts)
         for out, first, parts in zip(choices[:2], plain[:2], added, strict=True):
             if first.shape[1] + sum(part.shape[1] for part in parts.values()) != out.shape[1]:

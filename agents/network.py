@@ -64,11 +64,19 @@ class Actor(nn.Module):
     def __init__(self, game: str, blueprint: Blueprint) -> None:
         super().__init__()
         self.game, self.blueprint = game, blueprint.spelled_out(game)
-        self.inputs = Inputs(game, blueprint)
+        self._inputs = Inputs(game, blueprint)
+        if self._inputs.reader:
+            self.reader = nn.Parameter(torch.randn(self._inputs.reader.shape) / 10)
         self._position_columns = _columns(self.inputs.position.places)
         self._move_columns = _columns(self.inputs.move.places)
         self.scorer = _scorer(self.blueprint, self.inputs)
         self.chance = perceptron([len(self.inputs.position), *CHANCE_LAYERS, 1], gain=0.1)
+
+    @property
+    def inputs(self) -> Inputs:
+        if self._inputs.reader:
+            return self._inputs.reading_with(self.reader.detach().cpu().numpy())
+        return self._inputs
 
     def forward(self, positions: Tensor, moves: Tensor, rows: Tensor) -> Tensor:
         """A logit for each move; `rows` says which position each move belongs to."""

@@ -34,7 +34,7 @@ class TrainedAgent(ListAgent):
         self.generator = np.random.default_rng(checked_seed(seed))
 
     def pick(self, observations: np.ndarray, actions: np.ndarray, starts: np.ndarray) -> np.ndarray:
-        logits = self.network.logits(self.network.inputs.of(observations, actions, starts))
+        logits = self._logits(observations, actions, starts)
         if not self.sample:
             return actions[pick_best(logits, starts)]
         return actions[pick_sampled(logits, starts, self.generator.random(len(observations)))[0]]
@@ -43,7 +43,7 @@ class TrainedAgent(ListAgent):
         self, observations: np.ndarray, actions: np.ndarray, starts: np.ndarray
     ) -> np.ndarray:
         """Of each listed move, as `pick` with `sample` draws them."""
-        logits = self.network.logits(self.network.inputs.of(observations, actions, starts))
+        logits = self._logits(observations, actions, starts)
         counts = np.diff(starts)
         odds = np.exp(logits - np.maximum.reduceat(logits, starts[:-1]).repeat(counts))
         return odds / np.add.reduceat(odds, starts[:-1]).repeat(counts)
@@ -79,6 +79,19 @@ class TrainedAgent(ListAgent):
         """
         return float(self.network.win_chances(self._choices(game).positions)[0])
 
+    def _logits(
+        self, observations: np.ndarray, actions: np.ndarray, starts: np.ndarray
+    ) -> np.ndarray:
+        """Rollouts repeat their positions a lot, and a reader is slow enough to look for that."""
+        network = self.network
+        if not network.inputs.reader or len(observations) == 1:
+            return network.logits(network.inputs.of(observations, actions, starts))
+        rows = np.ascontiguousarray(observations).view(f"V{observations.shape[1]}")[:, 0]
+        _, firsts, likes = np.unique(rows, return_index=True, return_inverse=True)
+        moves, own_starts = _moves_of(firsts, starts)
+        logits = network.logits(network.inputs.of(observations[firsts], actions[moves], own_starts))
+        return logits[_moves_of(likes, own_starts)[0]]
+
     def _choices(self, game: Game) -> Choices:
         if game.to_move is None:
             raise IllegalMove("the game is over", "game_over")
@@ -86,3 +99,10 @@ class TrainedAgent(ListAgent):
         return self.network.inputs.of(
             *checked_inputs(game_spec(self.game), observation[None], mask[None])
         )
+
+
+def _moves_of(rows: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where the moves of the positions `rows` are, and where each one's start among those."""
+    counts = np.diff(starts)[rows]
+    own_starts = np.concatenate([[0], counts.cumsum()])
+    return np.arange(own_starts[-1]) + (starts[rows] - own_starts[:-1]).repeat(counts), own_starts

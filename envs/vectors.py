@@ -34,6 +34,12 @@ def read_set(plane: np.ndarray) -> int:
 
 
 @inlined
+def above(first: np.ndarray, second: np.ndarray) -> int:
+    """The set of places, out of 32, where `first` is greater."""
+    return _greater(first, second, 0) | _greater(first, second, 16) << 16
+
+
+@inlined
 def mark(plane: np.ndarray, ones: int, twos: int = 0, fours: int = 0) -> None:
     """Give each card the sum of the flags whose sets it is in."""
     last = len(plane) - 16
@@ -104,6 +110,18 @@ def _read_flags(context: Any, plane: Any, first: Any, flags: Any) -> Any:
         return builder.zext(bits, _WORD)
 
     return types.int64(plane, types.int64, types.int64), emit
+
+
+@intrinsic
+def _greater(context: Any, left: Any, right: Any, first: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        a, b = (
+            builder.load(_at(context, builder, kind, row, args[2]), align=1)
+            for kind, row in zip((left, right), args, strict=False)
+        )
+        return builder.zext(builder.bitcast(builder.icmp_signed(">", a, b), ir.IntType(16)), _WORD)
+
+    return types.int64(left, right, types.int64), emit
 
 
 @intrinsic

@@ -9,6 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 from kaartspel.agents.blueprint import Blueprint, Layers
 from kaartspel.agents.factories import Code
 from kaartspel.agents.loading import as_name
+from kaartspel.envs.errors import KaartspelError, unknown
 from kaartspel.envs.registry import GAMES, game_spec
 from kaartspel.envs.spec import AnyCase, Whole
 from kaartspel.train.mixing import RuleMix
@@ -78,8 +79,19 @@ class Reward(Section):
     margin: Weight = Field(0.5, description="A round's points or lives, less the others' average.")
     win: Weight = Field(0.0, description="The match's payoff. If 0, each round is an episode.")
     waste: Weight = Field(0.2, description="Taken off for a missed win, or swapping in circles.")
+    charges: dict[str, Weight] = Field(
+        {}, description="Taken off for each move, by its features: { way_out_forgone = 0.1 }."
+    )
     per_round: Code = Field("", description="Your own reward for rounds, as module:function.")
     per_move: Code = Field("", description="Your own reward for moves, as module:function.")
+
+    def check_charges(self, network: Blueprint) -> None:
+        """Features that the network does not read may not even be computed."""
+        for name in self.charges.keys() - network.move_features:
+            problem = unknown(
+                "move feature of this network in reward.charges", name, network.move_features
+            )
+            raise KaartspelError(problem)
 
 
 class Opponents(Section):
@@ -148,11 +160,13 @@ class Config(Section):
             self.minutes = DEFAULT_MINUTES
         if not self.threads <= self.ppo.games <= MAX_ROLLOUT // self.ppo.n_steps:
             raise ValueError(f"ppo.games must be from threads to {MAX_ROLLOUT:,} / ppo.n_steps")
-        if not any(self.reward.model_dump(exclude={"waste"}).values()):
+        if not any(self.reward.model_dump(exclude={"waste", "charges"}).values()):
             raise ValueError("reward: chance, margin and win are all 0, and none is your own")
         if not self.opponents.current + self.opponents.pool + sum(self.opponents.agents.values()):
             raise ValueError("opponents: all weights are 0")
-        self.network.spelled_out(game_spec(self.game).name)
+        network = self.network.spelled_out(game_spec(self.game).name)
+        if not self.start_from:  # That brings its own network.
+            self.reward.check_charges(network)
         self.mix()
         return self
 

@@ -31,6 +31,7 @@ def first_actor(config: Config, given: Given | None = None) -> Actor:
     actor, network = stored_actor(start.source), config.network
     if network.model_fields_set and network.spelled_out(config.game) != actor.blueprint:
         raise KaartspelError("start_from brings its own network; leave [network] out of the config")
+    config.reward.check_charges(actor.blueprint)
     return actor
 
 

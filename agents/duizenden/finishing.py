@@ -1,8 +1,9 @@
 """Duizenden features about ending the round, and about the cards around a discard.
 
 `way_out` is exact: whether the round can still be ended in this turn, after a move if it is a
-move's. For `take` it supposes that the top card's meld stands in nobody's way. `finish_outs` is the
-rough share of the unseen cards that would give a way out in the next turn.
+move's. For `take` it supposes that the top card's meld stands in nobody's way. `way_out_loses` says
+that it would probably lose the match, and `way_out_wasted` that a move gives up one that would not.
+`finish_outs` is the rough share of the unseen cards that would give a way out in the next turn.
 """
 
 import numpy as np
@@ -17,16 +18,16 @@ from kaartspel.envs.jit import FALSE, Struct, as_int, entry, kernel
 from kaartspel.envs.layout import read_wide
 
 POSITION = """
-    way_out way_out_margin way_out_odds way_out_gain finish_outs rest_has_pair has_meld
-    next_has_meld next_passed next_share pile_plan
+    way_out way_out_margin way_out_odds way_out_gain way_out_loses finish_outs rest_has_pair
+    has_meld next_has_meld next_passed next_share pile_plan
 """
 MOVE = """
-    way_out way_out_loss way_out_gain way_out_forgone way_out_forgone_gain
+    way_out way_out_loss way_out_gain way_out_forgone way_out_forgone_gain way_out_wasted
     finish_outs finish_outs_change rest_has_pair rest_points_change outs_points_change
     rest_one rest_two rest_three dear_rest
     own_adjacent own_same_rank own_twin live_pairs near_top next_left_near next_left_twice
 """
-MOST_CARDS, MOST_STEPS = 24, 4000  # Past either, a position counts as having no way out.
+MOST_CARDS, MOST_STEPS = 24, 40_000  # Past either, a position counts as having no way out.
 
 
 @entry
@@ -110,13 +111,23 @@ def _ways_out(
     odds = knowledge.log_odds(totals, read_wide(o.target), knowledge.rounds_left(o)) / 3
     p.way_out, p.way_out_odds, p.way_out_gain = 1, odds, odds - p.odds
     p.way_out_margin = p.margin_now + (hands.points(k.hand) + best) / 200
+    p.way_out_loses = odds < 0 and _ends_match(o, totals)
     for move in range(len(moves)):
         m, loss = moves[move], (best - gains[move]) / 10
         if gains[move] == NO_WAY:
             m.way_out_forgone, m.way_out_forgone_gain = 1, 2 * np.tanh(2 * p.way_out_gain)
+            m.way_out_wasted = not p.way_out_loses
         else:
             m.way_out, m.way_out_gain = 1, 2 * np.tanh(2 * p.way_out_gain)
             m.way_out_loss = loss / (1 + loss / 3)
+
+
+@kernel
+def _ends_match(o: Struct, totals: np.ndarray) -> bool:
+    ends = knowledge.rounds_left(o) == 0
+    for total in totals:
+        ends = ends or total >= read_wide(o.target)
+    return ends
 
 
 @kernel

@@ -57,14 +57,20 @@ def is_done(o: Struct, seat: int) -> bool:
 @kernel
 def guess(o: Struct, seat: int, unseen: int, w: Struct) -> None:
     """Fill `w.guesses` for `seat`. The same observation always gives the same guesses."""
-    size = _list_candidates(read_set(o.known[seat]), unseen, seat, w)
+    size = list_candidates(read_set(o.known[seat]), unseen, seat, w)
     left = read_set(o.passed_on[seat]) & read_set(o.pot)
     total = 0.0
     for i in range(size):
         hand = w.candidates[i, 0], w.candidates[i, 1], w.candidates[i, 2]
         total += _likelihood(o, seat, hand, left)
         w.running[i] = total
-    i = 0
+    keep_guesses(w, size)
+
+
+@kernel
+def keep_guesses(w: Struct, size: int) -> None:
+    """Evenly spread over the candidates' `running` weight."""
+    i, total = 0, w.running[size - 1]
     for slot in range(GUESSES):
         while i < size - 1 and w.running[i] < (slot + 0.5) / GUESSES * total:
             i += 1
@@ -73,7 +79,7 @@ def guess(o: Struct, seat: int, unseen: int, w: Struct) -> None:
 
 
 @kernel
-def _list_candidates(known: int, unseen: int, seat: int, w: Struct) -> int:
+def list_candidates(known: int, unseen: int, seat: int, w: Struct) -> int:
     """Every hand that holds the `known` cards, or a sample when none is known."""
     cards, rest = count(unseen), unseen
     for i in range(cards):
@@ -129,9 +135,9 @@ def _likelihood(o: Struct, seat: int, hand: Trio, left: int) -> float:
     )
     if seat == o.passer:
         swapped = _LIKELIHOOD[max(best_with(before, taken) - value, 0)] if taken >= 0 else 1.0
-        return _PASSES[value] * swapped * _LIKELIHOOD[_best_of(hand, left, value) - value]
+        return _PASSES[value] * swapped * _LIKELIHOOD[best_of(hand, left, value) - value]
     best = best_with(before, taken) if taken >= 0 and has(_as_set(hand), taken) else value
-    best = _best_of(before, left & ~_as_set(before), max(best, worth(before)))
+    best = best_of(before, left & ~_as_set(before), max(best, worth(before)))
     return _LIKELIHOOD[max(best - value, 0)]
 
 
@@ -141,7 +147,7 @@ def _as_set(hand: Trio) -> int:
 
 
 @inlined
-def _best_of(hand: Trio, cards: int, best: int) -> int:
+def best_of(hand: Trio, cards: int, best: int) -> int:
     while cards:
         best = max(best, best_with(hand, lowest(cards)))
         cards &= cards - 1

@@ -7,7 +7,7 @@ A move is `wasteful` if it passes up a 31, or a better hand as the round's last 
 
 import numpy as np
 
-from kaartspel.agents.eenendertigen import belief
+from kaartspel.agents.eenendertigen import belief, duel, reader
 from kaartspel.agents.eenendertigen.belief import GUESSES, SCRATCH
 from kaartspel.agents.eenendertigen.hands import (
     Trio,
@@ -15,6 +15,7 @@ from kaartspel.agents.eenendertigen.hands import (
     best_from,
     best_with,
     read_slots,
+    shape,
     worth,
 )
 from kaartspel.agents.features import Features, named_floats
@@ -35,21 +36,27 @@ from kaartspel.envs.eenendertigen.state import (
 from kaartspel.envs.jit import Struct, as_int, entry, kernel
 from kaartspel.envs.vectors import clear, read_set
 
-POSITION = named_floats("""
+POSITION = named_floats(
+    """
     blind last_lap heads_up players still_to_move highest_wins always_wash swap_all
     laps first_lap laps_left is_dealer worth pot_worth
     next_known next_worth
     next_spread next_suited next_pair next_gave next_took next_same_suit others_lowest
     others_highest lives next_lives fewest_lives last_life odds
-""")
-MOVE = named_floats("""
+""",
+    duel.POSITION,
+)
+MOVE = named_floats(
+    """
     passes swap_all worth gain makes_31 suited_two suited_three pair given taken
     ahead_now ahead_reply next_makes_31 next_gain safe_reply best_reply outs_31 average_draw
     strong ace_pair ace_held spare pot_best pot_second pot_31s known_31s pot_worth
     tied_reply ahead_later next_drop_gain next_drop_31 next_blocks others_make_31 safe_now
     given_suit_known given_rank_known given_refused taken_suit_known undoes reveals dirties
     wasteful
-""")
+""",
+    duel.MOVE,
+)
 
 PATIENCE = 4  # Laps, after which more swaps count as going in circles,
 CIRCLING = 0.05  # and each is this wasteful.
@@ -159,19 +166,11 @@ def _last_swap(o: Struct, rival: int, p: Struct) -> None:
 
 
 @kernel
-def _shape(hand: Trio) -> tuple[int, int]:
-    """How many of the hand's three pairs of cards share a suit, and how many a rank."""
-    a, b, c = hand
-    suited = (a // RANKS == b // RANKS) + (a // RANKS == c // RANKS) + (b // RANKS == c // RANKS)
-    return suited, (a % RANKS == b % RANKS) + (a % RANKS == c % RANKS) + (b % RANKS == c % RANKS)
-
-
-@kernel
 def _own_hand(
     o: Struct, hand: Trio, pot: Trio, action: int, unseen: int, known: int, m: Struct
 ) -> None:
     hand, pot = after(hand, pot, action)
-    value, (suited, pairs) = worth(hand), _shape(hand)
+    value, (suited, pairs) = worth(hand), shape(hand)
     m.passes, m.swap_all = action in (PASS, SWAP_ALL), action == SWAP_ALL
     m.worth, m.gain, m.makes_31 = _scaled(value + 0.0), (value - o.worth) / 14, value >= THIRTY_ONE
     m.suited_two, m.suited_three, m.pair = suited == 1, suited == 3, pairs > 0
@@ -230,8 +229,8 @@ def _guessed_worth(replies: np.ndarray, is_next: bool, guesses: np.ndarray, p: S
     total = squares = suited = pairs = 0
     for i in range(GUESSES):
         total, squares = total + replies[6, i], squares + replies[6, i] ** 2
-        shape = _shape(belief.guessed(guesses, i))
-        suited, pairs = suited + (shape[0] == 3), pairs + (shape[1] > 0)
+        by_suit, by_rank = shape(belief.guessed(guesses, i))
+        suited, pairs = suited + (by_suit == 3), pairs + (by_rank > 0)
     mean = total / GUESSES
     p.others_lowest = min(p.others_lowest, _scaled(mean))
     p.others_highest = max(p.others_highest, _scaled(mean))
@@ -310,4 +309,4 @@ def _dropped(hand: Trio, taken: int, value: int) -> int:
     return a if worth((b, c, taken)) == value else b if worth((a, c, taken)) == value else c
 
 
-FEATURES = Features(EENENDERTIGEN, POSITION, MOVE, describe)
+FEATURES = Features(EENENDERTIGEN, POSITION, MOVE, describe, duel, reader.READER)

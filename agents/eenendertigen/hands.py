@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kaartspel.envs.eenendertigen.state import FIRST_SWAP, HALVES, SWAP_ALL
+from kaartspel.envs.eenendertigen.state import FIRST_SWAP, HALVES, RANKS, SWAP_ALL
 from kaartspel.envs.jit import as_int, inlined, kernel
 
 Trio = tuple[int, int, int]
@@ -47,3 +47,11 @@ def after(hand: Trio, pot: Trio, action: int) -> tuple[Trio, Trio]:
         return (pot, hand) if action == SWAP_ALL else (hand, pot)
     mine, theirs = divmod(action - FIRST_SWAP, 3)
     return replaced(hand, mine, pot[theirs]), replaced(pot, theirs, hand[mine])
+
+
+@kernel
+def shape(hand: Trio) -> tuple[int, int]:
+    """How many of the hand's three pairs of cards share a suit, and how many a rank."""
+    a, b, c = hand
+    suited = (a // RANKS == b // RANKS) + (a // RANKS == c // RANKS) + (b // RANKS == c // RANKS)
+    return suited, (a % RANKS == b % RANKS) + (a % RANKS == c % RANKS) + (b % RANKS == c % RANKS)

@@ -140,3 +140,38 @@ def test_a_huge_hand_is_searched_within_bounds():
         Batch.from_game(game, game.to_move, 1, 0), [*map(game.action, game.legal_moves())]
     )
     assert [game.play(game.move(action)) for action in lines[0]][-1]
+
+
+@pytest.mark.parametrize(
+    "hand",
+    [
+        "7D 8D 9D AH JH 8S * * 2C 2D 2H 5C 5D 5H",
+        "4C 5C 8C TC JC KC 4D AH 4H AS * * * *",
+        "2C 4C 8C TC QC KC AD 2D AH QH KH * * *",
+    ],
+)
+def test_many_jokers_do_not_hide_a_way_out(hand):
+    *held, drawn = hand.split()
+    others = "3S 3S 6S 6S 9S 9S JS JS 3H 3H 6H 6H 9H 9H KS 7S"
+    game = new_game("duizenden", decks=[" ".join([*held, others, drawn])])
+    for move in "draw", "discard KS", "draw", "discard 7S", "draw":
+        game.play(move)
+    choices = FEATURES.encode(game.observation(0)[None], game.action_mask()[None])
+    actions = choices.actions.tolist()
+    firsts = {line[0] for line in search.lines(Batch.from_game(game, 0, 1, 0), actions)}
+    flagged = choices.actions[as_records(choices.moves, FEATURES.move)["way_out"] == 1]
+    assert {*flagged.tolist()} == firsts != set()
+
+
+@pytest.mark.parametrize(("target", "is_lost"), [(1000, False), (100, True)])
+def test_a_way_out_that_loses_the_match_may_be_declined(target, is_lost):
+    """Going out gives 65 points. The other has 260 on the table, and only seven cards in hand."""
+    mine = "2C 3C 4C 5C 6C 7C 2D 3D 4D 5D 6D 7D 8D"
+    theirs = "QS KS AS QS KS AS 2H 4H 6H 8H 2S 4S 6S"
+    game = new_game("duizenden", target=target, decks=[f"{mine} {theirs} KH 9H 9S JH 9C JD"])
+    turns = "draw, discard 9H, draw, meld QS KS AS, discard 9S, draw, discard JH, draw"
+    for move in f"{turns}, meld QS KS AS, discard 9C, draw".split(", "):
+        game.play(move)
+    choices = FEATURES.encode(game.observation(0)[None], game.action_mask()[None])
+    move = as_records(choices.moves, FEATURES.move)[game.legal_moves().index("discard 5C")]
+    assert (move["way_out_forgone"], move["way_out_wasted"]) == (1, not is_lost)

@@ -167,6 +167,14 @@ def test_waste_is_charged_to_the_move_that_made_it():
     assert worker.rewards.of_moves == pytest.approx(-100 * wasteful)
 
 
+def test_any_feature_of_a_move_can_be_charged():
+    reward = {"waste": 0, "charges": {"passes": 2, "makes_31": 5}}
+    worker = worker_of("eenendertigen", {"reward": reward})
+    made = worker.rollout.made()[1]
+    assert {*worker.rewards.of_moves} == {0, -2, -5}
+    assert worker.rewards.of_moves == pytest.approx(-2 * made["passes"] - 5 * made["makes_31"])
+
+
 def test_calibration_corrects_the_winning_chance_and_nothing_else(tmp_path, monkeypatch):
     """Four equal players win a quarter each, and a new network says a half."""
     monkeypatch.setattr(calibration, "BATCH_SIZE", 16)

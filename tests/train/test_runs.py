@@ -80,10 +80,11 @@ def test_a_run_folder_describes_itself(name):
 
 
 def test_a_stopped_run_resumes_bit_for_bit(name):
-    train(name, "whole", overrides=MIXED)
+    overrides = MIXED | {"network.slow_features": True}
+    train(name, "whole", overrides=overrides)
     for steps in 1500, 4000:
         assert not train(
-            name, "broken", overrides=MIXED, resume=True, callback=stop_at(steps)
+            name, "broken", overrides=overrides, resume=True, callback=stop_at(steps)
         ).final
     assert train("broken", resume=True).final
     assert_same_runs("whole", "broken")

@@ -78,9 +78,12 @@ class CompiledBackprop(Backprop):
             places |= {name: ends[-1] + it.ravel() for name, it in found.items()}
             sizes.append(widths)
             ends.append(ends[-1] + length)
+        if inputs.reader:  # Last, where no pass comes: it has a loss of its own.
+            places["actor.reader"] = ends[-1] + np.arange(policy.actor.reader.numel())
         self._places = np.concatenate([places[name] for name in policy.learned])
-        self._numbers, self._gradient = np.zeros((2, ends[-1]), np.float32)
-        parts = (np.split(it, ends[1:-1]) for it in (self._numbers, self._gradient))
+        length = ends[-1] + len(places.get("actor.reader", ()))
+        self._numbers, self._gradient = np.zeros((2, length), np.float32)
+        parts = (np.split(it, ends[1:])[:-1] for it in (self._numbers, self._gradient))
         self._summary, self._score, self._critic, self._chance = map(Perceptron, *parts, sizes)
 
     def start(self) -> None:

@@ -37,6 +37,8 @@ class RolloutBuffer:
         self.moves = np.empty((MOVES_A_DECISION * capacity, len(inputs.move.computed)), np.float32)
         self.starts = np.zeros(capacity + 1, np.int64)
         self.log_probs = np.empty(capacity, np.float32)
+        lineup = inputs.reader.lineup if inputs.reader else (0, 0)
+        self.lineups = np.empty((capacity, *lineup), np.int16)
 
     def reserve(self, actions: np.ndarray, starts: np.ndarray) -> tuple[slice, Choices]:
         """Make room for more decisions; their features are to be written in place."""

@@ -226,6 +226,8 @@ class SelfPlayPPO(MaskablePPO):
         usable, _, values, returns, _ = worker.targets
         if len(usable) > 1:
             record("train/explained_variance", explained_variance(values[usable], returns[usable]))
+        if np.isfinite(worker.reading_loss):
+            record("train/reading_loss", worker.reading_loss)
         record("train/learning_rate", self.policy.optimizer.param_groups[0]["lr"])
         record("train/ent_coef", coefficients.ent_coef)
         record("train/clip_range", coefficients.clip_range)

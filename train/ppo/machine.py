@@ -1,6 +1,7 @@
 """What training asks of the machine: a device that works, enough memory, and torch set up."""
 
 import contextlib
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -37,6 +38,7 @@ def checked_device(config: Config) -> torch.device:
 def check_memory(config: Config, inputs: Inputs) -> None:
     spec, ppo = game_spec(config.game), config.ppo
     floats = len(inputs.position.computed) + MOVES_A_DECISION * len(inputs.move.computed) + 64
+    floats += math.prod(inputs.reader.lineup) // 2 if inputs.reader else 0
     needed = ppo.games * (4 * floats * ppo.n_steps + 2 * spec.state.itemsize + spec.layout.size)
     with contextlib.suppress(MemoryError):
         if needed < psutil.virtual_memory().total:

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from kaartspel.agents.features import Choices
 from kaartspel.agents.games import GAME_AGENTS
-from kaartspel.agents.inputs import move_rows
+from kaartspel.agents.inputs import Inputs, move_rows
 from kaartspel.agents.network import Actor, perceptron
 from kaartspel.agents.trained import Network
 from kaartspel.train.config import PPO
@@ -20,13 +20,13 @@ class Policy(nn.Module):
 
     def __init__(self, actor: Actor, settings: PPO, device: torch.device) -> None:
         super().__init__()
-        self.game, self.inputs = actor.game, actor.inputs
+        self.game, self.actor = actor.game, actor
         hidden = GAME_AGENTS[actor.game].oracle.hidden.names or ()
         self.hidden = [f"hidden {name}" for name in hidden] if settings.critic_sees_hidden else []
         seen = len(self.inputs.position.computed)
         self.critic_places = [*self.inputs.position.places, *range(seen, seen + len(self.hidden))]
         sizes = [len(self.critic_places), *settings.critic_layers, 1]
-        self.actor, self.critic = actor, perceptron(sizes, gain=0.1)
+        self.critic = perceptron(sizes, gain=0.1)
         self.device, self._is_bfloat16 = device, settings.precision == "bfloat16"
         self.is_compiled = (
             not (actor.blueprint.factory or self._is_bfloat16) and device.type == "cpu"
@@ -36,6 +36,10 @@ class Policy(nn.Module):
         self.flat = nn.utils.parameters_to_vector(self.learned.values()).detach()
         nn.utils.vector_to_parameters(self.flat, self.learned.values())
         self.optimizer = FlatAdam(self.flat)
+
+    @property
+    def inputs(self) -> Inputs:
+        return self.actor.inputs
 
     def by_name(self, flat: Tensor) -> dict[str, Tensor]:
         """Views of a vector that is laid out as `flat` is."""

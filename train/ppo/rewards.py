@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from kaartspel.agents.factories import import_factory
-from kaartspel.agents.games import GAME_AGENTS
 from kaartspel.agents.inputs import numbers_from
 from kaartspel.envs.errors import KaartspelError
 
@@ -41,13 +40,15 @@ class Rewards(NamedTuple):
 
 
 def rewards_of(rollout: "Rollout") -> Rewards:
-    weights, rounds, buffer = rollout.config.reward, rollout.rounds, rollout.buffer
-    wasteful = (GAME_AGENTS[rollout.config.game].features.move.names or ()).index("wasteful")
-    of_moves = -weights.waste * buffer.moves[buffer.picks[: buffer.size], wasteful]
+    weights, rounds = rollout.config.reward, rollout.rounds
+    positions, made = rollout.made()
+    of_moves = -weights.waste * made["wasteful"]
+    for feature, charge in weights.charges.items():
+        of_moves -= charge * made[feature]
     of_rounds = weights.chance * rounds.chance_gains + weights.margin * rounds.margins
     of_rounds += weights.win * rounds.payoffs
     if weights.per_move and len(of_moves):
-        of_moves += _own(weights.per_move, of_moves.shape, *rollout.made())
+        of_moves += _own(weights.per_move, of_moves.shape, positions, made)
     if weights.per_round and len(of_rounds):
         of_rounds += _own(weights.per_round, of_rounds.shape, rounds)
     return Rewards(of_moves, of_rounds.astype(np.float32), rounds.is_done | (weights.win == 0))

@@ -121,6 +121,12 @@ class Rollout:
         has_choice = actions == NO_ACTION
         rows, (span, choices) = rows[has_choice], buffer.reserve(*legal)
         network.inputs.fill(observations, choices)
+        if reader := network.inputs.reader:
+            seen, uniforms = (
+                self.batch.spec.layout.named(observations),
+                self.generator.random(len(rows)),
+            )
+            reader.lineups(seen, self.batch.states, rows, uniforms, buffer.lineups[span])
         if self.config.ppo.critic_sees_hidden:
             oracle.reveal(self.batch.states, rows, as_records(buffer.hidden[span], oracle.hidden))
         self.stopwatch.lap("features")

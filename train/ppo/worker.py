@@ -1,6 +1,7 @@
 """One thread's part in an iteration: its rollout, and its share of each minibatch's gradient."""
 
 import numpy as np
+import torch
 from scipy.special import expit
 
 from kaartspel.agents.network import Actor
@@ -13,6 +14,7 @@ from kaartspel.train.ppo.backprop import AutogradBackprop, Backprop, CompiledBac
 from kaartspel.train.ppo.buffer import RolloutBuffer
 from kaartspel.train.ppo.loss import Coefficients, add_gradient
 from kaartspel.train.ppo.policy import Policy
+from kaartspel.train.ppo.reading import add_reading_gradient
 from kaartspel.train.ppo.rewards import rewards_of
 from kaartspel.train.ppo.rollout import Rollout
 
@@ -27,6 +29,7 @@ class Worker:
         self, config: Config, number: int, policy: Policy, opponents: list[PortableAgent]
     ) -> None:
         self.policy, self._seed = policy, (config.seed, 1 + number)
+        self.reading_loss = np.nan  # In the latest minibatch.
         games = len(range(number, config.ppo.games, config.threads))
         buffer = RolloutBuffer(policy.inputs, len(policy.hidden), games * config.ppo.n_steps)
         self.rollout = Rollout(config, games, buffer, np.random.default_rng([*self._seed, 0]))
@@ -67,7 +70,15 @@ class Worker:
         backprop.start()
         arguments = rollout.buffer, self.targets, decisions, weight, coefficients, rollout.generator
         figures = add_gradient(backprop, *arguments)
-        return backprop.gradient(), figures
+        gradient = backprop.gradient()
+        if self.policy.inputs.reader:
+            self._add_reading(decisions, weight, gradient)
+        return gradient, figures
+
+    def _add_reading(self, decisions: np.ndarray, weight: float, gradient: np.ndarray) -> None:
+        weights, lineups = self.policy.actor.reader.detach().cpu(), self.rollout.buffer.lineups
+        own = self.policy.by_name(torch.from_numpy(gradient))["actor.reader"].numpy()
+        self.reading_loss = add_reading_gradient(weights.numpy(), lineups, decisions, weight, own)
 
     def _judge(self) -> tuple[np.ndarray, np.ndarray]:
         """Each decision's value, and its mover's chance of winning."""

@@ -1,0 +1,206 @@
+"""The slower Eenendertigen features, for the swapping between the last two players.
+
+They average over the reader's likely hands. `read_` is as the like-named fast feature. The rest
+play on with open hands: `wins_4` is twice the share of them in which the move forces a win within
+four more turns, and `open_` looks `DEPTH` turns ahead or to the lap limit. With `greedy_` the reply
+is the swap that gains most, with `any_` a random swap, and with `shy_` nobody passes below `SHY`.
+None of them knows the house rules. `known` is about those of our cards that everyone has seen.
+"""
+
+import numpy as np
+
+from kaartspel.agents.eenendertigen import open_hands, reader
+from kaartspel.agents.eenendertigen.belief import GUESSES, SCRATCH
+from kaartspel.agents.eenendertigen.hands import Trio, after, read_slots
+from kaartspel.agents.eenendertigen.open_hands import (
+    AFTER,
+    OWN,
+    REPLIES,
+    TABLES,
+    THEIRS,
+    UNDECIDED,
+    both,
+    flipped,
+)
+from kaartspel.envs.bits import count, has
+from kaartspel.envs.eenendertigen.state import (
+    ACTIONS,
+    FIRST_SWAP,
+    POINTS,
+    RANKS,
+    SWAPPING,
+    THIRTY_ONE,
+)
+from kaartspel.envs.jit import FALSE, Struct, as_int, entry, kernel
+from kaartspel.envs.vectors import above, read_set
+
+POSITION = "known known_worth read_worth read_spread open_wins open_loses open_best"
+MOVE = """
+    known known_worth known_suited circling
+    read_ahead_now read_ahead_reply read_makes_31 read_gain
+    loses_1 wins_2 loses_3 wins_4 open_wins open_loses open_regret
+    greedy_wins_2 greedy_wins greedy_loses any_wins any_loses
+    shy_loses_1 shy_wins_2 shy_loses_3 shy_wins_4
+"""
+DEPTH, SHY = 8, 50
+PATIENCE = 4  # With each lap after these, a swap is more of a `circling` one.
+
+# By action: outcomes at each depth, and the guesses in which each reply gains most.
+_LINES = np.dtype(
+    [("outcomes", np.int64, (ACTIONS, 1 + DEPTH)), ("greedy", np.int64, (ACTIONS, 9))]
+)
+
+
+@entry
+def describe(
+    observations: np.ndarray,
+    actions: np.ndarray,
+    starts: np.ndarray,
+    positions: np.ndarray,
+    moves: np.ndarray,
+    weights: np.ndarray,
+) -> None:
+    scratch, tables, lines = np.empty(1, SCRATCH), np.empty(1, TABLES), np.empty(1, _LINES)
+    sums = np.empty(reader.SUMS, np.float32)
+    for i in range(len(observations)):
+        o, p, legal = observations[i], positions[i], slice(starts[i], starts[i + 1])
+        if o.to_move == 0 and o.phase == SWAPPING:
+            _in_sight(o, actions[legal], p, moves[legal])
+        if reader.is_duel(o) and o.worth < THIRTY_ONE:
+            reader.guess(o, weights, sums, scratch[0])
+            hand, pot, t = read_slots(o.hand_slots), read_slots(o.pot_slots), tables[0]
+            open_hands.lay_out(hand, pot, scratch[0].guesses, t)
+            _read(actions[legal], t, lines[0], p, moves[legal])
+            _solve(o, actions[legal], t, lines[0], moves[legal])
+            _sum_up(actions[legal], t, lines[0], p, moves[legal])
+            _solve_shy(actions[legal], t, lines[0], moves[legal])
+
+
+@kernel
+def _in_sight(o: Struct, actions: np.ndarray, p: Struct, moves: np.ndarray) -> None:
+    hand, pot, known = read_slots(o.hand_slots), read_slots(o.pot_slots), read_set(o.known[0])
+    p.known, p.known_worth = count(known) / 2, _best_suit(hand, known)[0] / 15
+    known |= read_set(o.pot)
+    for move in range(len(actions)):
+        m, mine = moves[move], after(hand, pot, actions[move])[0]
+        points, suited = _best_suit(mine, known)
+        m.known = (has(known, mine[0]) + has(known, mine[1]) + has(known, mine[2])) / 2
+        m.known_worth, m.known_suited = points / 15, suited >= 2
+        m.circling = (actions[move] >= FIRST_SWAP) * min(max(o.laps - PATIENCE, 0), 15) / 10
+
+
+@kernel
+def _best_suit(hand: Trio, known: int) -> tuple[int, int]:
+    """The most points and the most cards that the `known` part of `hand` has in a suit."""
+    best = suited = 0
+    for card in hand:
+        points = cards = 0
+        for other in hand:
+            counts = has(known, other) and other // RANKS == card // RANKS
+            points, cards = points + POINTS[other] * counts, cards + counts
+        best, suited = max(best, points), max(suited, cards)
+    return best, suited
+
+
+@kernel
+def _wins(outcome: int) -> float:
+    return 2 * count(outcome & ~UNDECIDED) / GUESSES
+
+
+@kernel
+def _loses(outcome: int) -> float:
+    return 2 * count(~outcome & UNDECIDED) / GUESSES
+
+
+@kernel
+def _read(actions: np.ndarray, t: Struct, lines: Struct, p: Struct, moves: np.ndarray) -> None:
+    held, total, squares = t.worths[THEIRS], 0, 0
+    for value in held:
+        total, squares = total + value, squares + as_int(value) ** 2
+    p.read_worth = (total / GUESSES - 44) / 14
+    p.read_spread = np.sqrt(max(squares / GUESSES - (total / GUESSES) ** 2, 0)) / 8
+    for move in range(len(actions)):
+        m, action, gain, calls = moves[move], actions[move], 0, 0
+        _find_greedy(action, t, lines.greedy[action])
+        for i in range(GUESSES):
+            gain, calls = gain + max(t.level[i] - held[i], 0), calls + (t.level[i] >= THIRTY_ONE)
+        now, later = t.shown[AFTER[action]], t.passes[AFTER[action]]
+        m.read_makes_31, m.read_gain = 2 * calls / GUESSES, gain / GUESSES / 8
+        m.read_ahead_now = (_wins(now) - _loses(now)) / 2
+        m.read_ahead_reply = (_wins(later) - _loses(later)) / 2
+
+
+@kernel
+def _find_greedy(action: int, t: Struct, greedy: np.ndarray) -> None:
+    """Leaves the worth after the greedy reply in `t.level`."""
+    t.level[:] = 0
+    for reply in REPLIES[action]:
+        for i in range(GUESSES):
+            t.level[i] = max(t.level[i], t.worths[OWN[reply], i])
+    for swap, reply in enumerate(REPLIES[action]):
+        greedy[swap] = ~both(above(t.level, t.worths[OWN[reply]]))
+
+
+@kernel
+def _note(depth: int, actions: np.ndarray, t: Struct, lines: Struct) -> None:
+    for action in actions:
+        table = t.swapped if action >= FIRST_SWAP else t.passes
+        lines.outcomes[action, depth] = table[AFTER[action]]
+
+
+@kernel
+def _after_greedy(action: int, t: Struct, lines: Struct) -> int:
+    at, theirs = AFTER[action], 0
+    if action < FIRST_SWAP:
+        return t.passes[at]
+    for swap, reply in enumerate(REPLIES[action]):
+        theirs |= t.swapped[reply] & lines.greedy[action, swap]
+    return t.shown[at] & t.calls[at] | flipped(theirs) & ~t.calls[at]
+
+
+@kernel
+def _solve(o: Struct, actions: np.ndarray, t: Struct, lines: Struct, moves: np.ndarray) -> None:
+    turns_left = 2 * (o.max_laps - o.laps) - 1 - (o.dealer == 0)
+    sees_limit = turns_left <= DEPTH  # Then every depth gets the exact outcome.
+    open_hands.begin(sees_limit, t)
+    for _ in range(turns_left * sees_limit):
+        open_hands.deepen(t)
+    for depth in range(1, DEPTH + 1):
+        if not sees_limit:
+            open_hands.deepen(t)
+        _note(depth, actions, t, lines)
+        for move in range(len(actions) * (depth == 1)):
+            moves[move].greedy_wins_2 = _wins(_after_greedy(actions[move], t, lines))
+
+
+@kernel
+def _sum_up(actions: np.ndarray, t: Struct, lines: Struct, p: Struct, moves: np.ndarray) -> None:
+    any_move, best = 0, -np.inf
+    for move, action in enumerate(actions):
+        m, by_depth, greedy = moves[move], lines.outcomes[action], _after_greedy(action, t, lines)
+        m.loses_1, m.wins_2 = _loses(by_depth[1]), _wins(by_depth[2])
+        m.loses_3, m.wins_4 = _loses(by_depth[3]), _wins(by_depth[4])
+        m.open_wins, m.open_loses = _wins(by_depth[DEPTH]), _loses(by_depth[DEPTH])
+        m.greedy_wins, m.greedy_loses = _wins(greedy), _loses(greedy)
+        for swap in range(9 * (action >= FIRST_SWAP)):
+            theirs = t.swapped[REPLIES[action, swap]]
+            m.any_wins += _loses(theirs) / 9
+            m.any_loses += _wins(theirs) / 9
+        any_move, best = any_move | by_depth[DEPTH], max(best, m.open_wins - m.open_loses)
+    p.open_wins, p.open_loses, p.open_best = _wins(any_move), _loses(any_move), best / 2
+    for m in moves:
+        m.open_regret = best - m.open_wins + m.open_loses
+
+
+@kernel
+def _solve_shy(actions: np.ndarray, t: Struct, lines: Struct, moves: np.ndarray) -> None:
+    open_hands.forbid_passes(as_int(SHY), t)
+    open_hands.begin(FALSE, t)
+    for depth in range(1, 5):
+        open_hands.deepen(t)
+        _note(depth, actions, t, lines)
+    for move, action in enumerate(actions):
+        m, by_depth = moves[move], lines.outcomes[action]
+        if action >= FIRST_SWAP:
+            m.shy_loses_1, m.shy_wins_2 = _loses(by_depth[1]), _wins(by_depth[2])
+            m.shy_loses_3, m.shy_wins_4 = _loses(by_depth[3]), _wins(by_depth[4])
