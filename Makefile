@@ -47,7 +47,7 @@ browser: .venv/installed-dev
 	  || $(BIN)/playwright install chromium
 
 benchmarks: .venv/installed-benchmarks
-	for name in engine release tournament table stock strength habits ways_out analysis exploits training curve memory; do \
+	for name in engine release tournament table stock strength habits ways_out readability blunders analysis exploits training curve memory; do \
 	  $(BIN)/python benchmarks/$$name.py || exit; done
 
 check-package: install

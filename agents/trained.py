@@ -19,7 +19,9 @@ class Network(Protocol):
     """A torch `Actor`, or a `CompiledNetwork`."""
 
     game: str
-    inputs: Inputs
+
+    @property
+    def inputs(self) -> Inputs: ...
 
     def logits(self, choices: Choices) -> np.ndarray: ...
 

@@ -67,7 +67,7 @@ def _log_odds(story: Story, hand: Trio, weights: np.ndarray, sums: np.ndarray) -
     odds = np.float32(0)
     for i in range(WIDTH):
         odds += sums[_HAND, i]
-    return odds
+    return float(odds)
 
 
 @entry

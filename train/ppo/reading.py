@@ -39,7 +39,7 @@ def add_reading_gradient(
 
 
 @kernel
-def _forward(weights: np.ndarray, clues: np.ndarray, hidden: np.ndarray) -> float:
+def _forward(weights: np.ndarray, clues: np.ndarray, hidden: np.ndarray) -> np.float32:
     hidden[:] = 0
     for clue in clues:
         row = weights[clue]
@@ -54,7 +54,11 @@ def _forward(weights: np.ndarray, clues: np.ndarray, hidden: np.ndarray) -> floa
 
 @kernel
 def _backward(
-    weights: np.ndarray, clues: np.ndarray, hidden: np.ndarray, delta: float, gradient: np.ndarray
+    weights: np.ndarray,
+    clues: np.ndarray,
+    hidden: np.ndarray,
+    delta: np.float32,
+    gradient: np.ndarray,
 ) -> None:
     """`hidden` is used up."""
     last, of_last = weights[-1], gradient[-1]

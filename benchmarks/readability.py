@@ -1,0 +1,91 @@
+"""The lives a round that a searcher takes off an Eenendertigen agent whose policy it knows.
+
+`readability.py ROUNDS [AGENT ...]`. The searcher lists all hands of its opponent, keeps those with
+which the agent would have made the moves seen, and plays its own moves out on them, with the agent
+making both seats' later moves. Its gain is the sum, over a round, of its moves' advantages over the
+agent's own. That needs far fewer rounds than counting results does.
+"""
+
+import itertools
+import sys
+
+import numpy as np
+
+from kaartspel.agents import load_agent
+from kaartspel.agents.rollouts import Rollout
+from kaartspel.arena.intervals import ratio
+from kaartspel.envs import Batch
+from kaartspel.envs.eenendertigen.state import CARDS, KEEP, SWAPPING
+from kaartspel.envs.players import Player
+
+GAME, FIRST_SEED, ONLY = "eenendertigen", 20270101, np.array([0])
+# Hands for all moves, for the best few, and fresh ones to measure the pick on.
+FIRST, SECOND, FRESH, FINALISTS = 40, 160, 120, 3
+
+
+def every_hand(game: Batch, seat: int) -> Batch:
+    s = game.states[0]
+    seen = {*s["hand"][seat], *s["pot"]} | {it for it in range(CARDS) if s["aside"] >> it & 1}
+    hands = list(itertools.combinations(sorted({*range(CARDS)} - seen), 3))
+    worlds = game.take(np.zeros(len(hands), int))
+    worlds.states["hand"][:, 1 - seat] = hands
+    return worlds
+
+
+def margins(
+    worlds: Batch, count: int, actions: list[int], player: Player, generator: np.random.Generator
+) -> np.ndarray:
+    rows = generator.permutation(len(worlds))[:count]
+    rollout = Rollout(worlds.take(np.tile(rows, len(actions))), worlds.to_move[0], 0)
+    rollout.follow([[it] for it in actions], np.arange(len(actions)).repeat(len(rows)))
+    rollout.play([player], 0)
+    return rollout.results(None).margin.reshape(len(actions), -1).mean(axis=1)
+
+
+def search(
+    worlds: Batch, habit: int, player: Player, generator: np.random.Generator
+) -> tuple[int, float]:
+    """A move, and its advantage over `habit`."""
+    actions = [habit, *(it for it in np.flatnonzero(worlds.observe(ONLY)[1][0]) if it != habit)]
+    values = margins(worlds, FIRST, actions, player, generator)
+    if len(worlds) > FIRST:
+        order = np.argsort(-values[1:], kind="stable")[:FINALISTS]
+        actions = [habit, *(actions[1 + it] for it in order)]
+        values = margins(worlds, SECOND, actions, player, generator)
+    pick, gain = actions[values.argmax()], values.max() - values[0]
+    if len(worlds) > SECOND and pick != habit:
+        gain = np.diff(margins(worlds, FRESH, [habit, pick], player, generator))[0]
+    return pick, gain
+
+
+def gain_in_round(seed: int, player: Player) -> float:
+    game, seat, generator = Batch(GAME, np.array([seed])), seed % 2, np.random.default_rng(seed)
+    game.step(np.array([KEEP]))
+    worlds, total = every_hand(game, seat), 0.0
+    while game.rounds_played[0] == 0 and game.states["phase"][0] == SWAPPING:
+        action, rows = player.act(game, ONLY)[0], np.arange(len(worlds))
+        if game.to_move[0] == seat:
+            action, gain = search(worlds, action, player, generator)
+            total += gain
+            worlds.step(np.full(len(rows), action))
+        else:
+            worlds.step(player.act(worlds, rows))
+        game.step(np.array([action]))
+        fits = (
+            worlds.states[["phase", "to_move", "pot"]] == game.states[["phase", "to_move", "pot"]]
+        )
+        if game.rounds_played[0] == 0:
+            worlds = worlds.take(np.flatnonzero(fits))
+    return total
+
+
+def main(rounds: str = "1000", *names: str) -> None:
+    for name in names or ["champion"]:
+        player = Player(load_agent(name, GAME))
+        gains = np.array([gain_in_round(FIRST_SEED + it, player) for it in range(int(rounds))])
+        value, low, high = ratio(gains, np.ones(len(gains)))
+        print(f"{name}: {value:.3f} lives a round ({low:.3f} to {high:.3f})", flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
