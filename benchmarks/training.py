@@ -68,6 +68,7 @@ def comparisons() -> None:
     pairs = [[learning_speed({"threads": it}) for it in (2, 1)] for _ in range(PAIRS)]
     two, one = np.median(pairs, axis=0)
     row("two threads against one", two, one)
+    row("without the slow features", learning_speed({"network.slow_features": False}), two)
     row("bfloat16 against float32", learning_speed({"ppo.precision": "bfloat16"}), two)
 
 

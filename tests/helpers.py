@@ -41,6 +41,7 @@ SHORT = {"duizenden": {"max_rounds": 2}, "eenendertigen": {"lives": 2}}
 # A run of a second or so.
 TINY = {
     "steps": 6000,
+    "network.slow_features": False,
     "opponents.pool": 0,
     "ppo.games": 32,
     "ppo.n_steps": 16,
