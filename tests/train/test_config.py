@@ -107,7 +107,7 @@ def test_a_config_saved_on_windows(tmp_path):
         ({"ppo.games": 60_000, "ppo.n_steps": 4000}, "ppo.games"),
         ({"network.move_features": ["pionts"]}, "did you mean 'points'"),
         ({"reward.charges.pionts": 1}, "reward.charges 'pionts'; did you mean 'points'"),
-        ({"reward.charges.way_out_wasted": 1}, "unknown move feature of this network"),
+        ({"reward.charges.way_out": 1, "network.slow_features": False}, "of this network"),
         ({"start_from": "champion", "reward.charges.x": 1}, "unknown move feature"),
         ({"network.factory": "os:getcwd"}, "the network os:getcwd failed"),
         ({"opponents.agents.nobody": 1}, "unknown agent 'nobody'"),
