@@ -29,11 +29,13 @@ def rewritten(path, **changes):
     )
 
 
-@pytest.mark.parametrize("version", sorted(DATA.glob("format-*")), ids=lambda path: path.name)
-def test_a_stored_agent_plays_its_recorded_moves(name, version):
-    agent = load_agent(version / f"{name}-run", name)
-    records = list(read_records(version / f"{name}.jsonl"))
-    assert records
+@pytest.mark.parametrize(
+    "stored", ["format-1/{}-run", "format-2/{}-run", "format-2/slow-features/{}.safetensors"]
+)
+def test_a_stored_agent_plays_its_recorded_moves(name, stored):
+    path = DATA / stored.format(name)
+    agent, records = load_agent(path, name), list(read_records(path.with_name(f"{name}.jsonl")))
+    assert any("stored" in record.agents for record in records)
     for record in records:
         game = record.start()
         for move in record.moves:
