@@ -27,4 +27,5 @@ def note(key: str, *values: Value) -> Note:
 
 @functools.cache
 def words(language: str) -> dict[str, str]:
-    return json.loads((WEB / "words" / f"{language}.json").read_bytes())
+    parts = (json.loads(path.read_bytes()) for path in (WEB / "words" / language).glob("*.json"))
+    return {key: text for part in parts for key, text in part.items()}

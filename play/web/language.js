@@ -1,10 +1,16 @@
-// The page's texts are in words/, one file for each language.
+// The page's texts are in words/, a folder for each language: one file for the lobby, and one for the table.
 
 const LANGUAGES = ["en", "nl"];
+const PARTS = ["lobby", "table"];
+
+/** @param {string} code */
+async function fetchWords(code) {
+  const parts = PARTS.map(async (part) => (await fetch(`words/${code}/${part}.json`)).json());
+  return [code, Object.assign({}, ...(await Promise.all(parts)))];
+}
+
 /** @type {Record<string, Record<string, string>>} */
-const WORDS = Object.fromEntries(
-  await Promise.all(LANGUAGES.map(async (it) => [it, await (await fetch(`words/${it}.json`)).json()])),
-);
+const WORDS = Object.fromEntries(await Promise.all(LANGUAGES.map(fetchWords)));
 const wishes = [localStorage.language, ...navigator.languages.map((tag) => tag.slice(0, 2))];
 
 /** @type {string} */

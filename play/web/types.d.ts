@@ -1,27 +1,10 @@
-// What the server sends, and what the page's parts ask of each other. Only the type check reads this.
+// What the server sends of a game, and what the table's parts ask of each other. Only the type check reads this.
 
 type Content = Node | string | number | false | null | undefined | Content[];
 type Rules = Record<string, number | string | boolean>;
 type Note = { key: string; values: (number | string[] | { seat: number })[] };
 type Step = { move: string; onto?: string[] };
 type Entry = Step & { number: number; round: number; seat: number; notes: Note[] };
-type Occupant = { kind: "you" | "person" | "host" | "gone" | "open" | "agent"; name: string };
-type Problem = { key?: string; rule?: string; message?: string };
-
-interface Session {
-  role: "host" | "guest" | "newcomer";
-  name: string | null;
-  is_shared: boolean;
-  is_blind: boolean;
-  is_ready: boolean;
-  has_guests: boolean;
-  has_records: boolean;
-  sits_down: boolean;
-  invitation: string | null;
-  longest_name: number;
-  gone_after: number;
-  idle_after: number;
-}
 
 interface RoundResult {
   round: number;
@@ -43,30 +26,6 @@ interface View {
   last_round: RoundResult | null;
   /** Only when all hands lie open. */
   hands?: string[][];
-}
-
-interface State {
-  id: string;
-  game: string;
-  rules: Rules;
-  version: number;
-  seat: number;
-  seats: Occupant[];
-  is_opener: boolean;
-  view: View | null;
-  legal: string[];
-  log: Entry[];
-  shows_round: boolean;
-  awaited: number[];
-  away: number[];
-  stood_in: number[];
-  is_out: boolean;
-  can_skip: boolean;
-  can_undo: boolean;
-  may_hint: boolean;
-  counts_apart: boolean;
-  has_sequel: boolean;
-  problem: Problem | null;
 }
 
 type Frame = { entry: Entry; view: View; ends_round: boolean };
@@ -105,14 +64,4 @@ interface GameView<V extends View = View, R extends RoundResult = RoundResult> {
   /** The table as it lay when the round ended, with the hands turned up. */
   shown(view: V, result: R): V;
   result(result: R, names: string[], seats: number[], rules: Rules): Content;
-}
-
-/** A screen of the page. */
-interface Page {
-  open(): Promise<void>;
-  render(): void;
-  close?(): void;
-  onArrow?(direction: number): void;
-  /** The game that How to play is about. */
-  readonly topic?: { game: string; rules: Rules };
 }

@@ -53,7 +53,15 @@ def answers(visitor, asked):
 
 def test_nothing_is_served_without_the_invitation_or_a_secret(house):
     match, stranger = house.guest("Anna").start("eenendertigen", None), house.stranger()
-    pages = "", "app.js", "words/nl.json", "?invitation=x", "?host=", "api/session", "api/tables"
+    pages = (
+        "",
+        "app.js",
+        "words/nl/table.json",
+        "?invitation=x",
+        "?host=",
+        "api/session",
+        "api/tables",
+    )
     asked = [("GET", f"{ORIGIN}/{it}", None) for it in pages] + requests(match)
     assert {status for status, _ in answers(stranger, asked)} == {403}
     assert stranger.ask("join", name="Eve").status_code == 403
