@@ -5,21 +5,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium import spaces
 
-from kaartspel.agents.duizenden import planes as duizenden
-from kaartspel.agents.eenendertigen import planes as eenendertigen
-from kaartspel.agents.features import Choices, Features
-from kaartspel.agents.games import GAME_AGENTS
-from kaartspel.envs.agent import legal_actions
+from kaartspel.agents.features.named import Choices, Features
+from kaartspel.agents.games import knowledge_of
+from kaartspel.common.errors import KaartspelError, quoted
 from kaartspel.envs.cards import SUITS
-from kaartspel.envs.duizenden.actions import JOKERS
 from kaartspel.envs.encoders import Encoder, Table
-from kaartspel.envs.errors import KaartspelError, quoted
+from kaartspel.envs.seats.agent import legal_actions
 
 Names = tuple[str, ...]
-
-PLANES = {"duizenden": duizenden.planes, "eenendertigen": eenendertigen.planes}
-# By action: when moves outnumber the rows, those with the highest values here share one.
-CROWDING = {"duizenden": JOKERS}
 
 
 class CardPlanes(Encoder):
@@ -42,9 +35,9 @@ class CardPlanes(Encoder):
         return list(self._planes(table, np.zeros((0, table.spec.layout.size), np.int8)))
 
     def _planes(self, table: Table, observations: np.ndarray) -> dict[str, np.ndarray]:
-        if table.game not in PLANES:
+        if (planes := knowledge_of(table.game).planes) is None:
             raise KaartspelError(f"{table.game} has no card planes; use the default encoder")
-        return PLANES[table.game](table.spec.layout.named(observations), table.players)
+        return planes(table.spec.layout.named(observations), table.players)
 
 
 class MoveRows(NamedTuple):
@@ -122,8 +115,8 @@ class MoveFeatures(Encoder):
             return MoveRows(actions, starts, positions, actions, sharing)
         rows = np.arange(len(actions)) - starts[positions]
         crowded = np.flatnonzero(counts[positions] > most)
-        if len(crowded) and table.game in CROWDING:
-            order = np.lexsort((CROWDING[table.game][actions[crowded]], positions[crowded]))
+        if len(crowded) and (crowding := knowledge_of(table.game).crowding) is not None:
+            order = np.lexsort((crowding[actions[crowded]], positions[crowded]))
             rows[crowded[order]] = rows[crowded]
         left_over = crowded[rows[crowded] >= most - 1]
         rows[left_over], sharing[left_over] = most - 1, counts[positions[left_over]] - most + 1
@@ -147,7 +140,7 @@ def _columns(own: Names, known: Names) -> slice | list[int]:
 
 
 def _features(table: Table) -> Features:
-    features = getattr(GAME_AGENTS.get(table.game), "features", None)
+    features = knowledge_of(table.game).features
     if features is None:
         raise KaartspelError(f"{table.game} has no move features; use the default encoder")
     return features

@@ -1,26 +1,30 @@
 """Users' own code, named as `module:factory`."""
 
+import contextlib
 import importlib
 import itertools
 import os
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextvars import ContextVar
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator
 
-from kaartspel.envs.errors import KaartspelError
+from kaartspel.common.errors import KaartspelError
 
 # The code that checkpoints may name. In the environment, so that workers inherit it.
 TRUSTED = "KAARTSPEL_TRUST"
 LOCAL = "__local__"  # Stands for the module of a lambda, or other code that cannot be imported.
 _LOCALS: dict[str, Callable[..., Any]] = {}
+_FILE: ContextVar[tuple[str, list[str]] | None] = ContextVar("file", default=None)
 
 
-def is_factory(name: str) -> bool:
-    """Whether `name` has the form `module:factory`. One letter and a colon is a Windows drive."""
-    return re.fullmatch(r"[^\W\d][\w.]+:[^\W\d]\w*", name) is not None
+def code_name(name: object) -> str | None:
+    """`name` as `module:factory`, or None if it names no code. "C:agent" is a path on Windows."""
+    text = name.strip() if isinstance(name, str) else ""
+    return text if re.fullmatch(r"[^\W\d][\w.]+:[^\W\d]\w*", text) else None
 
 
 def name_of(code: object) -> object:
@@ -28,7 +32,7 @@ def name_of(code: object) -> object:
     if not callable(code):
         return code
     module, name = getattr(code, "__module__", ""), getattr(code, "__name__", type(code).__name__)
-    if getattr(sys.modules.get(module), name, None) is code and is_factory(f"{module}:{name}"):
+    if getattr(sys.modules.get(module), name, None) is code and code_name(f"{module}:{name}"):
         return f"{module}:{name}"
     stem = f"{LOCAL}:{re.sub(r'[^A-Za-z0-9_]', '', name)}"
     names = (f"{stem}_{number}" if number > 1 else stem for number in itertools.count(1))
@@ -36,15 +40,42 @@ def name_of(code: object) -> object:
 
 
 def _checked(name: str) -> str:
-    if name and not is_factory(name):
+    if name and not code_name(name):
         raise ValueError("write it as module:factory")
-    return name
+    return name.strip()
 
 
 Code = Annotated[str, BeforeValidator(name_of), AfterValidator(_checked)]
 
 
+@contextlib.contextmanager
+def named_by(file: str, expected: Iterable[str] = ()) -> Iterator[None]:
+    """Within this, names come from `file` and not from the user, so only trusted code may run.
+
+    The refusal also lists the `expected` names, so that the user can allow them all at once.
+    """
+    token = _FILE.set((file, list(expected)))
+    try:
+        yield
+    finally:
+        _FILE.reset(token)
+
+
+def _check_trust(name: str) -> None:
+    if (source := _FILE.get()) is None or name in trusted():
+        return
+    file, expected = source
+    names = [it for it in dict.fromkeys([*expected, name]) if it not in trusted()]
+    raise KaartspelError(
+        f"{file} is built by the code {', '.join(names)}, which a file may not run by "
+        f"itself. Allow it with `kaartspel --trust {' --trust '.join(names)} ...` or "
+        f"kaartspel.agents.trust({', '.join(map(repr, names))})"
+    )
+
+
 def import_factory(name: str) -> Callable[..., Any]:
+    """The function or class of that name. All users' code is reached here, and nowhere else."""
+    _check_trust(name)
     module, attribute = name.split(":")
     if module == LOCAL:
         if name not in _LOCALS:
@@ -71,5 +102,5 @@ def trusted() -> list[str]:
 def trust(*factories: str | Callable[..., Any]) -> None:
     """Allow checkpoints to call these `module:factory` names, for their network or features."""
     os.environ[TRUSTED] = " ".join(
-        dict.fromkeys([*trusted(), *(str(name_of(it)) for it in factories)])
+        dict.fromkeys([*trusted(), *(str(name_of(it)).strip() for it in factories)])
     )

@@ -1,35 +1,22 @@
-"""What networks see of each game. A game that is not listed can be played, but not trained."""
+"""What agents know of each game, by the game's name."""
 
-from dataclasses import dataclass
+from kaartspel.agents.duizenden.known import KNOWLEDGE as DUIZENDEN
+from kaartspel.agents.eenendertigen.known import KNOWLEDGE as EENENDERTIGEN
+from kaartspel.agents.game_knowledge import Knowledge
+from kaartspel.envs.engine.registry import game_spec
 
-from kaartspel.agents.duizenden import features as duizenden_features
-from kaartspel.agents.duizenden import oracle as duizenden_oracle
-from kaartspel.agents.duizenden import search as duizenden_search
-from kaartspel.agents.eenendertigen import features as eenendertigen_features
-from kaartspel.agents.eenendertigen import oracle as eenendertigen_oracle
-from kaartspel.agents.eenendertigen import search as eenendertigen_search
-from kaartspel.agents.features import Features, Oracle
-from kaartspel.agents.rollouts import Search
-from kaartspel.envs.errors import KaartspelError
+KNOWLEDGE: dict[str, Knowledge] = {}
 
 
-@dataclass(frozen=True)
-class GameAgents:
-    features: Features
-    oracle: Oracle
-    search: Search
+def register_knowledge(game: str, knowledge: Knowledge) -> None:
+    """Give a registered game its heuristics, features and whatever else `knowledge` holds."""
+    KNOWLEDGE[game_spec(game).name] = knowledge
 
 
-class _ByGame(dict[str, GameAgents]):
-    def __missing__(self, game: str) -> GameAgents:
-        raise KaartspelError(f"{game} has no features, which our networks need")
+def knowledge_of(game: str) -> Knowledge:
+    """The record of `game`, which is an empty one if the game brought none."""
+    return KNOWLEDGE.get(game) or Knowledge()
 
 
-GAME_AGENTS = _ByGame(
-    duizenden=GameAgents(
-        duizenden_features.FEATURES, duizenden_oracle.ORACLE, duizenden_search.SEARCH
-    ),
-    eenendertigen=GameAgents(
-        eenendertigen_features.FEATURES, eenendertigen_oracle.ORACLE, eenendertigen_search.SEARCH
-    ),
-)
+register_knowledge("duizenden", DUIZENDEN)
+register_knowledge("eenendertigen", EENENDERTIGEN)

@@ -1,22 +1,11 @@
 """Rules of thumb: kernels that give each legal move a score."""
 
-from collections.abc import Callable
-
 import numpy as np
 
-from kaartspel.agents.duizenden import expert as duizenden_expert
-from kaartspel.agents.duizenden import greedy as duizenden_greedy
-from kaartspel.agents.eenendertigen import expert as eenendertigen_expert
-from kaartspel.agents.eenendertigen import greedy as eenendertigen_greedy
+from kaartspel.agents.games import knowledge_of
 from kaartspel.agents.picking import pick_best
-from kaartspel.envs.agent import ListAgent
-from kaartspel.envs.registry import game_spec
-
-# By game and name: (observations, actions, starts, scores).
-HEURISTICS: dict[str, dict[str, Callable[..., None]]] = {
-    "duizenden": {"greedy": duizenden_greedy.score, "expert": duizenden_expert.score},
-    "eenendertigen": {"greedy": eenendertigen_greedy.score, "expert": eenendertigen_expert.score},
-}
+from kaartspel.envs.engine.registry import game_spec
+from kaartspel.envs.seats.agent import ListAgent
 
 
 class Heuristic(ListAgent):
@@ -26,6 +15,7 @@ class Heuristic(ListAgent):
         self.game, self.name = game, name
 
     def pick(self, observations: np.ndarray, actions: np.ndarray, starts: np.ndarray) -> np.ndarray:
-        scores, score = np.empty(len(actions), np.float32), HEURISTICS[self.game][self.name]
+        score = knowledge_of(self.game).heuristics[self.name]
+        scores = np.empty(len(actions), np.float32)
         score(game_spec(self.game).layout.named(observations), actions, starts, scores)
         return actions[pick_best(scores, starts)]

@@ -3,17 +3,18 @@
 import os
 from pathlib import Path
 
-from kaartspel.agents import checkpoint
-from kaartspel.agents.checkpoint import Checkpoint
-from kaartspel.agents.compiled import CompiledNetwork
-from kaartspel.agents.factories import import_factory, is_factory
-from kaartspel.agents.heuristics import HEURISTICS, Heuristic
-from kaartspel.agents.inputs import Inputs
-from kaartspel.agents.trained import Network, TrainedAgent
-from kaartspel.envs.agent import Agent, RandomAgent
-from kaartspel.envs.errors import KaartspelError, unknown
-from kaartspel.envs.players import is_agent
-from kaartspel.envs.registry import game_spec
+from kaartspel.agents.factories import code_name, import_factory
+from kaartspel.agents.features.inputs import Inputs
+from kaartspel.agents.games import knowledge_of
+from kaartspel.agents.heuristics import Heuristic
+from kaartspel.agents.networks import checkpoint
+from kaartspel.agents.networks.checkpoint import Checkpoint
+from kaartspel.agents.networks.compiled import CompiledNetwork
+from kaartspel.agents.networks.trained import Network, TrainedAgent
+from kaartspel.common.errors import KaartspelError, unknown
+from kaartspel.envs.engine.registry import game_spec
+from kaartspel.envs.seats.agent import Agent, RandomAgent
+from kaartspel.envs.seats.players import is_agent
 from kaartspel.envs.seeds import checked_seed
 
 NAMES = ("random", "greedy", "expert", "champion")
@@ -32,7 +33,8 @@ def load_agent(name: str | Path, game: str, seed: int | None = None, sample: boo
 
 def shipped_agents(game: str) -> list[str]:
     """Those of `NAMES` that `game` has."""
-    return ["random", *HEURISTICS.get(game, ()), *["champion"] * _champion(game).exists()]
+    known = knowledge_of(game)
+    return ["random", *known.heuristics, *(["champion"] if known.champion else [])]
 
 
 def find_agent(name: str | Path, game: str) -> str | Checkpoint:
@@ -42,13 +44,13 @@ def find_agent(name: str | Path, game: str) -> str | Checkpoint:
     path = checkpoint_path(name, game)
     if path is not None:
         return checkpoint.read(path, checkpoint.AGENT, game)
-    return str(name) if is_factory(str(name)) else _plain(name)
+    return code_name(name) or _plain(name)
 
 
 def build_agent(found: str | Checkpoint, game: str, seed: int, sample: bool) -> Agent:
     if isinstance(found, Checkpoint):
         return TrainedAgent(_network(found), seed, sample)
-    if is_factory(found):
+    if code_name(found):
         return _from_factory(found, game, seed)
     return RandomAgent(seed) if found == "random" else Heuristic(game, found)
 
@@ -56,8 +58,8 @@ def build_agent(found: str | Checkpoint, game: str, seed: int, sample: bool) -> 
 def checkpoint_path(name: str | Path, game: str) -> Path | None:
     """The file that `name` stands for, or None for an agent without one."""
     if _plain(name) == "champion":
-        return _champion(game)
-    if _plain(name) in NAMES or is_factory(_plain(name)):
+        return knowledge_of(game).champion
+    if _plain(name) in NAMES or code_name(name):
         return None
     path = Path(name).expanduser()
     if path.suffix.lower() == ".zip":
@@ -68,6 +70,8 @@ def checkpoint_path(name: str | Path, game: str) -> Path | None:
     if path.is_dir() and not (path / BEST).is_file():
         raise KaartspelError(f"{name} is not a run folder with an agent: it has no {BEST}")
     if not path.exists():
+        if (saved := Path(f"{path}.safetensors")).is_file():  # As `model.save(name)` wrote it.
+            return saved
         raise KaartspelError(f"no such file or folder, and {unknown('agent', str(name), NAMES)}")
     return path / BEST if path.is_dir() else path
 
@@ -75,25 +79,17 @@ def checkpoint_path(name: str | Path, game: str) -> Path | None:
 def as_name(agent: str | Path) -> str:
     """Text that stands for the same agent, in a config or a command: `./champion` for a path."""
     text = str(agent)
-    is_ambiguous = _plain(text) in NAMES or is_factory(text) or text.startswith("-")
+    is_ambiguous = _plain(text) in NAMES or code_name(text) or text.startswith("-")
     return os.curdir + os.sep + text if isinstance(agent, Path) and is_ambiguous else text
-
-
-def _champion(game: str) -> Path:
-    return Path(__file__).parent / game / "champion.safetensors"
 
 
 def _network(stored: Checkpoint) -> Network:
     if stored.header.network.factory:
-        from kaartspel.agents.network import stored_actor  # torch takes seconds to import.
+        from kaartspel.agents.networks.actor import stored_actor  # torch takes seconds to import.
 
         return stored_actor(stored)
-    stored.check_trusted(stored.header.network.code())
-    weights = stored.weights()
-    try:
-        return CompiledNetwork(Inputs(stored.header.game, stored.header.network), weights)
-    except KaartspelError as error:
-        raise KaartspelError(f"{stored.name}: {error}") from None
+    with stored.building():
+        return CompiledNetwork(Inputs(stored.header.game, stored.header.network), stored.weights())
 
 
 def _plain(name: str | Path) -> str:

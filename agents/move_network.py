@@ -10,9 +10,9 @@ from gymnasium import spaces
 from torch import Tensor, nn
 
 from kaartspel.agents.encoders import MoveFeatures, MoveRows
-from kaartspel.agents.network import Dense
+from kaartspel.agents.networks.actor import Dense
+from kaartspel.common.errors import KaartspelError
 from kaartspel.envs.encoders import Table
-from kaartspel.envs.errors import KaartspelError
 
 ILLEGAL = -1e8  # The logit of an illegal action, as in sb3-contrib.
 

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from kaartspel.agents.checkpoint import Checkpoint
 from kaartspel.agents.factories import trust, trusted
 from kaartspel.agents.loading import build_agent, find_agent
-from kaartspel.envs.agent import Agent
-from kaartspel.envs.errors import KaartspelError, quoted
-from kaartspel.envs.players import is_agent
+from kaartspel.agents.networks.checkpoint import Checkpoint
+from kaartspel.common.errors import KaartspelError, quoted
+from kaartspel.envs.seats.agent import Agent
+from kaartspel.envs.seats.players import is_agent
 
 Source = str | Path | Agent
 

@@ -13,9 +13,9 @@ from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor
 
 from kaartspel.agents.move_network import MoveNetwork
+from kaartspel.agents.networks.sb3_agent import SB3Agent
 from kaartspel.agents.picking import pick_best, pick_sampled
-from kaartspel.agents.sb3_agent import SB3Agent
-from kaartspel.envs.errors import KaartspelError
+from kaartspel.common.errors import KaartspelError
 
 __all__ = ["MovePolicy", "SB3Agent"]
 

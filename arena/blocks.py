@@ -10,7 +10,7 @@ from kaartspel.arena.entrants import Entrant
 from kaartspel.arena.matches import Matches, Scores
 from kaartspel.arena.results import DealTotals
 from kaartspel.envs import new_game
-from kaartspel.envs.players import Player
+from kaartspel.envs.seats.players import Player
 from kaartspel.envs.spec import Settings
 
 MATCHES_A_BLOCK = 1024  # Fixed, so that results never depend on the number of workers.

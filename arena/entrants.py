@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from kaartspel.agents.compiled import CompiledNetwork
 from kaartspel.agents.heuristics import Heuristic
 from kaartspel.agents.loading import SNAPSHOTS
+from kaartspel.agents.networks.compiled import CompiledNetwork
+from kaartspel.agents.networks.trained import TrainedAgent
 from kaartspel.agents.portable import PortableAgent, Source
-from kaartspel.agents.trained import TrainedAgent
-from kaartspel.envs.agent import Agent, RandomAgent
-from kaartspel.envs.errors import KaartspelError
-from kaartspel.envs.players import Player, fresh_copy, has_own_choose, own_generator
+from kaartspel.common.errors import KaartspelError
+from kaartspel.envs.seats.agent import Agent, RandomAgent
+from kaartspel.envs.seats.players import Player, fresh_copy, has_own_choose, own_generator
 from kaartspel.envs.seeds import SEEDS
 
 Sources = Sequence[Source] | Mapping[str, Source]

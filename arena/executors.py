@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pickle import PicklingError
 from typing import Any, TypeVar
 
-from kaartspel.envs.errors import KaartspelError
+from kaartspel.common.errors import KaartspelError
 
 MAX_WORKERS = 256
 Task = TypeVar("Task")

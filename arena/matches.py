@@ -6,10 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from kaartspel.common.errors import KaartspelError
 from kaartspel.envs.batch import Batch
-from kaartspel.envs.errors import KaartspelError
-from kaartspel.envs.learner import round_margins
-from kaartspel.envs.players import Player
+from kaartspel.envs.seats.players import Player
 
 
 class AgentFailure(KaartspelError):
@@ -56,7 +55,7 @@ class Matches:
             ended = rows[batch.rounds_played[rows] != counted[rows]]
             if len(ended):
                 counted[ended] += 1
-                margins[ended] += round_margins(batch, ended) * batch.spec.round_scale
+                margins[ended] += batch.round_margins(ended) * batch.spec.round_scale
                 rounds[ended] += was_in[ended]
                 was_in[ended] = ~batch.is_out[ended]
                 rows = rows[~batch.is_over[rows]]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from kaartspel.agents.analysis import analyse
+from kaartspel.agents.search.analysis import analyse
 from kaartspel.arena.records import Record
 
 NOTABLE = 0.01  # A smaller cost is not worth a mark, however sure it is.

@@ -8,10 +8,10 @@ from typing import Annotated, Any, NamedTuple, TypeVar
 import numpy as np
 from pydantic import BaseModel, FailFast, Field
 
+from kaartspel.common.errors import IllegalMove, KaartspelError, unknown, validated
 from kaartspel.envs import Game, new_game
-from kaartspel.envs.errors import IllegalMove, KaartspelError, unknown, validated
-from kaartspel.envs.registry import game_spec
-from kaartspel.envs.versions import check_versions
+from kaartspel.envs.engine.registry import game_spec
+from kaartspel.envs.engine.versions import check_versions
 
 FORMAT = 1
 MAX_LINE = 16_000_000  # Characters; the longest matches that the rules allow take about 5 million.

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kaartspel.agents.lookahead import Lookahead
 from kaartspel.agents.portable import PortableAgent
+from kaartspel.agents.search.lookahead import Lookahead
 from kaartspel.arena.blocks import Block, play_block
 from kaartspel.arena.entrants import Entrant
 from kaartspel.arena.executors import open_workers

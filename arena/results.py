@@ -10,7 +10,7 @@ import numpy as np
 from kaartspel.arena.entrants import Entrant
 from kaartspel.arena.intervals import Estimate, ratio, share
 from kaartspel.arena.ratings import ratings
-from kaartspel.envs.registry import game_spec
+from kaartspel.envs.engine.registry import game_spec
 
 FORMAT = 1
 

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from kaartspel.envs.errors import KaartspelError
+from kaartspel.common.errors import KaartspelError
 
 MAX_AGENTS = 64
 MAX_GROUPS = 10_000

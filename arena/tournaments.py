@@ -10,11 +10,11 @@ from kaartspel.arena import schedule
 from kaartspel.arena.blocks import Block, Played, play_block, stretches
 from kaartspel.arena.entrants import Entrant, Sources, enter
 from kaartspel.arena.executors import Workers, open_workers
-from kaartspel.arena.outputs import RecordFile, record_file
 from kaartspel.arena.results import Results, Tally
 from kaartspel.arena.signals import Interrupts
-from kaartspel.envs.errors import KaartspelError, validated
-from kaartspel.envs.registry import game_spec
+from kaartspel.common.errors import KaartspelError, validated
+from kaartspel.common.outputs import RecordFile, record_file
+from kaartspel.envs.engine.registry import game_spec
 from kaartspel.envs.seeds import checked_seed
 from kaartspel.envs.spec import Settings
 

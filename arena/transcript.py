@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from kaartspel.arena.records import Record
 from kaartspel.arena.reports import printable, rules_text
 from kaartspel.envs import Game
-from kaartspel.envs.views import RoundResult
+from kaartspel.envs.engine.views import RoundResult
 
 
 def transcript(record: Record, marks: Mapping[int, str] | None = None) -> Iterator[str]:

@@ -4,8 +4,8 @@ import sys
 import time
 
 import numpy as np
-from common import heading
 
+from common import heading
 from kaartspel.agents import analyse, load_agent
 from kaartspel.envs import Game, new_game
 

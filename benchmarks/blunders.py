@@ -11,9 +11,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from kaartspel.agents import analyse, load_agent
-from kaartspel.agents.analysis import Verdict
+from kaartspel.agents.search.analysis import Verdict
 from kaartspel.envs import Game, new_game
-from kaartspel.envs.agent import Agent
+from kaartspel.envs.seats.agent import Agent
 
 FIRST_SEED, MATCHES, COSTLY = 20270101, 300, 0.03
 SAMPLED = {"duizenden": 0.015, "eenendertigen": 0.1}

@@ -7,11 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import gymnasium
 import numpy as np
-from common import heading, on_one_core, open_spiel, rate, rlcard_gin_rummy, row
 
+from common import heading, on_one_core, open_spiel, rate, rlcard_gin_rummy, row
 from kaartspel.agents import load_agent
 from kaartspel.envs import Batch, RawObservation
-from kaartspel.envs.agent import RandomAgent
+from kaartspel.envs.seats.agent import RandomAgent
 
 PEERS = {"duizenden": "gin_rummy", "eenendertigen": "leduc_poker"}
 PGX = {"duizenden": "sparrow_mahjong", "eenendertigen": "leduc_holdem"}

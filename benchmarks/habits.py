@@ -5,8 +5,8 @@ from collections import Counter
 import numpy as np
 
 from kaartspel.agents import load_agent
-from kaartspel.agents.features import as_records
-from kaartspel.agents.games import GAME_AGENTS
+from kaartspel.agents.features.named import as_records
+from kaartspel.agents.games import knowledge_of
 from kaartspel.envs import Game, new_game
 
 FIRST_SEED = 20270101
@@ -14,7 +14,7 @@ MATCHES = {"duizenden": 200, "eenendertigen": 1500}
 
 
 def faults(game: Game, move: str) -> Counter[str]:
-    features, legal = GAME_AGENTS[game.name].features, game.legal_moves()
+    features, legal = knowledge_of(game.name).features, game.legal_moves()
     choices = features.encode(game.observation(game.to_move)[None], game.action_mask()[None])
     is_wasteful = as_records(choices.moves, features.move)["wasteful"] == 1
     could_keep_joker = "discard *" in legal and sum("discard" in it for it in legal) > 1

@@ -3,7 +3,6 @@
 import tempfile
 
 from common import heading, peak_megabytes
-
 from kaartspel.train import load_config, train
 
 

@@ -12,11 +12,11 @@ import sys
 import numpy as np
 
 from kaartspel.agents import load_agent
-from kaartspel.agents.rollouts import Rollout
+from kaartspel.agents.search.rollouts import Rollout
 from kaartspel.arena.intervals import ratio
 from kaartspel.envs import Batch
 from kaartspel.envs.eenendertigen.state import CARDS, KEEP, SWAPPING
-from kaartspel.envs.players import Player
+from kaartspel.envs.seats.players import Player
 
 GAME, FIRST_SEED, ONLY = "eenendertigen", 20270101, np.array([0])
 # Hands for all moves, for the best few, and fresh ones to measure the pick on.

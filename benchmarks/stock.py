@@ -8,9 +8,9 @@ import argparse
 import time
 
 import torch
-from common import heading
 from sb3_contrib import MaskablePPO
 
+from common import heading
 from kaartspel.agents import CardPlanes, MoveFeatures, SB3Agent, load_agent
 from kaartspel.agents.sb3 import MovePolicy
 from kaartspel.arena import tournament

@@ -18,8 +18,9 @@ from typing import Any
 
 import httpx
 import numpy as np
-from common import heading
 from websockets.asyncio.client import connect
+
+from common import heading
 
 # A game, its size and the people at it; champions have the other seats.
 TABLES = [("duizenden", 2 + i % 5, 1 + i % 2) for i in range(10)] + [

@@ -3,7 +3,6 @@
 import time
 
 from common import heading, peak_megabytes, rate, rlcard_gin_rummy, row
-
 from kaartspel.arena import tournament
 
 

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from common import heading, row
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.env_util import make_vec_env
 
+from common import heading, row
 from kaartspel.agents import Agent, SB3Agent, load_agent
 from kaartspel.arena import tournament
 from kaartspel.envs import RawObservation

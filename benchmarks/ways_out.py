@@ -11,9 +11,9 @@ import numpy as np
 
 from kaartspel.agents import load_agent
 from kaartspel.agents.duizenden.search import lines
-from kaartspel.agents.rollouts import Rollout
+from kaartspel.agents.search.rollouts import Rollout
 from kaartspel.envs import Batch, Game, new_game
-from kaartspel.envs.players import Player
+from kaartspel.envs.seats.players import Player
 
 FIRST_SEED, ROUNDS, WORLDS, WORTH = 20270101, 4000, 200, 50
 SMALL = "at most eight cards and one joker"

@@ -48,7 +48,7 @@ def tournament(
     """
     settings = options.pairs(rules)
     from kaartspel import arena
-    from kaartspel.arena import outputs
+    from kaartspel.common import outputs
 
     files = {outputs.JSON: json, outputs.CSV: csv, outputs.PAGE: report}
     outputs.check_outputs(files | {outputs.RECORDS: record})
@@ -109,8 +109,9 @@ def _show_progress(bar: Bar, done: int, total: int) -> None:
 
 def _publish(results: "Results", files: dict[str, Path | None]) -> None:
     """The files come first, and no failure keeps the results from the other places."""
-    from kaartspel.arena import outputs, reports
-    from kaartspel.envs.files import write_atomically
+    from kaartspel.arena import reports
+    from kaartspel.common import outputs
+    from kaartspel.common.files import write_atomically
 
     def as_html(results: "Results") -> str:
         from kaartspel.arena import page  # Slow to import.

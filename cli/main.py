@@ -60,7 +60,7 @@ def main() -> None:
             f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}"
         )
     except ValueError as error:
-        from kaartspel.envs.errors import KaartspelError
+        from kaartspel.common.errors import KaartspelError
 
         if not isinstance(error, KaartspelError):
             raise

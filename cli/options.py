@@ -47,7 +47,7 @@ def _key(assignment: str) -> str:
 
 def _read(assignment: str, is_list: bool) -> tuple[str, Any]:
     from kaartspel.cli.values import items_of, value_of
-    from kaartspel.envs.errors import KaartspelError, quoted
+    from kaartspel.common.errors import KaartspelError, quoted
 
     key, text = _key(assignment), assignment.partition("=")[2]
     try:

@@ -118,8 +118,8 @@ def matches(
 
     Example: kaartspel matches --record people.jsonl
     """
-    from kaartspel.arena.outputs import record_file
     from kaartspel.arena.reports import printable
+    from kaartspel.common.outputs import record_file
     from kaartspel.play.results import against_people, records, results
     from kaartspel.play.store import Store
 

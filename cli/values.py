@@ -4,8 +4,8 @@ import datetime
 import re
 from typing import Any
 
+from kaartspel.common.errors import KaartspelError, quoted
 from kaartspel.configs.reading import MAX_DEPTH, parse
-from kaartspel.envs.errors import KaartspelError, quoted
 
 _TOKEN = re.compile(r"""(?<![^\s,=\[{])(?:"[^"]*"|'[^']*')|.""", re.DOTALL)
 

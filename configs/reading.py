@@ -4,7 +4,7 @@ import re
 import tomllib
 from typing import Any
 
-from kaartspel.envs.errors import KaartspelError
+from kaartspel.common.errors import KaartspelError
 
 MAX_DEPTH = 16
 _PART = r"""(?:[\w-]+|"(?:\\.|[^"\\\n])*+"|'[^'\n]*')"""

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from kaartspel.envs.agent import Agent
+from kaartspel.common.errors import IllegalMove, KaartspelError
 from kaartspel.envs.batch import Batch
 from kaartspel.envs.encoders import Encoder, RawObservation, Table, WithMask
-from kaartspel.envs.errors import IllegalMove, KaartspelError
-from kaartspel.envs.game import Game, new_game
-from kaartspel.envs.registry import GAMES, game_spec, register_game
+from kaartspel.envs.engine.game import Game, new_game
+from kaartspel.envs.engine.registry import GAMES, game_spec, register_game
+from kaartspel.envs.seats.agent import Agent
 
 __all__ = [
     "GAMES",
@@ -29,6 +29,8 @@ __all__ = [
 
 def aec_env(game: str, **keywords: Any) -> Any:
     """The PettingZoo environment, with its options and the game's settings as keywords."""
-    from kaartspel.envs.aec import make  # Only those who use it wait for PettingZoo's import.
+    from kaartspel.envs.adapters.aec import (
+        make,  # Only those who use it wait for PettingZoo's import.
+    )
 
     return make(game, **keywords)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from kaartspel.envs.errors import IllegalMove, quoted
+from kaartspel.common.errors import IllegalMove, quoted
 
 SUITS = "CDHS"
 SUIT_SYMBOLS = dict(zip(SUITS, "♣♦♥♠", strict=True))

@@ -7,9 +7,9 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import DTypeLike
 
+from kaartspel.common.errors import KaartspelError, quoted
 from kaartspel.envs.batch import Batch
-from kaartspel.envs.errors import KaartspelError, quoted
-from kaartspel.envs.registry import game_spec
+from kaartspel.envs.engine.registry import game_spec
 from kaartspel.envs.spec import GameSpec
 
 _SAMPLES = 2  # The positions on which an encoder is tried.

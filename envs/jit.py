@@ -19,7 +19,7 @@ import platformdirs
 from numba.core import event
 from numba.extending import intrinsic
 
-from kaartspel.envs.files import probe_folder
+from kaartspel.common.files import probe_folder
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kaartspel.envs.errors import KaartspelError
+from kaartspel.common.errors import KaartspelError
 from kaartspel.envs.jit import kernel
 
 

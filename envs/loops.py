@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from kaartspel.envs.engine.vectors import clear, copy_plane
 from kaartspel.envs.jit import Struct, entry, kernel
-from kaartspel.envs.vectors import clear, copy_plane
 
 NOBODY = -1  # `to_move` while hands are shown, and once the game is over.
 NO_ACTION = -1

@@ -8,9 +8,9 @@ from gymnasium import spaces
 from stable_baselines3.common.vec_env import VecEnv, VecMonitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from kaartspel.envs.adjustable import Adjustable
+from kaartspel.envs.adapters.adjustable import Adjustable
+from kaartspel.envs.adapters.learner import LearnerBatch, by_game
 from kaartspel.envs.encoders import row_of
-from kaartspel.envs.learner import LearnerBatch, by_game
 
 
 class CardVecEnv(Adjustable, VecEnv):

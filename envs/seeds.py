@@ -5,7 +5,7 @@ import secrets
 
 import numpy as np
 
-from kaartspel.envs.errors import KaartspelError, quoted
+from kaartspel.common.errors import KaartspelError, quoted
 from kaartspel.envs.jit import kernel
 
 SEEDS = 2**63

@@ -10,9 +10,9 @@ from collections.abc import Iterator
 import filelock
 from pydantic import BaseModel, Field
 
-from kaartspel.envs.errors import validated
-from kaartspel.envs.files import patiently, write_atomically
-from kaartspel.envs.versions import check_versions
+from kaartspel.common.errors import validated
+from kaartspel.common.files import patiently, write_atomically
+from kaartspel.envs.engine.versions import check_versions
 from kaartspel.play import limits
 from kaartspel.play.errors import Refused, Unreadable
 from kaartspel.play.saved import HOST

@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 from typing import Any
 
 from kaartspel.arena.records import Record
+from kaartspel.common.errors import validated
 from kaartspel.envs import GAMES, Game, KaartspelError, game_spec, new_game
-from kaartspel.envs.errors import validated
 from kaartspel.envs.spec import Settings
 from kaartspel.play import limits
 from kaartspel.play.errors import NotFound, Refused, Unreadable

@@ -5,7 +5,7 @@ from typing import NamedTuple, TypedDict
 
 from kaartspel.arena.records import Record
 from kaartspel.envs import Game, IllegalMove
-from kaartspel.envs.views import View
+from kaartspel.envs.engine.views import View
 from kaartspel.play.errors import OutOfDate, Refused
 from kaartspel.play.games import table_game
 from kaartspel.play.games.base import Entry

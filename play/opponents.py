@@ -8,12 +8,12 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from kaartspel.agents import Agent, load_agent
-from kaartspel.agents.factories import is_factory
+from kaartspel.agents.factories import code_name
 from kaartspel.agents.loading import BEST, NAMES, shipped_agents
 from kaartspel.arena.reports import printable
+from kaartspel.common.errors import quoted
 from kaartspel.envs import Game, KaartspelError
-from kaartspel.envs.errors import quoted
-from kaartspel.envs.players import Player
+from kaartspel.envs.seats.players import Player
 from kaartspel.play.errors import Refused
 from kaartspel.play.saved import HOST
 from kaartspel.play.words import words
@@ -30,7 +30,7 @@ def canonical(name: str) -> str:
     path = Path(printable(name) if "\0" in name else name)
     if not os.path.exists(path):
         dutch = {words("nl")[f"agent_{it}"].lower(): it for it in NAMES}
-        if plain in dutch or is_factory(name):
+        if plain in dutch or code_name(name):
             return dutch.get(plain, name)
     path = Path(os.path.realpath(os.path.expanduser(path)))
     return str(path.parent if path.name == BEST else path)

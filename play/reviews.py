@@ -10,8 +10,8 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from kaartspel.arena.records import count_records, read_record
+from kaartspel.common.files import write_atomically
 from kaartspel.envs import Game, KaartspelError
-from kaartspel.envs.files import write_atomically
 from kaartspel.play import limits
 from kaartspel.play.errors import NotFound, Refused
 from kaartspel.play.games import table_game

@@ -9,10 +9,10 @@ import filelock
 import platformdirs
 
 from kaartspel.arena.records import FORMAT as RECORD_FORMAT
+from kaartspel.common.errors import validated
+from kaartspel.common.files import patiently, write_atomically
 from kaartspel.envs import game_spec
-from kaartspel.envs.errors import validated
-from kaartspel.envs.files import patiently, write_atomically
-from kaartspel.envs.versions import check_versions
+from kaartspel.envs.engine.versions import check_versions
 from kaartspel.play.errors import NotFound, Unreadable
 from kaartspel.play.saved import FORMAT, Saved
 

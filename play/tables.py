@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import NotRequired, TypedDict
 
 from kaartspel.envs import KaartspelError
-from kaartspel.envs.views import View
+from kaartspel.envs.engine.views import View
 from kaartspel.play import limits
 from kaartspel.play.errors import NotFound, Refused, Unreadable
 from kaartspel.play.games.base import Entry

@@ -11,8 +11,8 @@ from rich.text import Text
 from kaartspel.arena.reports import printable
 from kaartspel.envs import IllegalMove, KaartspelError
 from kaartspel.envs.cards import FACE_DOWN, SUIT_SYMBOLS
-from kaartspel.envs.drawing import laid_out
-from kaartspel.envs.views import RoundResult, View
+from kaartspel.envs.engine.drawing import laid_out
+from kaartspel.envs.engine.views import RoundResult, View
 from kaartspel.play import judging
 from kaartspel.play.errors import OutOfDate, Refused
 from kaartspel.play.games import table_game

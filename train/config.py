@@ -6,11 +6,11 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from kaartspel.agents.blueprint import Blueprint, Layers
 from kaartspel.agents.factories import Code
 from kaartspel.agents.loading import as_name
-from kaartspel.envs.errors import KaartspelError, unknown
-from kaartspel.envs.registry import GAMES, game_spec
+from kaartspel.agents.networks.blueprint import Blueprint, Layers
+from kaartspel.common.errors import KaartspelError, unknown
+from kaartspel.envs.engine.registry import GAMES, game_spec
 from kaartspel.envs.spec import AnyCase, Whole
 from kaartspel.train.mixing import RuleMix
 

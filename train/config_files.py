@@ -11,10 +11,10 @@ from typing import Any
 import tomli_w
 from pydantic import BaseModel
 
+from kaartspel.common.errors import KaartspelError, unknown, validated
 from kaartspel.configs.reading import check_size, parse
-from kaartspel.envs.errors import KaartspelError, unknown, validated
-from kaartspel.envs.registry import game_spec
-from kaartspel.envs.versions import check_versions
+from kaartspel.envs.engine.registry import game_spec
+from kaartspel.envs.engine.versions import check_versions
 from kaartspel.train.config import FORMAT, Config
 
 MAX_BYTES = 100_000

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from kaartspel.envs.errors import KaartspelError, validated
-from kaartspel.envs.registry import game_spec
+from kaartspel.common.errors import KaartspelError, validated
+from kaartspel.envs.engine.registry import game_spec
 from kaartspel.envs.spec import Settings
 
 Picks = tuple[int, ...]  # For each setting, a place in its list.

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 
-from kaartspel.agents.checkpoint import Checkpoint
-from kaartspel.agents.factories import import_factory, is_factory, trust
-from kaartspel.agents.network import Actor, seeded, stored_actor
+from kaartspel.agents.factories import code_name, import_factory, trust
+from kaartspel.agents.networks.actor import Actor, seeded, stored_actor
+from kaartspel.agents.networks.checkpoint import Checkpoint
 from kaartspel.agents.portable import PortableAgent, Source
-from kaartspel.envs.errors import KaartspelError
+from kaartspel.common.errors import KaartspelError
 from kaartspel.train.config import Config
 
 Given = Mapping[str, Source | PortableAgent]  # What some of a config's names stand for.
@@ -38,7 +38,8 @@ def first_actor(config: Config, given: Given | None = None) -> Actor:
 def code_in(config: Config) -> list[str]:
     """Every `module:function` that training by `config` would run."""
     rewards = filter(None, [config.reward.per_round, config.reward.per_move])
-    return [*config.network.code(), *rewards, *filter(is_factory, config.opponents.agents)]
+    opponents = map(code_name, config.opponents.agents)
+    return [*config.network.code(), *rewards, *filter(None, opponents)]
 
 
 def run_code(config: Config) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 from kaartspel.agents.duizenden import finishing, hands, knowledge
 from kaartspel.agents.duizenden.hands import BIT, QUEEN, Ends, Hand, copies, outs
 from kaartspel.agents.duizenden.knowledge import PLAYED, STANDS_FOR, Knowledge
-from kaartspel.agents.features import Features, named_floats
+from kaartspel.agents.features.named import Features, named_floats
 from kaartspel.envs.duizenden.actions import (
     ADD,
     CARD,
@@ -25,9 +25,9 @@ from kaartspel.envs.duizenden.actions import (
 )
 from kaartspel.envs.duizenden.spec import DUIZENDEN
 from kaartspel.envs.duizenden.state import CLAIMING, DRAWING, MOST_CARDS, SEATS
+from kaartspel.envs.engine.vectors import clear
 from kaartspel.envs.jit import Struct, as_int, entry, kernel
 from kaartspel.envs.layout import read_wide
-from kaartspel.envs.vectors import clear
 
 POSITION = named_floats(
     """

@@ -13,7 +13,7 @@ from kaartspel.agents.duizenden.hands import (
     copies,
     widen,
 )
-from kaartspel.agents.features import Oracle, named_floats
+from kaartspel.agents.features.named import Oracle, named_floats
 from kaartspel.envs.duizenden.actions import HIGH, LOW, SET
 from kaartspel.envs.duizenden.state import DRAWING, ENDINGS
 from kaartspel.envs.jit import Struct, as_int, entry, kernel

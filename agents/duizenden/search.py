@@ -5,7 +5,7 @@ import numpy as np
 from kaartspel.agents.duizenden import hands, ways_out
 from kaartspel.agents.duizenden.oracle import ends_of
 from kaartspel.agents.duizenden.ways_out import BUDGET, NO_WAY, STACK, Turn
-from kaartspel.agents.rollouts import Playouts, Search
+from kaartspel.agents.search.rollouts import Playouts, Search
 from kaartspel.envs.batch import Batch
 from kaartspel.envs.duizenden.actions import ACTIONS, DISCARD, DRAW, JOKERS, KIND, TAKE
 from kaartspel.envs.duizenden.legality import deck_is_spent, is_first_turn, list_actions
@@ -13,7 +13,7 @@ from kaartspel.envs.duizenden.rules import play
 from kaartspel.envs.duizenden.state import CLAIMING, MOST_CARDS, POINTS, QUEEN_OF_SPADES
 from kaartspel.envs.jit import Struct, as_int, entry, kernel
 from kaartspel.envs.loops import NOBODY
-from kaartspel.envs.worlds import copied
+from kaartspel.envs.seats.worlds import copied
 
 # Steps of the search for all first moves, and for one. Only hands of some 30 cards need more.
 MOST_STEPS, MOST_FOR_ONE = 10_000_000, 500_000

@@ -9,10 +9,10 @@ import numpy as np
 
 from kaartspel.agents.eenendertigen.belief import best_of
 from kaartspel.agents.eenendertigen.hands import Trio, best_with, shape, worth
-from kaartspel.envs.bits import count, has, lowest
 from kaartspel.envs.eenendertigen.state import CARDS, POINTS, RANKS, THIRTY_ONE
+from kaartspel.envs.engine.bits import count, has, lowest
+from kaartspel.envs.engine.vectors import flagged, read_set
 from kaartspel.envs.jit import Struct, as_int, inlined, kernel
-from kaartspel.envs.vectors import flagged, read_set
 
 # Where each kind of clue starts: those of the round, of the hand, and of each of its cards.
 _STARTS = np.cumsum([0, 32, 100, 27, 27, 26, 26, 26, 36, 13, 13, 13, 720, 135]).tolist()

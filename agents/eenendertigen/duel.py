@@ -22,7 +22,6 @@ from kaartspel.agents.eenendertigen.open_hands import (
     both,
     flipped,
 )
-from kaartspel.envs.bits import count, has
 from kaartspel.envs.eenendertigen.state import (
     ACTIONS,
     FIRST_SWAP,
@@ -31,8 +30,9 @@ from kaartspel.envs.eenendertigen.state import (
     SWAPPING,
     THIRTY_ONE,
 )
+from kaartspel.envs.engine.bits import count, has
+from kaartspel.envs.engine.vectors import above, read_set
 from kaartspel.envs.jit import FALSE, Struct, as_int, entry, kernel
-from kaartspel.envs.vectors import above, read_set
 
 POSITION = "known known_worth read_worth read_spread open_wins open_loses open_best"
 MOVE = """

@@ -18,8 +18,7 @@ from kaartspel.agents.eenendertigen.hands import (
     shape,
     worth,
 )
-from kaartspel.agents.features import Features, named_floats
-from kaartspel.envs.bits import count, has
+from kaartspel.agents.features.named import Features, named_floats
 from kaartspel.envs.eenendertigen.spec import EENENDERTIGEN
 from kaartspel.envs.eenendertigen.state import (
     ACE,
@@ -33,8 +32,9 @@ from kaartspel.envs.eenendertigen.state import (
     SWAP_ALL,
     THIRTY_ONE,
 )
+from kaartspel.envs.engine.bits import count, has
+from kaartspel.envs.engine.vectors import clear, read_set
 from kaartspel.envs.jit import Struct, as_int, entry, kernel
-from kaartspel.envs.vectors import clear, read_set
 
 POSITION = named_floats(
     """

@@ -4,7 +4,7 @@ import numpy as np
 
 from kaartspel.agents.eenendertigen.features import life_weight
 from kaartspel.agents.eenendertigen.hands import Trio, after, best_from, worth
-from kaartspel.agents.features import Oracle, named_floats
+from kaartspel.agents.features.named import Oracle, named_floats
 from kaartspel.envs.eenendertigen.state import (
     ACTIONS,
     BLIND,

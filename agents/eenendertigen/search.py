@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kaartspel.agents.rollouts import Playouts, Search
+from kaartspel.agents.search.rollouts import Playouts, Search
 from kaartspel.envs.eenendertigen.state import VERBIED
 
 

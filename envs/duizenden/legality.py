@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from kaartspel.envs.bits import append, count, has, lowest
 from kaartspel.envs.duizenden.actions import (
     ADD,
     CARD,
@@ -24,6 +23,7 @@ from kaartspel.envs.duizenden.actions import (
     TRIOS_WITH,
 )
 from kaartspel.envs.duizenden.state import CLAIMING, DRAWING, JOKER, QUEEN_OF_SPADES, RANKS
+from kaartspel.envs.engine.bits import append, count, has, lowest
 from kaartspel.envs.jit import TRUE, Struct, as_int, inlined, kernel
 from kaartspel.envs.loops import ALLOWED, NO_ACTION
 

@@ -1,6 +1,5 @@
 """The melds on the table: laying, extending and swapping. Hands are not touched here."""
 
-from kaartspel.envs.bits import count, has, lowest
 from kaartspel.envs.duizenden.actions import (
     CARD,
     END,
@@ -13,6 +12,7 @@ from kaartspel.envs.duizenden.actions import (
     TRIOS,
 )
 from kaartspel.envs.duizenden.state import JOKER, POINTS, RANKS
+from kaartspel.envs.engine.bits import count, has, lowest
 from kaartspel.envs.jit import Struct, as_int, kernel
 
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from kaartspel.common.errors import IllegalMove, quoted, unknown
 from kaartspel.envs.cards import move_words
 from kaartspel.envs.duizenden import actions
 from kaartspel.envs.duizenden.state import PACK
-from kaartspel.envs.errors import IllegalMove, quoted, unknown
 
 _FORMS = {
     "draw": "draw takes no card",

@@ -1,10 +1,10 @@
 """What one Duizenden seat knows, as an array."""
 
 from kaartspel.envs.duizenden.state import CARDS, JOKER, MOST_CARDS, SEATS
+from kaartspel.envs.engine.vectors import copy_plane, mark, write_reversed
 from kaartspel.envs.jit import Struct, as_int, inlined, kernel
 from kaartspel.envs.layout import Layout, Part, write_wide
 from kaartspel.envs.loops import place_of
-from kaartspel.envs.vectors import copy_plane, mark, write_reversed
 
 LAYOUT = Layout(
     Part("players", (), SEATS, "The table size."),

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from kaartspel.envs.bits import append
 from kaartspel.envs.eenendertigen.state import (
     ACTIONS,
     BLIND,
@@ -16,6 +15,7 @@ from kaartspel.envs.eenendertigen.state import (
     VERBIED,
     halves,
 )
+from kaartspel.envs.engine.bits import append
 from kaartspel.envs.jit import Struct, as_int, inlined, kernel
 from kaartspel.envs.loops import ALLOWED
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from kaartspel.common.errors import IllegalMove, quoted, unknown
 from kaartspel.envs.cards import move_words
 from kaartspel.envs.eenendertigen.legality import CHOOSE_FIRST, REFUSALS
 from kaartspel.envs.eenendertigen.state import BLIND, FIRST_SWAP, PACK, SHOWN
-from kaartspel.envs.errors import IllegalMove, quoted, unknown
 
 CALLS = ["keep", "switch", "pass", "verbied", "swap all"]
 

@@ -2,10 +2,10 @@
 
 from kaartspel.envs.cards import NO_CARD
 from kaartspel.envs.eenendertigen.state import BLIND, CARDS, SEATS, halves
+from kaartspel.envs.engine.vectors import mark
 from kaartspel.envs.jit import Struct, as_int, kernel
 from kaartspel.envs.layout import Layout, Part
 from kaartspel.envs.loops import place_of
-from kaartspel.envs.vectors import mark
 
 LAYOUT = Layout(
     Part("players", (), SEATS, "The table size, with those who are out."),

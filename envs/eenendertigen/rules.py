@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from kaartspel.envs.bits import count
 from kaartspel.envs.cards import NO_CARD
 from kaartspel.envs.eenendertigen.legality import must_call
 from kaartspel.envs.eenendertigen.state import (
@@ -24,6 +23,7 @@ from kaartspel.envs.eenendertigen.state import (
     as_set,
     halves,
 )
+from kaartspel.envs.engine.bits import count
 from kaartspel.envs.jit import Struct, as_int, kernel
 from kaartspel.envs.loops import NOBODY
 from kaartspel.envs.seeds import mix, shuffle

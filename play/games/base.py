@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NotRequired, TypedDict
 from kaartspel.agents import Verdict
 from kaartspel.envs import Game
 from kaartspel.envs.cards import words
-from kaartspel.envs.views import RoundResult
+from kaartspel.envs.engine.views import RoundResult
 from kaartspel.play.words import Note
 
 # A Dutch card is rank then suit too: boer, vrouw, heer; klaveren, ruiten. None is another English.

@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 
 import psutil
 
+from kaartspel.common.errors import quoted
 from kaartspel.envs import KaartspelError
-from kaartspel.envs.errors import quoted
 
 LOOPBACK = "127.0.0.1"
 # Home routers hand out the first; containers and VPNs tend to take the others.

@@ -9,8 +9,8 @@ from sb3_contrib.common.maskable.evaluation import evaluate_policy
 from stable_baselines3.common.monitor import Monitor
 
 from kaartspel.agents import load_agent
-from kaartspel.agents.features import as_records
-from kaartspel.agents.games import GAME_AGENTS
+from kaartspel.agents.features.named import as_records
+from kaartspel.agents.games import knowledge_of
 from kaartspel.agents.picking import pick_sampled
 from kaartspel.arena import tournament
 from kaartspel.envs import Batch, IllegalMove, KaartspelError, new_game
@@ -24,14 +24,14 @@ def test_every_agent_plays_legally_under_any_rules(table, seed):
     for _ in range(150):
         rows = np.flatnonzero(~batch.is_over)
         if len(rows):
-            choices = GAME_AGENTS[name].features.encode(*batch.observe(rows))
+            choices = knowledge_of(name).features.encode(*batch.observe(rows))
             assert np.isfinite(choices.positions).all()
             assert np.isfinite(choices.moves).all()
             assert batch.step(generator.choice(agents).act(*batch.observe(rows)), rows).all()
 
 
 def test_features_do_not_depend_on_the_neighbours_in_a_batch(name):
-    game, features = new_game(name, 3, players=3), GAME_AGENTS[name].features
+    game, features = new_game(name, 3, players=3), knowledge_of(name).features
     seen = [
         (it.observation(it.to_move), it.action_mask())
         for it, _ in zip(positions(game, 0), range(60), strict=False)
@@ -56,7 +56,7 @@ def test_good_players_make_31_when_they_can(agent):
 
 
 def wasteful(game):
-    features = GAME_AGENTS[game.name].features
+    features = knowledge_of(game.name).features
     choices = features.encode(game.observation(game.to_move)[None], game.action_mask()[None])
     flags = as_records(choices.moves, features.move)["wasteful"]
     return {game.move(action) for action in choices.actions[flags == 1]}

@@ -8,8 +8,8 @@ from reference.eenendertigen import PACK, worth
 from typer.testing import CliRunner
 
 from kaartspel.agents import analyse, load_agent
-from kaartspel.agents.lookahead import Lookahead
 from kaartspel.agents.portable import PortableAgent
+from kaartspel.agents.search.lookahead import Lookahead
 from kaartspel.arena import Record
 from kaartspel.cli.main import app
 from kaartspel.envs import GAMES, IllegalMove, KaartspelError, new_game

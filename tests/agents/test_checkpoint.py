@@ -10,11 +10,11 @@ from helpers import DATA
 from safetensors import safe_open
 
 from kaartspel.agents import load_agent
-from kaartspel.agents.blueprint import Blueprint
-from kaartspel.agents.checkpoint import load_actor, save_actor
-from kaartspel.agents.features import Choices
-from kaartspel.agents.games import GAME_AGENTS
-from kaartspel.agents.network import Actor, seeded
+from kaartspel.agents.features.named import Choices
+from kaartspel.agents.games import knowledge_of
+from kaartspel.agents.networks.actor import Actor, seeded
+from kaartspel.agents.networks.blueprint import Blueprint
+from kaartspel.agents.networks.checkpoint import load_actor, save_actor
 from kaartspel.arena import read_records
 from kaartspel.envs import Batch, KaartspelError
 
@@ -107,7 +107,7 @@ def test_both_forward_passes_agree(name, layers):
     batch, agent = Batch(name, np.arange(77), players=3), load_agent("greedy", name)
     for _ in range(5):
         batch.step(agent.act(*batch.observe()), skip_forced=True)
-    choices, compiled = GAME_AGENTS[name].features.encode(*batch.observe()), actor.for_play()
+    choices, compiled = knowledge_of(name).features.encode(*batch.observe()), actor.for_play()
     assert compiled.logits(choices) == pytest.approx(actor.logits(choices), abs=1e-4)
     assert compiled.win_chances(choices.positions) == pytest.approx(
         actor.win_chances(choices.positions), abs=1e-5

@@ -10,8 +10,8 @@ from helpers import positions
 from reference.eenendertigen import PACK, worth
 
 from kaartspel.agents.duizenden import hands, knowledge
-from kaartspel.agents.features import as_records
-from kaartspel.agents.games import GAME_AGENTS
+from kaartspel.agents.features.named import as_records
+from kaartspel.agents.games import knowledge_of
 from kaartspel.envs import new_game
 from kaartspel.envs.duizenden.actions import ADD, DISCARD, DRAW, KIND, MELD, TAKE
 
@@ -74,7 +74,7 @@ def test_the_eenendertigen_belief_is_the_weighted_mean_of_all_hands(swaps):
         short = 2 * (max(map(worth, options)) - worth(hand))
         weights[hand] = (worth(hand) < 31) * (0.03 + 0.97 * math.exp(-short / 3))
     mean = np.average([worth(hand) for hand in weights], weights=list(weights.values()))
-    features = GAME_AGENTS[game.name].features
+    features = knowledge_of(game.name).features
     choices = features.encode(game.observation(0)[None], game.action_mask()[None])
     guessed = 22 + 7 * as_records(choices.positions, features.position)["next_worth"][0]
     assert guessed == pytest.approx(mean, abs=0.6)  # It keeps 32 of the hands.

@@ -17,7 +17,8 @@ from typer.testing import CliRunner
 
 from kaartspel.arena import Stopped, read_records, tournament
 from kaartspel.cli.main import app
-from kaartspel.envs import KaartspelError, files
+from kaartspel.common import files
+from kaartspel.envs import KaartspelError
 
 PLAY = ["tournament", "eenendertigen", "greedy", "random"]
 OUTPUTS = {"--json": "p.json", "--csv": "p.csv", "--report": "p.html", "--record": "p.jsonl"}

@@ -5,7 +5,7 @@ from hypothesis import given
 
 from kaartspel.agents import load_agent
 from kaartspel.envs import Batch, KaartspelError, new_game
-from kaartspel.envs.agent import legal_actions
+from kaartspel.envs.seats.agent import legal_actions
 
 
 @given(TABLES, SEEDS)

@@ -8,7 +8,7 @@ from gymnasium.wrappers import RescaleObservation
 from helpers import positions
 
 from kaartspel.agents import CardPlanes, MoveFeatures, load_agent
-from kaartspel.agents.games import GAME_AGENTS
+from kaartspel.agents.games import KNOWLEDGE, knowledge_of
 from kaartspel.envs import (
     Batch,
     Encoder,
@@ -188,12 +188,12 @@ def test_with_a_hand_of_jokers_only_joker_moves_share_a_row():
 
 
 def test_a_saved_encoder_keeps_its_features_when_more_are_added(monkeypatch):
-    table, encoder, parts = Table("eenendertigen", 2), MoveFeatures(), GAME_AGENTS["eenendertigen"]
+    table, encoder, parts = Table("eenendertigen", 2), MoveFeatures(), knowledge_of("eenendertigen")
     with monkeypatch.context() as earlier:
         fewer = dataclasses.replace(
             parts.features, move=parts.features.move[["gain", "passes"]], more=None
         )
-        earlier.setitem(GAME_AGENTS, table.game, dataclasses.replace(parts, features=fewer))
+        earlier.setitem(KNOWLEDGE, table.game, dataclasses.replace(parts, features=fewer))
         space = encoder.space(table)
     game = new_game(table.game, 0)
     game.play("keep")

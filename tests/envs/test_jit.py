@@ -58,7 +58,7 @@ def test_a_game_runs_with_no_writable_cache(tmp_path):
 
 def test_playing_and_analysing_import_no_torch():
     code = """
-import sys, kaartspel.envs.gym, kaartspel.envs.aec
+import sys, kaartspel.envs.adapters.gym, kaartspel.envs.adapters.aec
 from kaartspel.agents import analyse
 from kaartspel.arena import tournament
 tournament("eenendertigen", ["random", "greedy", "expert", "champion"], matches=2)

@@ -14,7 +14,7 @@ from tianshou.utils.torch_utils import policy_within_training_step
 from torchrl.envs import PettingZooWrapper, check_env_specs
 
 from kaartspel.envs import WithMask, aec_env, game_spec
-from kaartspel.envs.gym import CardEnv
+from kaartspel.envs.adapters.gym import CardEnv
 
 SPEC = game_spec("eenendertigen")
 pytestmark = pytest.mark.filterwarnings("ignore:PettingZoo in TorchRL is tested")

@@ -7,8 +7,8 @@ import torch
 from stable_baselines3.common.env_util import make_vec_env
 
 from kaartspel.envs import Agent, KaartspelError
-from kaartspel.envs.agent import RandomAgent
 from kaartspel.envs.sb3 import vec_env
+from kaartspel.envs.seats.agent import RandomAgent
 from kaartspel.envs.seeds import SEEDS
 
 ID = "kaartspel.envs:Eenendertigen-v0"

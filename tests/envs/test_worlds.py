@@ -15,7 +15,7 @@ from reference.eenendertigen import worth
 from kaartspel.agents import Agent, load_agent
 from kaartspel.arena import read_records, tournament
 from kaartspel.envs import Batch, Game, KaartspelError, new_game
-from kaartspel.envs.players import Player
+from kaartspel.envs.seats.players import Player
 
 
 def assert_worlds_fit(game, seat, seed):

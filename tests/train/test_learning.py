@@ -6,8 +6,8 @@ from torch.distributions import Categorical
 from torch.nn import functional
 
 from kaartspel.agents import load_agent
-from kaartspel.agents.checkpoint import save_actor
-from kaartspel.agents.trained import TrainedAgent
+from kaartspel.agents.networks.checkpoint import save_actor
+from kaartspel.agents.networks.trained import TrainedAgent
 from kaartspel.arena import tournament
 from kaartspel.envs import new_game
 from kaartspel.train import SelfPlayPPO, load_config

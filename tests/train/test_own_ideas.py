@@ -7,7 +7,7 @@ import torch
 from helpers import TINY
 
 from kaartspel.agents import load_agent, trust
-from kaartspel.agents.checkpoint import load_actor
+from kaartspel.agents.networks.checkpoint import load_actor
 from kaartspel.envs import KaartspelError, game_spec, new_game
 from kaartspel.train import SelfPlayPPO, train
 

@@ -6,10 +6,10 @@ import torch
 from helpers import TINY
 
 from kaartspel.agents import load_agent
-from kaartspel.agents.checkpoint import save_actor
 from kaartspel.agents.eenendertigen.features import FEATURES
 from kaartspel.agents.eenendertigen.reader import DECOYS, READER
-from kaartspel.agents.features import as_records
+from kaartspel.agents.features.named import as_records
+from kaartspel.agents.networks.checkpoint import save_actor
 from kaartspel.envs import Batch
 from kaartspel.train import SelfPlayPPO
 from kaartspel.train.ppo.reading import READ_COEF, add_reading_gradient

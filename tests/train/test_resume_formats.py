@@ -10,7 +10,7 @@ import torch
 from helpers import DATA
 from safetensors import safe_open
 
-from kaartspel.agents.games import GAME_AGENTS
+from kaartspel.agents.games import KNOWLEDGE, knowledge_of
 from kaartspel.envs import KaartspelError
 from kaartspel.train import SelfPlayPPO, read_curves, train
 from kaartspel.train.runs import format_1, resume
@@ -74,11 +74,11 @@ def test_format_1_keeps_its_games_weights_and_optimizer(name):
 @each_version
 def test_the_critics_inputs_go_by_name(version, monkeypatch):
     """A later release drops the first of them, reverses the rest, and adds one."""
-    folder, parts = version / "duizenden-run", GAME_AGENTS["duizenden"]
+    folder, parts = version / "duizenden-run", knowledge_of("duizenden")
     before, names = restored(folder).policy, [*parts.oracle.hidden.names[:0:-1], "novelty"]
     hidden = np.dtype([(name, np.float32) for name in names])
     later = dataclasses.replace(parts, oracle=dataclasses.replace(parts.oracle, hidden=hidden))
-    monkeypatch.setitem(GAME_AGENTS, "duizenden", later)
+    monkeypatch.setitem(KNOWLEDGE, "duizenden", later)
     after, seen = restored(folder).policy, len(before.inputs.position)
     for of in (lambda it: it.flat), (lambda it: it.optimizer.state[it.flat]["exp_avg_sq"]):
         old, new = (it.by_name(of(it))["critic.0.weight"] for it in (before, after))
@@ -129,7 +129,7 @@ def test_damaged_games_of_format_1_are_refused_or_can_be_played_on(name):
         batch = model.workers[0].rollout.batch
         for _ in range(30):
             observations, masks = batch.observe(rows := np.flatnonzero(~batch.is_over))
-            GAME_AGENTS[name].features.encode(observations, masks)  # Refuses unsound positions.
+            knowledge_of(name).features.encode(observations, masks)  # Refuses unsound positions.
             assert batch.step((masks * generator.random(masks.shape)).argmax(axis=1), rows).all()
     assert 75 < refused < 150
 

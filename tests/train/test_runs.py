@@ -18,11 +18,11 @@ from helpers import COMMAND, TINY, as_arguments, run
 from typer.testing import CliRunner
 
 from kaartspel.agents import load_agent
-from kaartspel.agents.checkpoint import load_actor
 from kaartspel.agents.loading import checkpoint_path
+from kaartspel.agents.networks.checkpoint import load_actor
 from kaartspel.cli.main import app
 from kaartspel.envs import KaartspelError
-from kaartspel.envs.agent import Agent, RandomAgent
+from kaartspel.envs.seats.agent import Agent, RandomAgent
 from kaartspel.train import exploit, load_config, read_curves, train
 from kaartspel.train.runs import board
 from kaartspel.train.runs.folder import locked

@@ -8,8 +8,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from kaartspel.agents.features import Choices
-from kaartspel.agents.inputs import Inputs
+from kaartspel.agents.features.inputs import Inputs
+from kaartspel.agents.features.named import Choices
 from kaartspel.envs.jit import as_int, entry, kernel
 
 MOVES_A_DECISION = 16  # To start with; the buffer grows if it must.

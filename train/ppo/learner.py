@@ -13,9 +13,9 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.type_aliases import MaybeCallback
 from stable_baselines3.common.utils import FloatSchedule, explained_variance, update_learning_rate
 
-from kaartspel.agents.network import Actor, seeded
-from kaartspel.agents.trained import TrainedAgent
-from kaartspel.envs.errors import KaartspelError
+from kaartspel.agents.networks.actor import Actor, seeded
+from kaartspel.agents.networks.trained import TrainedAgent
+from kaartspel.common.errors import KaartspelError
 from kaartspel.envs.sb3 import vec_env
 from kaartspel.train.config_files import ConfigSource, load_config, resolved
 from kaartspel.train.named import Given, first_actor, packed, run_code

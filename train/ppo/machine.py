@@ -9,10 +9,10 @@ import psutil
 import torch
 from stable_baselines3.common.utils import get_device
 
-from kaartspel.agents.inputs import Inputs
-from kaartspel.agents.network import one_thread
-from kaartspel.envs.errors import KaartspelError
-from kaartspel.envs.registry import game_spec
+from kaartspel.agents.features.inputs import Inputs
+from kaartspel.agents.networks.actor import one_thread
+from kaartspel.common.errors import KaartspelError
+from kaartspel.envs.engine.registry import game_spec
 from kaartspel.train.config import Config
 from kaartspel.train.ppo.buffer import MOVES_A_DECISION
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kaartspel.agents.products import add_product, padded
+from kaartspel.agents.networks.products import add_product, padded
 from kaartspel.envs.jit import FALSE, as_int, entry, kernel
 
 CHUNK = 64  # Rows that go through all layers together, within the CPU's first cache.

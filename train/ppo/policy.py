@@ -6,11 +6,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from kaartspel.agents.features import Choices
-from kaartspel.agents.games import GAME_AGENTS
-from kaartspel.agents.inputs import Inputs, move_rows
-from kaartspel.agents.network import Actor, perceptron
-from kaartspel.agents.trained import Network
+from kaartspel.agents.features.inputs import Inputs, move_rows
+from kaartspel.agents.features.named import Choices
+from kaartspel.agents.games import knowledge_of
+from kaartspel.agents.networks.actor import Actor, perceptron
+from kaartspel.agents.networks.trained import Network
 from kaartspel.train.config import PPO
 from kaartspel.train.ppo.optimizer import FlatAdam
 
@@ -21,7 +21,7 @@ class Policy(nn.Module):
     def __init__(self, actor: Actor, settings: PPO, device: torch.device) -> None:
         super().__init__()
         self.game, self.actor = actor.game, actor
-        hidden = GAME_AGENTS[actor.game].oracle.hidden.names or ()
+        hidden = knowledge_of(actor.game).oracle.hidden.names or ()
         self.hidden = [f"hidden {name}" for name in hidden] if settings.critic_sees_hidden else []
         seen = len(self.inputs.position.computed)
         self.critic_places = [*self.inputs.position.places, *range(seen, seen + len(self.hidden))]

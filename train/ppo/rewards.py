@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from kaartspel.agents.factories import import_factory
-from kaartspel.agents.inputs import numbers_from
-from kaartspel.envs.errors import KaartspelError
+from kaartspel.agents.features.inputs import numbers_from
+from kaartspel.common.errors import KaartspelError
 
 if TYPE_CHECKING:
     from kaartspel.train.ppo.rollout import Rollout

@@ -7,15 +7,14 @@ from time import perf_counter
 
 import numpy as np
 
-from kaartspel.agents.features import as_records, width
-from kaartspel.agents.games import GAME_AGENTS
+from kaartspel.agents.features.named import as_records, width
+from kaartspel.agents.games import knowledge_of
+from kaartspel.agents.networks.trained import Network
 from kaartspel.agents.picking import pick_sampled
-from kaartspel.agents.trained import Network
+from kaartspel.common.errors import KaartspelError
 from kaartspel.envs.batch import Batch
-from kaartspel.envs.errors import KaartspelError
-from kaartspel.envs.learner import round_margins
 from kaartspel.envs.loops import NO_ACTION
-from kaartspel.envs.players import Player
+from kaartspel.envs.seats.players import Player
 from kaartspel.envs.seeds import SEEDS
 from kaartspel.train.config import Config
 from kaartspel.train.ppo.buffer import RolloutBuffer
@@ -45,7 +44,7 @@ class Rollout:
         self, config: Config, games: int, buffer: RolloutBuffer, generator: np.random.Generator
     ) -> None:
         self.config, self.buffer, self.generator = config, buffer, generator
-        self._mix, self._oracle = config.mix(), GAME_AGENTS[config.game].oracle
+        self._mix, self._oracle = config.mix(), knowledge_of(config.game).oracle
         self.batch = Batch(config.game, np.zeros(games, np.int64), **self._mix.largest.model_dump())
         self.controllers = np.zeros((games, self.batch.settings.players), np.int64)
         self.stopwatch = Stopwatch()
@@ -85,7 +84,7 @@ class Rollout:
 
     def made(self) -> tuple[np.ndarray, np.ndarray]:
         """The game's features, by name, of each decision's position and of the move made."""
-        buffer, features = self.buffer, GAME_AGENTS[self.config.game].features
+        buffer, features = self.buffer, knowledge_of(self.config.game).features
         positions, moves = (
             buffer.positions[: buffer.size],
             buffer.moves[buffer.picks[: buffer.size]],
@@ -156,7 +155,7 @@ class Rollout:
             steps=steps,
             games=games,
             points=then.round_points,
-            margins=round_margins(then, np.arange(len(games))),
+            margins=then.round_margins(np.arange(len(games))),
             is_out=then.is_out,
             chance_gains=np.where(then.is_over[:, None], then.payoffs, after) - before,
             payoffs=then.payoffs.copy(),

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import BaseModel
 
-from kaartspel.agents import checkpoint
-from kaartspel.agents.checkpoint import TRAINING
+from kaartspel.agents.factories import trust
 from kaartspel.agents.loading import BEST
-from kaartspel.agents.network import stored_actor
-from kaartspel.envs.errors import KaartspelError, quoted, validated
+from kaartspel.agents.networks import checkpoint
+from kaartspel.agents.networks.actor import stored_actor
+from kaartspel.agents.networks.checkpoint import TRAINING
+from kaartspel.common.errors import KaartspelError, quoted, validated
 from kaartspel.train.config_files import load_config
 from kaartspel.train.named import code_in
 from kaartspel.train.ppo import state
@@ -64,9 +65,10 @@ def load(
     stored = checkpoint.read(file, checkpoint.AGENT, None)
     notes = validated(Notes, stored.header.notes, "header field")
     config = load_config(notes.config or {"game": stored.header.game})
-    stored.check_trusted(code_in(config))
     changes = {**({"device": str(device)} if device else {}), **(overrides or {})}
-    model = kind(config, changes, actor=stored_actor(stored), **options)
+    trust(*set(code_in(load_config(config, changes))) - set(code_in(config)))  # The caller's own.
+    with stored.building(code_in(config)):
+        model = kind(config, changes, actor=stored_actor(stored), **options)
     model.num_timesteps, model.iterations = notes.steps, notes.iterations
     if notes.config:
         try:

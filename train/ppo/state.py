@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import torch
 from torch import Tensor
 
-from kaartspel.agents.checkpoint import Tensors
+from kaartspel.agents.networks.checkpoint import Tensors
 from kaartspel.train.ppo.policy import Policy
 
 if TYPE_CHECKING:

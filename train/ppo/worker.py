@@ -4,10 +4,10 @@ import numpy as np
 import torch
 from scipy.special import expit
 
-from kaartspel.agents.network import Actor
+from kaartspel.agents.networks.actor import Actor
+from kaartspel.agents.networks.trained import TrainedAgent
 from kaartspel.agents.portable import PortableAgent
-from kaartspel.agents.trained import TrainedAgent
-from kaartspel.envs.players import Player, fresh_copy
+from kaartspel.envs.seats.players import Player, fresh_copy
 from kaartspel.train.config import Config
 from kaartspel.train.ppo.advantages import targets_of
 from kaartspel.train.ppo.backprop import AutogradBackprop, Backprop, CompiledBackprop, pieces

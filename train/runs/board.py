@@ -12,7 +12,7 @@ from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from torch.utils.tensorboard import SummaryWriter
 
-from kaartspel.envs.files import patiently
+from kaartspel.common.files import patiently
 
 _PREFIX = "events.out.tfevents."
 

@@ -11,10 +11,10 @@ from stable_baselines3.common.utils import update_learning_rate
 from torch import Tensor
 from torch.nn import functional
 
-from kaartspel.agents import checkpoint
-from kaartspel.agents.network import Actor
+from kaartspel.agents.networks import checkpoint
+from kaartspel.agents.networks.actor import Actor
+from kaartspel.agents.networks.trained import TrainedAgent
 from kaartspel.agents.picking import pick_best
-from kaartspel.agents.trained import TrainedAgent
 from kaartspel.envs.batch import Batch
 from kaartspel.envs.loops import NO_ACTION
 from kaartspel.envs.seeds import SEEDS

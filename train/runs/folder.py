@@ -12,11 +12,11 @@ import filelock
 from pydantic import BaseModel
 
 from kaartspel.agents.loading import BEST, SNAPSHOTS, as_name
+from kaartspel.common.errors import KaartspelError
+from kaartspel.common.files import write_atomically
 from kaartspel.configs.commands import command
-from kaartspel.envs.errors import KaartspelError
-from kaartspel.envs.files import write_atomically
-from kaartspel.envs.registry import game_spec
-from kaartspel.envs.versions import check_versions
+from kaartspel.envs.engine.registry import game_spec
+from kaartspel.envs.engine.versions import check_versions
 from kaartspel.train.config import Config
 from kaartspel.train.config_files import BUDGETS, flattened, load_config, resolved, to_toml
 

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from kaartspel.agents.checkpoint import Checkpoint, Tensors
-from kaartspel.agents.network import Actor
+from kaartspel.agents.networks.actor import Actor
+from kaartspel.agents.networks.checkpoint import Checkpoint, Tensors
 from kaartspel.train.ppo.state import MOMENTS, parts_of
 
 Field = tuple[str, str, tuple[int, ...], float, float]  # Name, type, shape, lowest and highest.

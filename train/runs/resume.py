@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from pydantic import BaseModel
 
-from kaartspel.agents import checkpoint
-from kaartspel.agents.checkpoint import Tensors
+from kaartspel.agents.networks import checkpoint
+from kaartspel.agents.networks.checkpoint import Tensors
 from kaartspel.arena.intervals import Estimate
-from kaartspel.envs.errors import KaartspelError, validated
+from kaartspel.common.errors import KaartspelError, validated
 from kaartspel.train.ppo import state
 from kaartspel.train.ppo.learner import SelfPlayPPO
 from kaartspel.train.ppo.rollout import Rollout

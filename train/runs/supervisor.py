@@ -11,9 +11,9 @@ from stable_baselines3.common.logger import HParam
 from stable_baselines3.common.type_aliases import MaybeCallback
 
 from kaartspel.agents import load_agent
-from kaartspel.agents.checkpoint import save_actor
-from kaartspel.agents.games import GAME_AGENTS
-from kaartspel.agents.trained import TrainedAgent
+from kaartspel.agents.games import knowledge_of
+from kaartspel.agents.networks.checkpoint import save_actor
+from kaartspel.agents.networks.trained import TrainedAgent
 from kaartspel.arena.intervals import Estimate
 from kaartspel.train.config_files import flattened
 from kaartspel.train.ppo.learner import SelfPlayPPO
@@ -178,7 +178,7 @@ class Supervisor:
             if np.isfinite(value):
                 record(f"play/{name}", float(value))
         if len(endings := rollout.rounds.endings):
-            for number, name in enumerate(GAME_AGENTS[self.config.game].oracle.endings):
+            for number, name in enumerate(knowledge_of(self.config.game).oracle.endings):
                 record(f"endings/{name}", float((endings == number).mean()))
         (steps, seconds), self._logged = self._logged, (self.book.steps, self.book.seconds)
         if self.book.seconds > seconds:

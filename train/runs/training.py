@@ -12,9 +12,9 @@ from stable_baselines3.common.callbacks import CallbackList, ProgressBarCallback
 from stable_baselines3.common.type_aliases import MaybeCallback
 
 from kaartspel.agents import Agent, load_agent
-from kaartspel.agents.network import Actor, seeded
+from kaartspel.agents.networks.actor import Actor, seeded
 from kaartspel.arena.intervals import Estimate
-from kaartspel.envs.errors import KaartspelError
+from kaartspel.common.errors import KaartspelError
 from kaartspel.train.config import Config
 from kaartspel.train.config_files import ConfigSource, load_config
 from kaartspel.train.named import Given, run_code

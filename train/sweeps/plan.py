@@ -10,8 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from kaartspel.agents.factories import name_of
 from kaartspel.arena import schedule
+from kaartspel.common.errors import KaartspelError, validated
 from kaartspel.configs.reading import check_size
-from kaartspel.envs.errors import KaartspelError, validated
 from kaartspel.envs.spec import Whole
 from kaartspel.train.config import Config
 from kaartspel.train.config_files import load_config

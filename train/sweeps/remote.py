@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kaartspel.agents.portable import PortableAgent
-from kaartspel.envs.files import write_atomically
+from kaartspel.common.files import write_atomically
 from kaartspel.train.config import Config
 from kaartspel.train.named import packed
 from kaartspel.train.runs.folder import RunFolder

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from kaartspel.arena.reports import inert, printable
-from kaartspel.envs.files import replacing, write_atomically
+from kaartspel.common.files import replacing, write_atomically
 from kaartspel.train.sweeps.comparison import Curve, Ranked
 
 _STYLE: Any = {"text.parse_math": False, "pdf.fonttype": 42, "font.size": 9}

@@ -9,8 +9,8 @@ from typing import Any
 from kaartspel.arena import Results, schedule, tournament
 from kaartspel.arena.executors import open_workers
 from kaartspel.arena.reports import rules_text
-from kaartspel.envs.errors import KaartspelError
-from kaartspel.envs.files import write_atomically
+from kaartspel.common.errors import KaartspelError
+from kaartspel.common.files import write_atomically
 from kaartspel.train.config_files import read_values
 from kaartspel.train.named import run_code
 from kaartspel.train.runs.folder import RunFolder, Summary, locked

@@ -1,0 +1,19 @@
+"""What agents know of Eenendertigen, put together."""
+
+from pathlib import Path
+
+from kaartspel.agents.eenendertigen import expert, greedy
+from kaartspel.agents.eenendertigen.features import FEATURES
+from kaartspel.agents.eenendertigen.oracle import ORACLE
+from kaartspel.agents.eenendertigen.planes import planes
+from kaartspel.agents.eenendertigen.search import SEARCH
+from kaartspel.agents.game_knowledge import Knowledge
+
+KNOWLEDGE = Knowledge(
+    heuristics={"greedy": greedy.score, "expert": expert.score},
+    champion=Path(__file__).with_name("champion.safetensors"),
+    features=FEATURES,
+    oracle=ORACLE,
+    search=SEARCH,
+    planes=planes,
+)

@@ -1,0 +1,1 @@
+"""What networks are given: numbers for a position, and for each of its legal moves."""

@@ -1,0 +1,131 @@
+"""What networks see: named numbers for a position, and for each of its legal moves."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from kaartspel.envs.seats.agent import checked_inputs
+from kaartspel.envs.spec import GameSpec
+
+
+def named_floats(*names: str) -> np.dtype:
+    """A record of float32 fields, so that kernels write features by name."""
+    return np.dtype([(name, np.float32) for name in " ".join(names).split()])
+
+
+def width(record: np.dtype) -> int:
+    return len(record.names or ())
+
+
+def as_records(table: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    return table.view(dtype)[:, 0]
+
+
+class Choices(NamedTuple):
+    """A ragged batch: position `i` has the moves from `starts[i]` to `starts[i + 1]`."""
+
+    positions: np.ndarray
+    moves: np.ndarray
+    actions: np.ndarray
+    starts: np.ndarray
+
+
+class SecondPass(Protocol):
+    """A module with slower features, which come last. Who reads none of them need not wait."""
+
+    POSITION: str
+    MOVE: str
+
+    @property
+    def describe(self) -> Callable[..., None]: ...
+
+
+class Reader(NamedTuple):
+    """A network inside the second pass that reads hidden hands. Each agent learns its own.
+
+    A *clue* is a row of its weights. The sum of a hand's clues is the hidden layer, and after a
+    ReLU the last row turns that into the hand's log-odds.
+    """
+
+    shape: tuple[int, int]
+    lineup: tuple[int, int]  # The true hand and its decoys, by their clues.
+    # For training: (observations, states, rows, uniforms, out). No lineup is one that starts at -1.
+    lineups: Callable[..., None]
+
+
+NO_WEIGHTS = np.empty((0, 0), np.float32)
+
+
+@dataclass(frozen=True)
+class Features:
+    """One game's features. Checkpoints name them, so a name keeps its meaning for good.
+
+    Every game has the move feature `wasteful`, from 0 to 1, which training charges for.
+    """
+
+    spec: GameSpec
+    position: np.dtype
+    move: np.dtype
+    describe: Callable[..., None]  # (observations, actions, starts, positions, moves)
+    more: "SecondPass | None" = None
+    reader: Reader | None = None  # If so, the second pass also takes its weights.
+
+    def names(self, more: bool = True) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """Of a position's features and a move's, with or without those of the second pass."""
+        position, move = self.position.names or (), self.move.names or ()
+        if more or self.more is None:
+            return position, move
+        return position[: -len(self.more.POSITION.split())], move[: -len(self.more.MOVE.split())]
+
+    def encode(self, observations: np.ndarray, masks: np.ndarray, more: bool = True) -> Choices:
+        """A row whose seat is not to move gets zeros, as does the second pass without `more`."""
+        return self.of(*checked_inputs(self.spec, observations, masks), more)
+
+    def of(
+        self,
+        observations: np.ndarray,
+        actions: np.ndarray,
+        starts: np.ndarray,
+        more: bool = True,
+        weights: np.ndarray = NO_WEIGHTS,
+    ) -> Choices:
+        """As `encode`, but trusting its input. Without a reader's `weights`, a formula reads."""
+        positions = np.empty((len(observations), width(self.position)), np.float32)
+        moves = np.empty((len(actions), width(self.move)), np.float32)
+        choices = Choices(positions, moves, actions, starts)
+        self.fill(observations, choices, more, weights)
+        return choices
+
+    def fill(
+        self, observations: np.ndarray, choices: Choices, more: bool, weights: np.ndarray
+    ) -> None:
+        arrays = (
+            self.spec.layout.named(observations),
+            choices.actions,
+            choices.starts,
+            as_records(choices.positions, self.position),
+            as_records(choices.moves, self.move),
+        )
+        self.describe(*arrays)
+        if self.more is not None and more:
+            self.more.describe(*arrays, *([weights] if self.reader else []))
+
+    def needs_more(self, position: Iterable[str], move: Iterable[str]) -> bool:
+        every, first = self.names(), self.names(more=False)
+        return any({*used} & {*every[i]} - {*first[i]} for i, used in enumerate((position, move)))
+
+
+@dataclass(frozen=True)
+class Oracle:
+    """What training may see of a game and agents may not: it reads whole states."""
+
+    hidden: np.dtype = field(default_factory=named_floats)  # The critic's extra features,
+    reveal: Callable[..., None] = lambda states, rows, hidden: None  # which this fills in.
+    # (states, rows, out): each seat's chance of winning the match, judged by the score alone.
+    win_chances: Callable[..., None] | None = None
+    # Figures for card players, from positions, the moves made in them, the state after each round,
+    # and the share of the seats that made those moves.
+    habits: Callable[[np.ndarray, np.ndarray, np.ndarray, float], dict[str, float]] = lambda *_: {}
+    endings: tuple[str, ...] = ()  # What the numbers in a state's `ending` stand for.

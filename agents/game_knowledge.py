@@ -1,0 +1,26 @@
+"""All that agents know of a game beyond its rules, in one record that the game brings along."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from kaartspel.agents.features.named import Features, Oracle
+from kaartspel.agents.search.rollouts import Search
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    """Every part is optional."""
+
+    # Rules of thumb by name. Each is a kernel (observations, actions, starts, scores).
+    heuristics: Mapping[str, Callable[..., None]] = field(default_factory=dict)
+    champion: Path | None = None  # The checkpoint of the strongest shipped agent.
+    features: Features | None = None
+    oracle: Oracle = field(default_factory=Oracle)
+    search: Search = field(default_factory=Search)
+    # For `CardPlanes`: (observations, players) gives the planes by name.
+    planes: Callable[[np.ndarray, int], dict[str, np.ndarray]] | None = None
+    # For `MoveFeatures`, by action: when moves outnumber the rows, the highest here share a row.
+    crowding: np.ndarray | None = None

@@ -1,0 +1,155 @@
+"""Checkpoint files: safetensors, with a JSON header that says what they hold."""
+
+import contextlib
+import hashlib
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import safetensors.numpy
+from pydantic import BaseModel
+from safetensors import SafetensorError, safe_open
+
+from kaartspel.agents.factories import named_by
+from kaartspel.agents.networks.blueprint import Blueprint
+from kaartspel.common.errors import KaartspelError, quoted, validated
+from kaartspel.common.files import write_atomically
+from kaartspel.envs.engine.registry import game_spec
+from kaartspel.envs.engine.versions import check_versions
+
+if TYPE_CHECKING:  # Playing our own networks needs no torch.
+    import torch
+
+    from kaartspel.agents.networks.actor import Actor
+
+FORMAT = 2
+AGENT, RESUME = "agent", "resume state"
+TRAINING = "training/"  # Starts the names of what a saved model holds beside its agent.
+Tensors = dict[str, "torch.Tensor"]
+_UNSIGNED = "0" * 64  # What stands in for the checksum while that is computed.
+_LOST_SECTOR = bytes(512)
+
+
+class Header(BaseModel):
+    format: int
+    checksum: str = ""  # SHA-256 of the file. Format 1 has none.
+    kind: str
+    game: str
+    environment: int
+    network: Blueprint
+    notes: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """A file that has been read and checked. It can travel to a worker with no shared disk."""
+
+    name: str
+    header: Header
+    content: bytes
+
+    def arrays(self, part: str = "") -> dict[str, np.ndarray]:
+        try:
+            return _within(part, safetensors.numpy.load(self.content))
+        except KeyError as error:
+            raise self.damaged(f"it has weights of type {error}") from None
+
+    def tensors(self, part: str = "") -> Tensors:
+        import safetensors.torch
+
+        return _within(part, safetensors.torch.load(self.content))
+
+    def weights(self, part: str = "") -> dict[str, np.ndarray]:
+        """The arrays of an agent with our own network, if they can be right."""
+        arrays = self.arrays(part)
+        if not all(np.isfinite(array).all() for array in arrays.values()):
+            raise self.damaged("it has weights that are not finite")
+        # Without a checksum, this still shows: matrices start at random, and never get to zero.
+        matrices = (array for array in arrays.values() if array.ndim == 2)
+        if not self.header.checksum and any(_LOST_SECTOR in it.tobytes() for it in matrices):
+            raise self.damaged("a stretch of its weights is blank")
+        return arrays
+
+    @contextlib.contextmanager
+    def building(self, code: Iterable[str] = ()) -> Iterator[None]:
+        """Around all that is built from this file: only trusted code runs, and errors name it."""
+        try:
+            with named_by(self.name, [*self.header.network.code(), *code]):
+                yield
+        except KaartspelError as error:
+            if str(error).startswith(self.name):
+                raise
+            raise KaartspelError(f"{self.name}: {error}") from None
+
+    def damaged(self, how: str) -> KaartspelError:
+        return KaartspelError(f"{self.name} is damaged: {how}")
+
+
+def _within(part: str, named: dict[str, Any]) -> dict[str, Any]:
+    found = {name.removeprefix(part): it for name, it in named.items() if name.startswith(part)}
+    return {name: it for name, it in found.items() if not name.startswith(TRAINING)}
+
+
+def write(
+    path: Path, kind: str, actor: "Actor", tensors: Mapping[str, Any], notes: dict[str, Any]
+) -> None:
+    import safetensors.torch
+
+    header = Header(
+        format=FORMAT,
+        checksum=_UNSIGNED,
+        kind=kind,
+        game=actor.game,
+        environment=game_spec(actor.game).version,
+        network=actor.blueprint,
+        notes=notes,
+    )
+    # Cloned, because safetensors refuses tied weights.
+    tensors = {name: it.detach().cpu().contiguous().clone() for name, it in tensors.items()}
+    content = safetensors.torch.save(tensors, {"kaartspel": header.model_dump_json()})
+    checksum = hashlib.sha256(content).hexdigest()
+    write_atomically(path, content.replace(_UNSIGNED.encode(), checksum.encode(), 1))
+
+
+def read(path: Path, kind: str, game: str | None) -> Checkpoint:
+    """The file, or an error that says why it is not what was asked for."""
+    try:
+        with safe_open(path, framework="numpy"):  # Refuses other files without reading them.
+            content = path.read_bytes()
+        return Checkpoint(str(path), _header(content, kind, game), content)
+    except SafetensorError as error:
+        raise KaartspelError(f"{path} is truncated, or not a safetensors file ({error})") from None
+    except KaartspelError as error:
+        raise KaartspelError(f"{path}: {error}") from None
+
+
+def _header(content: bytes, kind: str, game: str | None) -> Header:
+    try:
+        table = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
+        fields = dict(json.loads(table["__metadata__"]["kaartspel"]))
+    except (ValueError, TypeError, KeyError, RecursionError):
+        raise KaartspelError("not a kaartspel checkpoint: it has no header of ours") from None
+    check_versions(fields, FORMAT)
+    header = validated(Header, fields, "header field")
+    if header.format > 1 or header.checksum:
+        unsigned = content.replace(header.checksum.encode(), _UNSIGNED.encode(), 1)
+        if hashlib.sha256(unsigned).hexdigest() != header.checksum:
+            raise KaartspelError("it is damaged: its content does not match its checksum")
+    if header.kind != kind:
+        raise KaartspelError(f"it holds a {quoted(header.kind)}, not the {kind} asked for")
+    if game is not None and header.game != game:
+        raise KaartspelError(f"it plays {quoted(header.game)}, not {game}")
+    return header
+
+
+def save_actor(path: Path, actor: "Actor", **notes: Any) -> None:
+    write(path, AGENT, actor, actor.state_dict(), notes)
+
+
+def load_actor(path: Path, game: str | None = None) -> "Actor":
+    from kaartspel.agents.networks.actor import stored_actor
+
+    return stored_actor(read(path, AGENT, game))

@@ -1,0 +1,110 @@
+"""The agent that plays with a trained network."""
+
+import copy
+from typing import Any, Protocol
+
+import numpy as np
+
+from kaartspel.agents.features.inputs import Inputs
+from kaartspel.agents.features.named import Choices
+from kaartspel.agents.picking import pick_best, pick_sampled
+from kaartspel.common.errors import IllegalMove, KaartspelError
+from kaartspel.envs.engine.game import Game
+from kaartspel.envs.engine.registry import game_spec
+from kaartspel.envs.seats.agent import ListAgent, checked_inputs
+from kaartspel.envs.seeds import checked_seed
+
+
+class Network(Protocol):
+    """A torch `Actor`, or a `CompiledNetwork`."""
+
+    game: str
+
+    @property
+    def inputs(self) -> Inputs: ...
+
+    def logits(self, choices: Choices) -> np.ndarray: ...
+
+    def win_chances(self, positions: np.ndarray) -> np.ndarray: ...
+
+
+class TrainedAgent(ListAgent):
+    """Takes its best move, or with `sample` draws one as it did in training."""
+
+    def __init__(self, network: Network, seed: int | None = None, sample: bool = False) -> None:
+        self.game, self.network, self.sample = network.game, network, sample
+        self.generator = np.random.default_rng(checked_seed(seed))
+
+    def pick(self, observations: np.ndarray, actions: np.ndarray, starts: np.ndarray) -> np.ndarray:
+        logits = self._logits(observations, actions, starts)
+        if not self.sample:
+            return actions[pick_best(logits, starts)]
+        return actions[pick_sampled(logits, starts, self.generator.random(len(observations)))[0]]
+
+    def probabilities(
+        self, observations: np.ndarray, actions: np.ndarray, starts: np.ndarray
+    ) -> np.ndarray:
+        """Of each listed move, as `pick` with `sample` draws them."""
+        logits = self._logits(observations, actions, starts)
+        counts = np.diff(starts)
+        odds = np.exp(logits - np.maximum.reduceat(logits, starts[:-1]).repeat(counts))
+        return odds / np.add.reduceat(odds, starts[:-1]).repeat(counts)
+
+    def predict(
+        self,
+        observation: np.ndarray,
+        state: Any = None,
+        episode_start: Any = None,
+        deterministic: bool | None = None,
+        action_masks: np.ndarray | None = None,
+    ) -> tuple[np.ndarray, Any]:
+        """Stable-Baselines3's way to ask, for one observation or a batch."""
+        if action_masks is None:
+            raise KaartspelError("predict needs action_masks, such as info['action_mask']")
+        twin = copy.copy(self)
+        twin.sample = self.sample if deterministic is None else not deterministic
+        actions = twin.act(np.atleast_2d(observation), np.atleast_2d(action_masks))
+        return actions.reshape(np.shape(observation)[:-1]), state
+
+    def preferences(self, game: Game) -> dict[str, float]:
+        """The legal moves, best first, each with the probability that the policy gives it."""
+        choices = self._choices(game)
+        logits = self.network.logits(choices).astype(np.float64)
+        probs = np.exp(logits - np.logaddexp.reduce(logits))
+        order = np.argsort(-logits, kind="stable")
+        return {game.move(choices.actions[i]): float(probs[i]) for i in order}
+
+    def win_chance(self, game: Game) -> float:
+        """The mover's chance of winning the match, judged from that seat's observation alone.
+
+        It is learned on positions with more than one legal move, among players like itself.
+        """
+        return float(self.network.win_chances(self._choices(game).positions)[0])
+
+    def _logits(
+        self, observations: np.ndarray, actions: np.ndarray, starts: np.ndarray
+    ) -> np.ndarray:
+        """Rollouts repeat their positions a lot, and a reader is slow enough to look for that."""
+        network = self.network
+        if not network.inputs.reader or len(observations) == 1:
+            return network.logits(network.inputs.of(observations, actions, starts))
+        rows = np.ascontiguousarray(observations).view(f"V{observations.shape[1]}")[:, 0]
+        _, firsts, likes = np.unique(rows, return_index=True, return_inverse=True)
+        moves, own_starts = _moves_of(firsts, starts)
+        logits = network.logits(network.inputs.of(observations[firsts], actions[moves], own_starts))
+        return logits[_moves_of(likes, own_starts)[0]]
+
+    def _choices(self, game: Game) -> Choices:
+        if game.to_move is None:
+            raise IllegalMove("the game is over", "game_over")
+        observation, mask = game.observation(game.to_move), game.action_mask()
+        return self.network.inputs.of(
+            *checked_inputs(game_spec(self.game), observation[None], mask[None])
+        )
+
+
+def _moves_of(rows: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where the moves of the positions `rows` are, and where each one's start among those."""
+    counts = np.diff(starts)[rows]
+    own_starts = np.concatenate([[0], counts.cumsum()])
+    return np.arange(own_starts[-1]) + (starts[rows] - own_starts[:-1]).repeat(counts), own_starts

@@ -1,0 +1,123 @@
+"""Playing worlds out to the end of their round."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from kaartspel.common.errors import KaartspelError
+from kaartspel.envs.batch import Batch
+from kaartspel.envs.loops import NO_ACTION
+from kaartspel.envs.seats.players import Player
+
+
+class Playouts(NamedTuple):
+    """How each world's round went for the seat that looks ahead."""
+
+    chance: np.ndarray  # Of winning the match, after the round.
+    margin: np.ndarray  # In points or lives.
+    own_points: np.ndarray
+    turns: np.ndarray  # Times that the turn passed on.
+    reply: np.ndarray  # The next player's first action, or -1.
+    last_action: np.ndarray
+    decisions: np.ndarray  # The work that it took.
+
+
+@dataclass(frozen=True)
+class Search:
+    """What a game may add to looking ahead."""
+
+    # (a world, the legal actions): whole turns that a policy may miss.
+    lines: Callable[[Batch, list[int]], list[list[int]]] = lambda world, actions: []
+    facts: Callable[[Playouts], dict[str, np.ndarray]] = lambda playouts: {}
+    # States for which this is equal play out alike.
+    likeness: Callable[[np.ndarray], np.ndarray] = lambda states: states["seed"]
+    # By the players still in: about the decisions that rollouts make in a second.
+    speed: Callable[[int], float] = lambda players: 170_000
+    # For `Lookahead`: the worlds that it weighs; each stage's draws, and the moves that go on;
+    # and the standard errors by which a move must beat its habit.
+    pool: int = 256
+    # Whether the pool holds nearly every hand, so that those which do not fit can be ruled out.
+    is_exhaustive: bool = True
+    stages: tuple[tuple[int, int], ...] = ((256, 0),)
+    caution: float = 0.0
+
+
+class Rollout:
+    """The rest of a round in every game of `batch`, which all stand at the same point of it."""
+
+    def __init__(self, batch: Batch, seat: int, rounds_played: int) -> None:
+        self.batch, self.seat, self._rounds_played = batch, seat, rounds_played
+        self._turns, self._decisions = np.zeros((2, len(batch)), np.int64)
+        self._reply, self._last_action = np.full((2, len(batch)), NO_ACTION)
+
+    @property
+    def going(self) -> np.ndarray:
+        return self.batch.rounds_played == self._rounds_played
+
+    def step(self, actions: np.ndarray, rows: np.ndarray) -> None:
+        batch, movers = self.batch, self.batch.to_move[rows]
+        is_reply = (self._turns[rows] == 1) & (self._reply[rows] == NO_ACTION)
+        if not batch.step(actions, rows).all():
+            raise KaartspelError("an agent played an illegal action while looking ahead")
+        self._reply[rows[is_reply]], self._last_action[rows] = actions[is_reply], actions
+        self._decisions[rows] += 1
+        goes_on = batch.rounds_played[rows] == self._rounds_played
+        self._turns[rows] += goes_on & (batch.to_move[rows] != movers)
+
+    def follow(self, lines: Sequence[Sequence[int]], which: np.ndarray) -> None:
+        """Play the line numbered `which` in each game."""
+        table = np.full((len(lines), max(map(len, lines))), NO_ACTION)
+        for row, line in zip(table, lines, strict=True):
+            row[: len(line)] = line
+        for actions in table[which].T:
+            rows = np.flatnonzero(actions != NO_ACTION)
+            self.step(actions[rows], rows)
+
+    def play(self, players: Sequence[Player | None], others: np.ndarray | int = 1) -> None:
+        """`players[0]` has the seat, and `others` says for each game who has the rest.
+
+        A game stops where its player is None.
+        """
+        rows, others = np.flatnonzero(self.going), np.broadcast_to(others, len(self.batch))
+        is_present = np.array([player is not None for player in players])
+        while len(rows):
+            movers = np.where(self.batch.to_move[rows] == self.seat, 0, others[rows])
+            rows, movers = rows[is_present[movers]], movers[is_present[movers]]
+            actions = np.empty(len(rows), np.int64)
+            for index, player in enumerate(players):
+                if player is not None and (turns := movers == index).any():
+                    actions[turns] = player.act(self.batch, rows[turns])
+            self.step(actions, rows)
+            rows = rows[self.batch.rounds_played[rows] == self._rounds_played]
+
+    def results(self, win_chances: Callable[..., None] | None) -> Playouts:
+        """Without `win_chances`, a match that goes on is judged by the round's margin."""
+        batch, seat, rows = self.batch, self.seat, np.arange(len(self.batch))
+        margins = batch.round_margins(rows)
+        chances = np.zeros(margins.shape)
+        if win_chances is None:
+            chances += 0.5 + np.tanh(margins) / 2
+        else:
+            win_chances(batch.states, rows, chances)
+        chance = np.where(batch.is_over, batch.payoffs[:, seat], chances[:, seat])
+        scored = margins[:, seat] * batch.spec.round_scale, batch.round_points[:, seat].copy()
+        return Playouts(
+            chance, *scored, self._turns, self._reply, self._last_action, self._decisions
+        )
+
+
+def systematic(weights: np.ndarray, count: int, generator: np.random.Generator) -> np.ndarray:
+    """`count` rows in random order, each as nearly in proportion to its weight as can be."""
+    running = np.cumsum(weights)
+    points = (np.arange(count) + generator.random()) / count * running[-1]
+    return generator.permutation(np.searchsorted(running, points).clip(max=len(weights) - 1))
+
+
+def evened(weights: np.ndarray, effective: float) -> np.ndarray:
+    """Flattened until they count for `effective` worlds: a few would be taken for the truth."""
+    for _ in range(30):
+        if weights.sum() ** 2 < effective * (weights**2).sum():
+            weights = weights**0.85
+    return weights / weights.sum()

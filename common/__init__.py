@@ -1,0 +1,1 @@
+"""What every other folder needs: errors for people to read, and writing files safely."""

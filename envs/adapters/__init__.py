@@ -1,0 +1,1 @@
+"""The games as Gymnasium and PettingZoo environments, and the core that `envs.sb3` shares."""

@@ -1,0 +1,168 @@
+"""The PettingZoo environment, in which every seat is an agent."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import AECEnv
+from pettingzoo.utils.wrappers import OrderEnforcingWrapper
+
+from kaartspel.common.errors import KaartspelError, unknown, validated
+from kaartspel.envs.adapters.learner import Options, forfeit_reward
+from kaartspel.envs.adapters.mask_watch import MaskWatch
+from kaartspel.envs.batch import Batch
+from kaartspel.envs.encoders import Encoder, Encoding, RawObservation, mask_space, row_of
+from kaartspel.envs.engine.drawing import RENDER_MODES, draw
+from kaartspel.envs.seeds import SEEDS
+
+MODES = ["human", *RENDER_MODES]
+_ROW = np.zeros(1, np.int64)
+
+
+class CardAECEnv(AECEnv):
+    """All players end together, as Tianshou and TorchRL need; one who drops out gets no more turns.
+
+    An illegal action ends the episode: the offender loses, and the rest get 0.
+    """
+
+    def __init__(
+        self,
+        game: str,
+        render_mode: str | None = None,
+        shaping: float = 0.0,
+        episode: str = "match",
+        max_episode_steps: int | None = None,
+        encoder: Encoder | None = None,
+        **settings: Any,
+    ) -> None:
+        super().__init__()
+        self.batch = Batch(game, [0], **settings)
+        options = {"shaping": shaping, "episode": episode, "max_episode_steps": max_episode_steps}
+        self.options = validated(Options, options, "option")
+        if render_mode is not None and render_mode not in MODES:
+            raise KaartspelError(unknown("render_mode", render_mode, MODES))
+        self.render_mode, spec = render_mode, self.batch.spec
+        self.metadata = {
+            "name": f"{spec.name}_v{spec.version}",
+            "render_modes": MODES,
+            "is_parallelizable": False,
+        }
+        self.encoding = Encoding.of(encoder, self.batch)
+        table = self.encoding.table
+        self.possible_agents = [f"player_{seat}" for seat in range(table.players)]
+        self.action_spaces = {name: spaces.Discrete(spec.actions) for name in self.possible_agents}
+        self.observation_spaces = {
+            name: spaces.Dict(observation=self.encoding.space(), action_mask=mask_space(table))
+            for name in self.possible_agents
+        }
+        seat = RawObservation().space(table)
+        self.state_space = spaces.Box(
+            np.tile(seat.low, table.players), np.tile(seat.high, table.players)
+        )
+        self._generator, self._watch = np.random.default_rng(), MaskWatch()
+
+    def observation_space(self, agent: str) -> spaces.Space:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Space:
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        if seed is not None:
+            self._generator = np.random.default_rng(seed)
+        self.batch.reset(self._generator.integers(SEEDS, size=1))
+        self.agents = self.possible_agents.copy()
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = self.rewards.copy()
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = self.terminations.copy()
+        self._steps, self._is_done = 0, False
+        self._inform(ended=False)
+        self._select()
+        self._show()
+
+    def observe(self, agent: str) -> dict[str, Any]:
+        """Only the mover's mask allows anything, until the end: a last mask is never empty."""
+        observations, masks = self.batch.observe(seats=[self.possible_agents.index(agent)])
+        observation = row_of(self.encoding(observations, masks), 0)
+        masks[0, 0] |= self._is_done and not masks.any()
+        return {"observation": observation, "action_mask": masks[0].view(np.int8)}
+
+    def state(self) -> np.ndarray:
+        """Every seat's raw observation in a row, so with all hands: for a critic, not a policy."""
+        seats = np.arange(len(self.possible_agents))
+        return self.batch.observe(np.zeros_like(seats), seats)[0].astype(np.float32).ravel()
+
+    def step(self, action: Any) -> None:
+        if self._is_done:
+            self._was_dead_step(action)
+            self._select()
+        else:
+            self._play(self.agent_selection, action)
+            self._select()
+            self._show()
+
+    def render(self) -> Any:
+        seat, batch = self.possible_agents.index(self.agent_selection), self.batch
+        view = batch.spec.seen(batch.states[0], batch.settings, seat)
+        if self.render_mode != "human":
+            return draw(view, self.render_mode)
+        print(draw(view, "ansi"), end="\n\n")
+        return None
+
+    def close(self) -> None:
+        pass
+
+    def _play(self, mover: str, action: Any) -> None:
+        batch, options = self.batch, self.options
+        played, was_out = batch.rounds_played[0], batch.is_out[0].copy()
+        is_legal = bool(batch.step(np.reshape(action, -1))[0])
+        ended = bool(batch.rounds_played[0] != played)
+        self._cumulative_rewards[mover] = 0.0
+        self._clear_rewards()
+        self._inform(ended, offender=None if is_legal else mover)
+        if not is_legal:
+            self.rewards[mover] = forfeit_reward(batch.spec, options.episode, options.shaping)
+        elif ended:
+            self.rewards = dict(zip(self.agents, self._pay(was_out).tolist(), strict=True))
+        self._accumulate_rewards()
+        self._steps += 1
+        is_over = not is_legal or bool(batch.is_over[0]) or (ended and options.episode == "round")
+        self._is_done = is_over or self._steps == options.max_episode_steps
+        self.terminations = dict.fromkeys(self.agents, is_over)
+        self.truncations = dict.fromkeys(self.agents, self._is_done and not is_over)
+        self._watch.count(self._is_done, not is_legal)
+
+    def _pay(self, was_out: np.ndarray) -> np.ndarray:
+        """For the round that has just ended. Whoever drops out is paid now, and not again."""
+        batch, margins = self.batch, self.batch.round_margins(_ROW)[0]
+        if self.options.episode == "round":
+            return margins
+        is_settled = (batch.is_over[0] | batch.is_out[0]) & ~was_out
+        return self.options.shaping * margins + is_settled * (2 * batch.payoffs[0] - 1)
+
+    def _inform(self, ended: bool, offender: str | None = None) -> None:
+        totals, points = self.batch.scores[0], self.batch.round_points[0]
+        self.infos = {
+            name: {
+                "illegal_action": name == offender,
+                "scores": totals.copy(),
+                "rounds_ended": int(ended),
+                "round_points": points.copy() if ended else np.zeros_like(points),
+            }
+            for name in self.agents
+        }
+
+    def _select(self) -> None:
+        if self._is_done and self.agents:
+            self.agent_selection = self.agents[0]
+        elif self.agents:
+            self.agent_selection = self.possible_agents[self.batch.to_move[0]]
+
+    def _show(self) -> None:
+        if self.render_mode == "human":
+            self.render()
+
+
+def make(game: str, **keywords: Any) -> AECEnv:
+    return OrderEnforcingWrapper(CardAECEnv(game, **keywords))

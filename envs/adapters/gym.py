@@ -1,0 +1,141 @@
+"""The Gymnasium environments: one game, and the native batch behind `make_vec`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from kaartspel.common.errors import KaartspelError
+from kaartspel.envs.adapters.adjustable import Adjustable
+from kaartspel.envs.adapters.learner import LearnerBatch, Outcome, by_game
+from kaartspel.envs.encoders import row_of
+from kaartspel.envs.engine.drawing import RENDER_MODES, checked_mode
+from kaartspel.envs.seeds import checked_seed
+
+METADATA = {"render_modes": RENDER_MODES, "render_fps": 2}
+Info = dict[str, Any]
+
+
+class CardEnv(Adjustable, gymnasium.Env):
+    """One seat of a game; `opponent` plays the others. An illegal action forfeits."""
+
+    metadata = METADATA
+
+    def __init__(self, game: str, render_mode: str | None = None, **keywords: Any) -> None:
+        self.games = LearnerBatch(game, 1, **keywords)
+        self.render_mode = checked_mode(render_mode)
+        self.observation_space = self.games.encoding.space()
+        self.action_space = spaces.Discrete(self.games.batch.spec.actions)
+        self._is_playing = False
+
+    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Any, Info]:
+        super().reset(seed=seed)
+        self.games.seed(self.np_random)
+        self.games.reset(self.games.rows)
+        self._is_playing = True
+        return self._observe(self.games.no_outcome())
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, Info]:
+        if not self._is_playing:
+            raise gymnasium.error.ResetNeeded("the episode is over; call reset()")
+        outcome = self.games.step(np.reshape(action, -1), self.games.rows)
+        terminated, truncated = bool(outcome.terminated[0]), bool(outcome.truncated[0])
+        self._is_playing = not terminated
+        observation, info = self._observe(outcome)
+        return observation, float(outcome.rewards[0]), terminated, truncated, info
+
+    def action_masks(self) -> np.ndarray:
+        return self.games.masks()[0]
+
+    def render(self) -> Any:
+        return self.games.render(0, self.render_mode)
+
+    def _observe(self, outcome: Outcome) -> tuple[Any, Info]:
+        observations, masks = self.games.observe()
+        infos = self.games.infos(outcome) | {"action_mask": masks.view(np.int8)}
+        return row_of(observations, 0), by_game(infos)[0]
+
+
+class CardVectorEnv(Adjustable, VectorEnv):
+    """As Gymnasium expects, a finished game restarts in the next step, whose action is ignored."""
+
+    metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+
+    def __init__(
+        self, game: str, num_envs: int, render_mode: str | None = None, **keywords: Any
+    ) -> None:
+        self.games = LearnerBatch(game, num_envs, **keywords)
+        self.num_envs, self.render_mode = num_envs, checked_mode(render_mode)
+        self.single_observation_space = self.games.encoding.space()
+        self.single_action_space = spaces.Discrete(self.games.batch.spec.actions)
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+        self._done: np.ndarray | None = None
+        self._own_generators: list[np.random.Generator] = []
+
+    def reset(
+        self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
+    ) -> tuple[Any, Info]:
+        """With a list of seeds, each game gets the deals of a single environment with its seed."""
+        if isinstance(seed, Sequence | np.ndarray):
+            self._seed_each(seed)
+        elif seed is not None:
+            super().reset(seed=seed)
+            self._own_generators = []
+        chosen = (options or {}).get("reset_mask", True)
+        restart = np.ones(self.num_envs, np.bool_) & (self._done is None or chosen)
+        self.games.seed(*(self._own_generators or [self.np_random]))
+        self.games.reset(np.flatnonzero(restart))
+        self._done = ~restart if self._done is None else self._done & ~restart
+        return self._observe(self.games.no_outcome())
+
+    def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, Info]:
+        if self._done is None:
+            raise gymnasium.error.ResetNeeded("call reset() before step()")
+        playing = np.flatnonzero(~self._done)
+        outcome = self.games.step(np.reshape(actions, self.num_envs)[playing], playing)
+        self._done = outcome.terminated | outcome.truncated
+        observations, infos = self._observe(outcome)
+        return observations, outcome.rewards, outcome.terminated, outcome.truncated, infos
+
+    def action_masks(self) -> np.ndarray:
+        return self.games.masks()
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        return tuple(self._attribute(name, self.games.rows))
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """As in Gymnasium's own vector environments, a list has a value for each game."""
+        if not isinstance(values, list | tuple):
+            self._set_attribute(name, values, self.games.rows)
+            return
+        if len(values) != self.num_envs:
+            raise KaartspelError(f"{name} needs {self.num_envs} values, not {len(values)}")
+        for value in {id(it): it for it in values}.values():
+            rows = np.flatnonzero([it is value for it in values])
+            self._set_attribute(name, value, rows)
+
+    def render(self) -> Any:
+        if self.render_mode is None:
+            return None
+        return tuple(self.games.render(row, self.render_mode) for row in range(self.num_envs))
+
+    def _seed_each(self, seeds: Any) -> None:
+        """None leaves a game's generator as it is."""
+        if len(seeds) != self.num_envs:
+            raise KaartspelError(f"give one seed or {self.num_envs}, not {len(seeds)}")
+        old = self._own_generators or self.np_random.spawn(self.num_envs)
+        self._own_generators = [
+            generator if seed is None else np.random.default_rng(checked_seed(seed))
+            for generator, seed in zip(old, seeds, strict=True)
+        ]
+
+    def _observe(self, outcome: Outcome) -> tuple[Any, Info]:
+        observations, masks = self.games.observe()
+        infos = self.games.infos(outcome) | {"action_mask": masks.view(np.int8)}
+        present = np.ones((len(infos), self.num_envs), np.bool_)
+        return observations, infos | {f"_{key}": it for key, it in zip(infos, present, strict=True)}

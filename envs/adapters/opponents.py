@@ -1,0 +1,58 @@
+"""Who plays the other seats in each game of a learner's batch."""
+
+import numpy as np
+
+from kaartspel.common.errors import KaartspelError
+from kaartspel.envs.batch import Batch
+from kaartspel.envs.seats.agent import Agent, RandomAgent
+from kaartspel.envs.seats.players import Player, is_agent
+
+
+class Opponents:
+    def __init__(self, batch: Batch, agent: Agent | None) -> None:
+        self._batch, self._joined = batch, 0
+        self._seed: tuple[object, ...] = ()
+        self._players: dict[int, Player] = {}
+        # By game: the key of who plays it now, and of who plays its next deal.
+        self._now, self._next = np.zeros((2, len(batch)), np.int64)
+        self.replace(agent, np.arange(len(batch)))
+
+    def agent(self, row: int) -> Agent:
+        return self._players[self._next[row]].agent
+
+    def replace(self, agent: Agent | None, rows: np.ndarray) -> None:
+        """An agent that needs a match from its start takes over at the next deal, others now."""
+        if agent is not None and not is_agent(agent):
+            raise KaartspelError("opponent must be an agent, such as load_agent('greedy', game)")
+        key, self._joined = self._joined, self._joined + 1
+        player = Player(RandomAgent() if agent is None else agent, key, *self._seed)
+        self._players[key], self._next[rows] = player, key
+        if player.needs_games:
+            self._batch.keep_games([])
+        else:
+            self._now[rows] = key
+        self._forget_unseated()
+
+    def seed(self, *seed: object) -> None:
+        """Play from here on follows from `seed`, whoever came and went before."""
+        self._seed, self._joined = seed, len(self._players)
+        keys = sorted(self._players)
+        self._players = {number: self._players[key] for number, key in enumerate(keys)}
+        self._now, self._next = np.searchsorted(keys, self._now), np.searchsorted(keys, self._next)
+        for key, player in self._players.items():
+            player.seed(key, *seed)
+
+    def deal(self, rows: np.ndarray) -> None:
+        if len(self._players) > 1:
+            self._now[rows] = self._next[rows]
+            self._forget_unseated()
+
+    def move(self, rows: np.ndarray) -> None:
+        for key, player in self._players.items():
+            own = rows if len(self._players) == 1 else rows[self._now[rows] == key]
+            if len(own) and not self._batch.step(player.act(self._batch, own), own).all():
+                raise KaartspelError(f"the opponent {player.agent!r} played an illegal action")
+
+    def _forget_unseated(self) -> None:
+        seated = np.union1d(self._now, self._next).tolist()
+        self._players = {key: self._players[key] for key in seated}

@@ -1,0 +1,288 @@
+"""Many games of one kind, stepped in place by the compiled kernels."""
+
+import copy
+import functools
+import itertools
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kaartspel.common.errors import KaartspelError, validated
+from kaartspel.envs import loops
+from kaartspel.envs.engine.game import Game
+from kaartspel.envs.engine.registry import GAMES, game_spec
+from kaartspel.envs.seats.worlds import copied
+from kaartspel.envs.spec import GameSpec, Settings
+
+MAX_GAMES = 1_000_000
+MAX_THREADS = 256
+MIN_ROWS_PER_THREAD = 256  # Below this, waking a thread costs more than it saves.
+
+
+class Listing(NamedTuple):
+    """Each row's only move, or -1; and for the latter rows, what `ListAgent.pick` takes."""
+
+    forced: np.ndarray
+    observations: np.ndarray
+    actions: np.ndarray
+    starts: np.ndarray
+
+
+class Matches:
+    """The engine of a `Batch`: one match for each seed. It knows nothing of agents.
+
+    Methods take `rows`, the distinct games to act on; None means all of them. The properties are
+    live views of the states: copy what you keep.
+    """
+
+    def __init__(self, game: str, seeds: ArrayLike, threads: int = 1, **settings: Any) -> None:
+        self._game = game_spec(game).name
+        self.settings = validated(self.spec.settings, settings)
+        size = np.size(seeds)
+        if not 1 <= size <= MAX_GAMES:
+            raise KaartspelError(f"a batch holds 1 to {MAX_GAMES:,} games, not {size:,}")
+        if not 1 <= threads <= MAX_THREADS:
+            raise KaartspelError(f"threads must be from 1 to {MAX_THREADS}, not {threads}")
+        self.threads = threads
+        self._games: dict[int, Game] | None = None
+        self._all = np.arange(size)
+        self.states = np.zeros(size, self.spec.state)
+        self.weights = np.full(size, 1 / size)
+        self.reset(seeds)
+
+    def take(self, rows: ArrayLike) -> Self:
+        """A new batch with a copy of the game in each of `rows`, which may repeat."""
+        return self.holding(copied(self.states, self._rows(rows)))
+
+    def holding(self, states: np.ndarray) -> Self:
+        """A batch like this one around `states`, which the kernels will trust."""
+        twin = copy.copy(self)
+        twin.states, twin._all, twin._games = states, np.arange(len(states)), None
+        twin.weights = np.full(len(states), 1 / max(len(states), 1))
+        return twin
+
+    def __len__(self) -> int:
+        return len(self.states)
+
+    @property
+    def spec(self) -> GameSpec:
+        """Looked up, because compiled code should not end up in a pickle."""
+        return GAMES[self._game]
+
+    @property
+    def raw(self) -> np.ndarray:
+        """The states as rows of bytes, which numpy copies many times faster than records."""
+        return np.ndarray((len(self), self.states.itemsize), np.uint8, self.states)
+
+    @property
+    def to_move(self) -> np.ndarray:
+        """The seat to move in each game, or -1 where it is over."""
+        return self.states["to_move"]
+
+    @property
+    def is_over(self) -> np.ndarray:
+        return self.states["is_over"]
+
+    @property
+    def rounds_played(self) -> np.ndarray:
+        return self.states["rounds_played"]
+
+    @property
+    def is_out(self) -> np.ndarray:
+        """By game and seat: whether the player has dropped out."""
+        return self.states["is_out"][:, : self.settings.players].view(np.bool_)
+
+    @property
+    def payoffs(self) -> np.ndarray:
+        """By game and seat: the share of the win, zero until the game is over."""
+        return self.states["payoffs"][:, : self.settings.players]
+
+    @property
+    def scores(self) -> np.ndarray:
+        """By game and seat: `Game.scores`, in a new array."""
+        return self.spec.scores(self.states)[:, : self.settings.players].astype(np.float32)
+
+    @property
+    def round_points(self) -> np.ndarray:
+        """By game and seat: what the last finished round gave, in points or lives."""
+        return self.states["round_points"][:, : self.settings.players]
+
+    def round_margins(self, rows: np.ndarray) -> np.ndarray:
+        """By row and seat: the last round's points less the others' average, in `round_scale`s."""
+        points = self.round_points[rows]
+        seated = np.arange(points.shape[1]) < self.states["players"][rows, None]
+        # Whoever is out lost something in their last round, and nothing in later ones.
+        took_part = seated & (~self.is_out[rows] | (points != 0))
+        rivals = took_part.sum(axis=1, keepdims=True) - 1
+        others = (points.sum(axis=1, keepdims=True) - points) / rivals
+        return (points - others) * took_part / self.spec.round_scale
+
+    def reset(
+        self,
+        seeds: ArrayLike,
+        rows: ArrayLike | None = None,
+        rules: Sequence[Settings] | None = None,
+    ) -> None:
+        """Start new matches, under the batch's settings or each under its own `rules`."""
+        rows = self._rows(rows, distinct=True)
+        seeds = _integers("seeds", seeds, len(rows))
+        if not len(rows):
+            return
+        if seeds[seeds.argmin()] < 0:
+            raise KaartspelError("seeds are whole numbers from 0 to 2**63 - 1")
+        self.raw[rows] = self._blanks(rules, len(rows))
+        self._run(self.spec.loops.start, (rows, seeds))
+        if self._games is not None:
+            self._start_games(rows, rules)
+
+    def keep_games(self, rows: ArrayLike | None = None) -> None:
+        """Also play matches as a `Game`, which is slow: all that start from now on, and those in
+        `rows`, which have had no move yet."""
+        self._games = self._games or {}
+        self._start_games(self._rows(rows), None)
+
+    def game(self, row: int) -> Game:
+        """The match in `row` with its moves, hidden cards and all. Do not play on it."""
+        if self._games is None or row not in self._games:
+            raise KaartspelError("call keep_games() before the matches start")
+        return self._games[row]
+
+    def step(
+        self, actions: ArrayLike, rows: ArrayLike | None = None, skip_forced: bool = False
+    ) -> np.ndarray:
+        """Play one action a game and return which were legal; the others change nothing.
+
+        With `skip_forced`, each game then plays on for as long as there is only one legal move.
+        """
+        rows = self._rows(rows, distinct=True)
+        actions, refusals = _integers("actions", actions, len(rows)), np.empty(len(rows), np.int64)
+        arrays = rows, actions, refusals
+        self._run(self.spec.loops.step, arrays, loops.SKIP_FORCED if skip_forced else loops.DEAL_ON)
+        legal = refusals == loops.ALLOWED
+        if self._games is not None:
+            self._play_games(rows[legal], actions[legal], skip_forced)
+        return legal
+
+    def observe(
+        self,
+        rows: ArrayLike | None = None,
+        seats: ArrayLike | None = None,
+        out: tuple[np.ndarray, np.ndarray] | None = None,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Observations and action masks of `seats`, by default of the players to move.
+
+        A seat that is not to move has an empty mask. The arrays are new, unless `out` hands back
+        those of an earlier call.
+        """
+        rows = self._rows(rows)
+        if seats is None:
+            seats = np.full(len(rows), loops.NOBODY)
+        else:
+            seats = _integers("seats", seats, len(rows), below=self.settings.players)
+        forms = (
+            ((len(rows), self.spec.layout.size), np.dtype(np.int8)),
+            ((len(rows), self.spec.actions), np.dtype(np.bool_)),
+        )
+        if out is None:
+            out = np.empty(*forms[0]), np.empty(*forms[1])
+        elif tuple((a.shape, a.dtype) for a in out if a.flags.c_contiguous) != forms:
+            raise KaartspelError("out must be the result of an earlier call for as many games")
+        self._run(self.spec.loops.observe, (rows, seats, *out))
+        return out
+
+    def choices(self, rows: ArrayLike | None = None) -> Listing:
+        """What agents need of unfinished games, without the masks or the forced moves' arrays."""
+        rows, spec = self._rows(rows), self.spec
+        if self.is_over[rows].any():
+            raise KaartspelError("a game that is over has no moves to choose from")
+        observations = np.empty((len(rows), spec.layout.size), np.int8)
+        starts, forced = np.zeros(len(rows) + 1, np.int64), np.empty(len(rows), np.int64)
+        actions, done, found = np.empty(0, np.int64), 0, 0
+        while done < len(rows):
+            room = np.empty(len(actions) + 16 * len(rows) + spec.actions, np.int64)
+            actions = np.concatenate([actions, room]) if done else room
+            arrays = rows[done:], observations[found:], actions, starts[found:], forced[done:]
+            more = spec.loops.choices(self.states, *arrays)
+            done, found = done + more[0], found + more[1]
+        return Listing(forced, observations[:found], actions[: starts[found]], starts[: found + 1])
+
+    def random_actions(self, rows: ArrayLike, uniforms: np.ndarray) -> np.ndarray:
+        """In each game, the legal action that a number from 0 up to 1 picks; -1 if it is over."""
+        rows = self._rows(rows)
+        actions, uniforms = np.empty(len(rows), np.int64), np.reshape(uniforms, len(rows))
+        self.spec.loops.pick(self.states, rows, uniforms, actions)
+        return actions
+
+    def _rows(self, rows: ArrayLike | None, distinct: bool = False) -> np.ndarray:
+        if rows is None:
+            return self._all
+        rows = _integers("rows", rows, np.size(rows), len(self))
+        if (
+            distinct
+            and np.count_nonzero(rows[1:] <= rows[:-1])
+            and len(np.unique(rows)) < len(rows)
+        ):
+            raise KaartspelError("rows names a game twice")
+        return rows
+
+    def _blanks(self, rules: Sequence[Settings] | None, count: int) -> np.ndarray:
+        if rules is None:
+            return self.spec.blank(self.settings)
+        spec, most = self.spec, self.settings.players
+        if len(rules) != count or any(type(it) is not spec.settings for it in rules):
+            raise KaartspelError(f"rules must be {count} of {spec.settings.__name__}")
+        if any(it.players > most for it in rules):
+            raise KaartspelError(f"this batch's tables seat at most {most}")
+        return np.stack([spec.blank(it) for it in rules])
+
+    def _start_games(self, rows: np.ndarray, rules: Sequence[Settings] | None) -> None:
+        assert self._games is not None
+        for row, settings in zip(rows.tolist(), rules or [self.settings] * len(rows), strict=True):
+            seed = int(self.states["seed"][row])
+            self._games[row] = Game(self._game, seed, **settings.model_dump())
+
+    def _play_games(self, rows: np.ndarray, actions: np.ndarray, skip_forced: bool) -> None:
+        for row, action in zip(rows.tolist(), actions.tolist(), strict=True):
+            if (game := (self._games or {}).get(row)) is None:
+                continue
+            game.play(game.move(action))
+            while skip_forced and len(moves := game.legal_moves()) == 1:
+                game.play(moves[0])
+
+    def _run(self, loop: Callable[..., None], arrays: tuple[np.ndarray, ...], *rest: int) -> None:
+        """Run `loop`, giving each thread its own stretch of `arrays`."""
+        size = len(arrays[0])
+        parts = min(self.threads, size // MIN_ROWS_PER_THREAD)
+        if parts <= 1:
+            loop(self.states, *arrays, *rest)
+            return
+        bounds = itertools.pairwise(size * part // parts for part in range(parts + 1))
+        mine, *others = ([array[low:high] for array in arrays] for low, high in bounds)
+        jobs = [_pool(os.getpid()).submit(loop, self.states, *part, *rest) for part in others]
+        loop(self.states, *mine, *rest)
+        for job in jobs:
+            job.result()
+
+
+@functools.cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One pool per process, because threads do not survive a fork."""
+    return ThreadPoolExecutor(MAX_THREADS)
+
+
+def _integers(name: str, values: ArrayLike, size: int, below: int | None = None) -> np.ndarray:
+    """Check what a kernel will trust."""
+    array = np.asarray(values)
+    if array.shape != (size,) or (size and array.dtype.kind not in "iu"):
+        raise KaartspelError(
+            f"{name} must be {size} whole numbers, not {array.dtype} of shape {array.shape}"
+        )
+    array = np.ascontiguousarray(array, np.int64)
+    # argmax, because max takes microseconds to start.
+    if below is not None and size and not 0 <= array[array.view(np.uint64).argmax()] < below:
+        raise KaartspelError(f"{name} must be from 0 to {below - 1}")
+    return array

@@ -1,0 +1,120 @@
+"""What an agent is, and the one that plays at random."""
+
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+
+from kaartspel.common.errors import IllegalMove, KaartspelError
+from kaartspel.envs.engine.game import Game
+from kaartspel.envs.engine.registry import game_spec
+from kaartspel.envs.engine.vectors import append_flagged
+from kaartspel.envs.jit import as_int, entry
+from kaartspel.envs.seeds import checked_seed
+from kaartspel.envs.spec import GameSpec
+
+_NO_ACTION = "a mask has no legal action: the seat is not to move"
+
+
+@runtime_checkable
+class Agent(Protocol):
+    """Whatever picks moves. Subclass it and write `act`, or `choose` to search or remember."""
+
+    def act(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        """One action number for each row of `observations`, among those true in `masks`."""
+        raise KaartspelError(f"{type(self).__name__} has no act(observations, masks) of its own")
+
+    def choose(self, game: Game) -> str:
+        """The move for the player whose turn it is, from that seat's knowledge alone."""
+        if game.to_move is None:
+            raise IllegalMove("the game is over", "game_over")
+        observation, mask = game.observation(game.to_move), game.action_mask()
+        return game.move(self.act(observation[None], mask[None])[0])
+
+
+class ListAgent(Agent):
+    """One of ours that works on lists of legal actions, so that a `Player` need make no masks."""
+
+    game: str
+
+    def act(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        spec = game_spec(self.game)
+        observations, actions, starts = checked_inputs(spec, observations, masks)
+        # A last observation comes with a mask that is not empty, though the seat is not to move.
+        counts, picks = np.diff(starts), actions[starts[:-1]]
+        chooses = (counts > 1) & (spec.layout.named(observations)["to_move"] == 0)
+        if chooses.any():
+            actions, starts = actions[chooses.repeat(counts)], np.r_[0, counts[chooses].cumsum()]
+            picks[chooses] = self.pick(observations[chooses], actions, starts)
+        return picks
+
+    def pick(self, observations: np.ndarray, actions: np.ndarray, starts: np.ndarray) -> np.ndarray:
+        """As `act`, but trusting its input, in which every row's seat has a choice to make."""
+        raise NotImplementedError
+
+
+class RandomAgent(Agent):
+    """Plays each legal move with equal chance."""
+
+    def __init__(self, seed: int | None = None) -> None:
+        self.generator = np.random.default_rng(checked_seed(seed))
+
+    def act(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        flags = _as_flags(masks)
+        actions = _pick_evenly(flags, self.generator.random(len(flags)))
+        if np.count_nonzero(actions < 0):
+            raise IllegalMove(_NO_ACTION, "game_over")
+        return actions
+
+
+def checked_inputs(
+    spec: GameSpec, observations: np.ndarray, masks: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """int8 observations and their `legal_actions`, once kernels can trust them."""
+    observations, masks = np.asarray(observations), np.asarray(masks)
+    shapes = [(*masks.shape[:1], size) for size in (spec.layout.size, spec.actions)]
+    if [observations.shape, masks.shape] != shapes or observations.dtype.kind not in "biuf":
+        raise KaartspelError(
+            f"this agent plays {spec.name}: it needs numbers of shape (n, {spec.layout.size}) "
+            f"and masks of shape (n, {spec.actions}), not {observations.shape} and {masks.shape}"
+        )
+    observations, (actions, starts) = spec.layout.checked(observations), legal_actions(masks)
+    row = spec.first_unsound(spec.layout.named(observations), actions, starts)
+    if row >= 0:
+        raise KaartspelError(f"row {row} is no position of {spec.name}: its parts disagree")
+    return observations, actions, starts
+
+
+def legal_actions(masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """All legal actions in one array; those of row `i` run from `starts[i]` to `starts[i + 1]`."""
+    flags = _as_flags(masks)
+    actions, starts = _scan(flags, int(np.count_nonzero(flags)))
+    if (starts[1:] == starts[:-1]).any():
+        raise IllegalMove(_NO_ACTION, "game_over")
+    return actions, starts
+
+
+def _as_flags(masks: np.ndarray) -> np.ndarray:
+    masks = np.asarray(masks)
+    if masks.ndim != 2 or masks.dtype.kind not in "biuf":
+        raise KaartspelError(f"masks are rows of flags, not {masks.dtype} of shape {masks.shape}")
+    return np.ascontiguousarray(masks if masks.itemsize == 1 else masks != 0).view(np.int8)
+
+
+@entry
+def _scan(masks: np.ndarray, total: int) -> tuple[np.ndarray, np.ndarray]:
+    actions, starts = np.empty(total, np.int64), np.empty(len(masks) + 1, np.int64)
+    flat, width, starts[0] = masks.reshape(-1), masks.shape[1], 0
+    for row in range(len(masks)):
+        starts[row + 1] = append_flagged(actions, starts[row], flat, row * width, width)
+    return actions, starts
+
+
+@entry
+def _pick_evenly(masks: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
+    flat, width = masks.reshape(-1), masks.shape[1]
+    picks, legal = np.empty(len(masks), np.int64), np.empty(width + 1, np.int64)
+    for row in range(len(masks)):
+        legal[0] = -1
+        size = append_flagged(legal, as_int(0), flat, row * width, width)
+        picks[row] = legal[int(uniforms[row] * size)]
+    return picks

@@ -1,0 +1,96 @@
+"""Asking an agent for its moves, so that it learns nothing beyond its seat."""
+
+import copy
+import hashlib
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from kaartspel.common.errors import KaartspelError
+from kaartspel.envs.engine.game import Game
+from kaartspel.envs.engine.matches import Matches
+from kaartspel.envs.loops import NO_ACTION
+from kaartspel.envs.seats.agent import Agent, ListAgent, RandomAgent
+from kaartspel.envs.seeds import SEEDS
+
+
+class Player:
+    """An agent as tournaments, environments, training and the table ask it.
+
+    One that writes its own `choose` gets a redeal from its seat, and a fresh copy of it plays each
+    seat of each match. Its `generator` follows from `seed`, which cannot be read back from it.
+    """
+
+    def __init__(self, agent: Agent, *seed: object) -> None:
+        self.agent, self.needs_games = agent, has_own_choose(agent)
+        self._copies: dict[tuple[int, int], tuple[Game, Agent]] = {}
+        self.seed(*seed)
+
+    def seed(self, *seed: object) -> None:
+        self._own, self._redeals = own_generator(*seed), own_generator("redeals", *seed)
+
+    def act(self, batch: Matches, rows: np.ndarray) -> np.ndarray:
+        """The actions in `rows`. With `needs_games`, the batch must `keep_games` from the deal."""
+        if type(self.agent) is RandomAgent:  # It does not look at the cards.
+            return batch.random_actions(rows, self._own.random(len(rows)))
+        if not self.needs_games and _takes_lists(self.agent, batch):
+            actions, *choices = batch.choices(rows)
+            if len(choices[0]):
+                actions[actions == NO_ACTION] = self._lend(self.agent).pick(*choices)
+            return actions
+        if not self.needs_games:
+            return np.asarray(self._lend(self.agent).act(*batch.observe(rows)))
+        games = {row: batch.game(row) for row in rows.tolist()}
+        return np.array([game.action(self.choose(game, row)) for row, game in games.items()], int)
+
+    def choose(self, game: Game, table: int = 0) -> str:
+        """The move in `game`. Another `Game` object at the same `table` counts as a new match."""
+        seat = game.to_move
+        if not self.needs_games or seat is None:
+            return Agent.choose(self._lend(self.agent), game)
+        match, agent = self._copies.get((table, seat), (None, self.agent))
+        if match is not game:
+            agent = fresh_copy(self.agent)
+            self._copies[table, seat] = game, agent
+        return self._lend(agent).choose(game.redeal(seat, int(self._redeals.integers(SEEDS))))
+
+    def policy(self, batch: Matches) -> Callable[..., np.ndarray] | None:
+        """What gives each listed move's probability, if the agent draws its moves and can say."""
+        is_open = _takes_lists(self.agent, batch) and getattr(self.agent, "sample", False)
+        return getattr(self.agent, "probabilities", None) if is_open else None
+
+    def _lend(self, agent: Any) -> Any:
+        """At each move, because several players may share one agent."""
+        if isinstance(getattr(agent, "generator", None), np.random.Generator):
+            agent.generator = self._own
+        return agent
+
+
+def own_generator(*seed: object) -> np.random.Generator:
+    """A generator shows its seed to whoever holds it, so an agent's is seeded with a hash."""
+    plain = [part.item() if isinstance(part, np.generic) else part for part in seed]
+    return np.random.default_rng(int.from_bytes(hashlib.sha256(repr(plain).encode()).digest()))
+
+
+def is_agent(candidate: object) -> bool:
+    return hasattr(candidate, "act") or hasattr(candidate, "choose")
+
+
+def has_own_choose(agent: object) -> bool:
+    choose = getattr(agent, "choose", Agent.choose)
+    return getattr(choose, "__func__", choose) is not Agent.choose
+
+
+def _takes_lists(agent: Any, batch: Matches) -> bool:
+    return getattr(agent.act, "__func__", None) is ListAgent.act and agent.game == batch.spec.name
+
+
+def fresh_copy(agent: Agent) -> Agent:
+    try:
+        return copy.deepcopy(agent)
+    except Exception as error:
+        raise KaartspelError(
+            f"each seat is played by a copy of the agent, and {type(agent).__name__} cannot be "
+            f"copied ({error}); give it a __deepcopy__ that says what the copies share"
+        ) from error

@@ -1,0 +1,74 @@
+"""Worlds: whole pasts of a round that one seat cannot tell from the true one.
+
+A game proposes other shuffles that keep what the seat saw. The rules themselves then decide, by
+playing the round's moves on each: one with a 31 that was not called, say, goes another way.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kaartspel.common.errors import KaartspelError
+from kaartspel.envs.seeds import SEEDS
+from kaartspel.envs.spec import GameSpec
+
+MOST_PROPOSALS = 4096  # At a time.
+
+
+class Past(NamedTuple):
+    """How a round came to where it stands."""
+
+    start: np.ndarray  # An array of one state, as dealt.
+    actions: list[int]
+    decks: np.ndarray  # By reshuffle, the deck's order where it does not follow from the seed.
+
+
+class Worlds(NamedTuple):
+    """Each by world."""
+
+    states: np.ndarray
+    actions: np.ndarray
+    decks: np.ndarray
+
+
+def dealt(spec: GameSpec, states: np.ndarray) -> Past:
+    """The past of a round that has just been dealt."""
+    return Past(copied(states), [], np.empty((0, *spec.state["deck"].shape), np.int8))
+
+
+def copied(states: np.ndarray, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+    """As bytes, which numpy copies many times faster than records."""
+    raw = states.view(np.uint8).reshape(len(states), states.itemsize)[rows]
+    return raw.copy().reshape(-1).view(states.dtype)
+
+
+def sample_worlds(
+    spec: GameSpec, past: Past, seat: int, count: int, generator: np.random.Generator
+) -> Worlds:
+    if spec.shuffle_hidden is None:
+        raise KaartspelError(f"{spec.name} has no way to redeal the hidden cards")
+    actions = np.array(past.actions, np.int64)
+    trail = copied(past.start, np.zeros(len(actions) + 1, np.int64))
+    spec.loops.trace(trail, actions, past.decks)
+    shape = trail["reshuffled"][-1] + 1, *past.decks.shape[1:]
+    worlds = Worlds(
+        np.empty(count, spec.state),
+        np.empty((count, len(actions)), np.int16),
+        np.empty((count, *shape), np.int8),
+    )
+    found = tried = 0
+    while found < count:
+        size = min((count - found) * (tried + 1) // (found + 1) + 1, MOST_PROPOSALS)
+        decks, seeds = np.zeros((size, *shape), np.int8), generator.integers(SEEDS, size=size)
+        spec.shuffle_hidden(trail, seat, int(generator.integers(SEEDS)), decks)
+        found += spec.loops.replay(trail, actions, decks, seeds, *(it[found:] for it in worlds))
+        tried += size
+    return worlds
+
+
+def starts_of(spec: GameSpec, past: Past, worlds: Worlds) -> np.ndarray:
+    """Each world's state as its round was dealt."""
+    states = copied(past.start, np.zeros(len(worlds.states), np.int64))
+    states["seed"], states["deck"] = worlds.states["seed"], worlds.decks[:, 0]
+    spec.loops.deal(states, False)
+    return states
