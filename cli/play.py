@@ -29,7 +29,8 @@ def play(
         bool, typer.Option("--terminal", help="Play here, not in a browser.")
     ] = False,
     review: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Step through the matches of a record file.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Step through a record file, or a saved match."),
     ] = None,
     share: Annotated[
         bool, typer.Option("--share", help="Invite phones and friends on the local network.")
@@ -71,14 +72,15 @@ def play(
         from kaartspel.play.terminal import sit_down
 
         return sit_down(lobby)
+    from kaartspel.play.exports import as_record_file
     from kaartspel.play.reviews import Reviews
     from kaartspel.play.server import address
     from kaartspel.play.server.app import serve
 
     lobby.check_has_page()
-    reviews = Reviews(lobby, review)
     host = host or (address.home_address() if share else address.LOOPBACK)
-    with address.listen(host, port) as listener:
+    with as_record_file(review) as records, address.listen(host, port) as listener:
+        reviews = Reviews(lobby, records)
         site = address.site(host, listener, share, url)
         page = _invite(lobby, site) if share else f"{site.origins[0]}/"
         if not share:
@@ -120,7 +122,8 @@ def matches(
     """
     from kaartspel.arena.reports import printable
     from kaartspel.common.outputs import record_file
-    from kaartspel.play.results import against_people, records, results
+    from kaartspel.play.exports import exported
+    from kaartspel.play.results import against_people, results
     from kaartspel.play.store import Store
 
     store = Store()
@@ -130,8 +133,8 @@ def matches(
         errors.print(printable(problem), soft_wrap=True)
     if record:
         with record_file(record) as file:
-            for match in records(counted):
-                file.write(match.line())
+            for saved in counted:
+                file.write(exported(saved).line())
     rows = []
     for result in results(counted):
         (game, rules, players, agent, blind), rate = result.conditions, result.win_rate
@@ -148,7 +151,7 @@ def matches(
     if rows:
         columns = "win rate", "95% interval", "par", "matches", "people", "unfinished"
         table(("agent", "table", *columns), rows)
-        say("A win rate is for one seat. The interval counts people, not matches.")
+        say("A win rate is for one seat, and is the mean over people, not over matches.")
     else:
         say("No match against an agent counts yet; kaartspel play --share invites people.")
     if apart := len(played) - len(counted):

@@ -44,9 +44,9 @@ class Guests:
 
     @property
     def list(self) -> GuestList:
-        with contextlib.suppress(FileNotFoundError):
-            if (now := stamp(self.path)) != self._seen[0]:
-                self._seen = now, self._read()
+        """A damaged file holds up no match: only changing the list is refused then."""
+        with contextlib.suppress(Unreadable):
+            self._refresh()
         return self._seen[1]
 
     def keep(self) -> None:
@@ -64,13 +64,13 @@ class Guests:
     def is_welcome(self, guest: int) -> bool:
         return guest == HOST or guest in self.list.digests.values()
 
-    def add(self, name: str) -> str:
-        """Take in a new guest, and give their secret."""
+    def add(self, name: str, above: int = HOST) -> str:
+        """Take in a new guest with a number higher than `above`, and give their secret."""
         secret = _new_secret()
         with self._changing() as known:
             if len(known.digests) >= limits.GUESTS:
                 raise Refused("full", status=429)
-            known.last_number += 1
+            known.last_number = max(known.last_number, above) + 1
             known.names[known.last_number] = _checked(name, known.last_number, known)
             known.digests[_digest(secret)] = known.last_number
         return secret
@@ -92,18 +92,24 @@ class Guests:
     @contextlib.contextmanager
     def _changing(self) -> Iterator[GuestList]:
         with filelock.FileLock(data_folder("locks") / "guests"):
-            known = self.list.model_copy(deep=True)
+            self._refresh()
+            known = self._seen[1].model_copy(deep=True)
             yield known
             write_atomically(self.path, known.model_dump_json(indent=1))
             self.path.chmod(0o600)
             self._seen = stamp(self.path), known
 
-    def _read(self) -> GuestList:
+    def _refresh(self) -> None:
+        """A file that is empty has nothing to lose, and is taken for a missing one."""
         try:
-            fields = json.loads(patiently(self.path.read_bytes))
-            check_versions(fields, FORMAT)
-            return validated(GuestList, fields, "field")
-        except (ValueError, RecursionError) as error:
+            now = stamp(self.path)
+            if now != self._seen[0] and (text := patiently(self.path.read_bytes).strip()):
+                fields = json.loads(text)
+                check_versions(fields, FORMAT)
+                self._seen = now, validated(GuestList, fields, "field")
+        except FileNotFoundError:
+            pass
+        except (OSError, ValueError, RecursionError) as error:
             raise Unreadable(self.path, error) from None
 
 

@@ -16,7 +16,7 @@ from kaartspel.play.errors import NotFound, Refused, Unreadable
 from kaartspel.play.guests import Guests
 from kaartspel.play.names import Names
 from kaartspel.play.opponents import Opponents, canonical
-from kaartspel.play.saved import FORGOTTEN, HOST, PERSON, Person, Saved
+from kaartspel.play.saved import HOST, PERSON, Person, Saved
 from kaartspel.play.store import Store
 from kaartspel.play.tables import Tables
 from kaartspel.play.words import WEB
@@ -128,9 +128,8 @@ class Lobby:
                 PERSON if other == seat else self._on_offer(False, game.name, name, stand_in)
             )
         person = Person(guest=guest, rounds_seen=game.round - 1, is_out=seat in game.out)
-        return self.seat(
-            game, agents, {seat: person}, opener=guest, replayed=True, blind=source.blind
-        )
+        fields = {"replayed": True, "tried_from": moves, "blind": source.blind}
+        return self.seat(game, agents, {seat: person}, opener=guest, **fields)
 
     def seat(self, game: Game, agents: list[str], people: dict[int, Person], **fields: Any) -> str:
         """Save a match that has been dealt, and give its id."""
@@ -185,21 +184,27 @@ class Lobby:
                 del saved.people[seat]
                 saved.record.agents[seat] = agent
 
+    def admit(self, name: str) -> str:
+        """A new guest's secret. They inherit no match, even if the guest list was once lost."""
+        numbers = [it for saved in self.store.matches() for it in saved.guests]
+        return self.guests.add(name, above=max(numbers, default=HOST))
+
     def forget(self, guest: int) -> list[str]:
-        """Delete a guest and their matches; in other people's, their seat loses its owner."""
+        """Delete a guest and their matches; in shared ones they get a new number, below zero."""
         self.guests.remove(guest, keep_name=False)
         theirs = [it for it in self.store.matches() if it.seat_of(guest) is not None]
+        alias = min([HOST, *(it for saved in self.store.matches() for it in saved.guests)]) - 1
         for saved in theirs:
             table = self.tables[saved.id]
-            if {it.guest for it in saved.people.values()} <= {guest, FORGOTTEN, None}:
+            if all(it == guest or it < HOST for it in saved.guests):
                 table.delete()
             elif saved.is_waiting:
                 self.leave(guest, saved.id)
             else:
                 with contextlib.suppress(Unreadable), table.seated(guest) as (match, seat):
-                    match.saved.people[seat].guest = FORGOTTEN
+                    match.saved.people[seat].guest = alias
                     if match.saved.opener == guest:
-                        match.saved.opener = FORGOTTEN
+                        match.saved.opener = alias
                     if not match.saved.is_decided(seat):
                         match.hand_over(seat)
                 table.let_agents_play()

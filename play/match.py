@@ -112,11 +112,11 @@ class Match:
         return len(self.saved.people) == 1 and not self.saved.blind and can_judge(self.game.name)
 
     def hinted(self, seat: int, version: int, after: Sequence[str] = ()) -> Game:
-        """The position for a hint, after which the match counts apart."""
+        """The position for a hint, after which the match counts apart if there was a choice."""
         if not self.may_hint:
             raise Refused("no_hints", "there are no hints at this table")
         position = self.position(seat, version, after)
-        self.saved.people[seat].hinted = True
+        self.saved.people[seat].hinted |= len(position.legal_moves()) > 1
         return position
 
     def take_back(self, seat: int, version: int) -> None:

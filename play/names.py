@@ -4,7 +4,7 @@ from typing import Literal, TypedDict
 
 from kaartspel.play.guests import Guests
 from kaartspel.play.opponents import UNNAMED, Opponents
-from kaartspel.play.saved import FORGOTTEN, HOST, Saved
+from kaartspel.play.saved import HOST, Saved
 
 
 class Occupant(TypedDict):
@@ -27,6 +27,6 @@ class Names:
         other = saved.people[seat].guest
         if other is None or other == guest:
             return {"kind": "open" if other is None else "you", "name": ""}
-        if other != FORGOTTEN and (name := self._guests.list.names.get(other)):
+        if name := self._guests.list.names.get(other):
             return {"kind": "person", "name": name}
         return {"kind": "host" if other == HOST else "gone", "name": ""}

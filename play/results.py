@@ -1,19 +1,20 @@
 """How each agent has done against people."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 from scipy.cluster.hierarchy import DisjointSet
 
-from kaartspel.arena.intervals import Estimate, share
-from kaartspel.arena.records import Record
+from kaartspel.arena.intervals import LEVEL, Estimate
 from kaartspel.arena.reports import rules_text
 from kaartspel.envs import KaartspelError, game_spec
 from kaartspel.play.opponents import short_name
-from kaartspel.play.saved import FORGOTTEN, HOST, Saved
+from kaartspel.play.saved import Saved
 from kaartspel.play.store import Store
 
 
@@ -56,17 +57,6 @@ def results(matches: Sequence[Saved]) -> list[Result]:
     return [_result(conditions, group) for conditions, group in sorted(grouped.items())]
 
 
-def records(matches: Sequence[Saved]) -> Iterator[Record]:
-    """With guests by number."""
-    for saved in matches:
-        names = [short_name(name) for name in saved.record.agents]
-        for seat, person in saved.people.items():
-            names[seat] = {HOST: "host", FORGOTTEN: "guest"}.get(
-                person.guest or HOST, f"guest {person.guest}"
-            )
-        yield saved.record.model_copy(update={"agents": names})
-
-
 def _conditions(saved: Saved, agent: str) -> Conditions:
     defaults = game_spec(saved.record.game).settings.model_fields
     rules = {
@@ -79,31 +69,46 @@ def _conditions(saved: Saved, agent: str) -> Conditions:
 
 
 def _result(conditions: Conditions, matches: list[Saved]) -> Result:
-    """One person's matches are not independent, nor are those of people who shared a table.
+    """Every person weighs the same, however many matches they played.
 
-    So each such circle of people is one unit of the interval, as a deal is in a tournament.
+    People who shared a table won and lost together, so their circle is one unit of the interval.
     """
-    scored = [(it, score) for it in matches if (score := _score(it, conditions.agent))]
-    circles = DisjointSet(person.guest for it, _ in scored for person in it.people.values())
-    for saved, _ in scored:
-        for person in saved.people.values():
-            circles.merge(_someone(saved), person.guest)
-    totals: dict[int, np.ndarray] = defaultdict(lambda: np.zeros(2))
-    for saved, score in scored:
-        totals[circles[_someone(saved)]] += score
-    win_rate = share(*np.array([*totals.values()]).T) if scored else None
-    return Result(conditions, win_rate, len(scored), len(circles), len(matches) - len(scored))
+    scores, circles, decided = defaultdict(list), DisjointSet(), 0
+    for saved in matches:
+        if (score := _score(saved, conditions.agent)) is not None:
+            decided += 1
+            for guest in saved.guests:
+                scores[guest].append(score)
+                circles.add(guest)
+                circles.merge(guest, saved.guests[0])
+    rates = [[fmean(scores[guest]) for guest in circle] for circle in circles.subsets()]
+    win_rate = _mean_over_people(rates) if rates else None
+    return Result(conditions, win_rate, decided, len(scores), len(matches) - decided)
 
 
-def _someone(saved: Saved) -> int | None:
-    return next(iter(saved.people.values())).guest
+def _mean_over_people(circles: Sequence[Sequence[float]]) -> Estimate:
+    """The mean of all rates, with an exact binomial interval for an effective number of trials.
+
+    That number grows as the circles agree more, and shrinks as one of them outweighs the others.
+    An imagined circle that always wins and one that always loses keep a few from seeming sure.
+    """
+    means, sizes = np.array([(fmean(it), len(it)) for it in circles]).T
+    rate, padded = float(np.average(means, weights=sizes)), np.append(means, [0, 1])
+    units = sizes.sum() ** 2 / (sizes**2).sum()
+    trials = units * padded.mean() * (1 - padded.mean()) / padded.var()
+    wins, losses, tail = rate * trials, (1 - rate) * trials, (1 - LEVEL) / 2
+    low = special.betaincinv(wins, losses + 1, tail) if wins else 0
+    high = special.betaincinv(wins + 1, losses, 1 - tail) if losses else 1
+    return Estimate(rate, float(low), float(high))
 
 
-def _score(saved: Saved, agent: str) -> tuple[float, int] | None:
-    """What the agent's seats won, and how many it had. None if that is not settled."""
+def _score(saved: Saved, agent: str) -> float | None:
+    """The agent's share of the win, for one of its seats. None if the match is undecided."""
     seats = [seat for seat, name in saved.agents.items() if short_name(name) == agent]
     if saved.record.winners:
-        return sum(map(saved.payoff, seats)), len(seats)
+        return fmean(saved.payoff(seat) for seat in seats)
+    if not all(it.is_out for it in saved.people.values()):
+        return None
     # People who drop out rarely watch the rest, and leaving those losses out would flatter them.
-    is_alone = len(seats) == len(saved.agents) and all(it.is_out for it in saved.people.values())
-    return (1, len(seats)) if is_alone else None
+    still_in = saved.agents.keys() - set(saved.record.replay().out)
+    return fmean(seat in still_in for seat in seats) / len(still_in)

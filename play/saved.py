@@ -6,9 +6,8 @@ from pydantic import BaseModel, model_validator
 
 from kaartspel.arena.records import Record
 
-FORMAT = 2
-HOST = 0  # Guests are numbered from 1.
-FORGOTTEN = -1  # A guest whose data was deleted.
+FORMAT = 3
+HOST = 0  # Guests are numbered from 1, and those whose data was deleted from -1 down.
 PERSON = "person"  # What a record calls a seat that `Saved.people` has.
 
 
@@ -31,6 +30,7 @@ class Saved(BaseModel):
     steps: list[int] = []  # The lengths of `moves` that the mover can still go back to.
     blind: bool = False  # The people are not told which agent they play.
     replayed: bool = False  # The player had seen these deals before.
+    tried_from: int = 0  # The number of moves that were copied from the match that is replayed.
     stood_in: bool = False  # An agent has had a person's seat.
     skipped: bool = False  # The people are out, and do not watch the rest.
     sequel: str | None = None  # The table that someone opened for another match.
@@ -38,12 +38,13 @@ class Saved(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _from_format_1(cls, fields: Any) -> Any:
-        """Format 1 seats one person, the host, and has their fields at the top."""
-        if isinstance(fields, dict) and fields.get("format") == 1:
-            people = {fields.get("seat"): fields | {"guest": HOST}}
-            return fields | {"format": FORMAT, "people": people}
-        return fields
+    def _from_earlier_formats(cls, fields: Any) -> Any:
+        """Format 1 seats only the host, whose fields are at the top. Format 2 only lacks fields."""
+        if not isinstance(fields, dict):
+            return fields
+        if fields.get("format") == 1:
+            fields = fields | {"people": {fields.get("seat"): fields | {"guest": HOST}}}
+        return fields | {"format": FORMAT}
 
     @model_validator(mode="after")
     def _fits_the_record(self) -> Self:
@@ -61,6 +62,10 @@ class Saved(BaseModel):
     @property
     def agents(self) -> dict[int, str]:
         return {seat: it for seat, it in enumerate(self.record.agents) if seat not in self.people}
+
+    @property
+    def guests(self) -> list[int]:
+        return [it.guest for it in self.people.values() if it.guest is not None]
 
     def seat_of(self, guest: int) -> int | None:
         return next((seat for seat, it in self.people.items() if it.guest == guest), None)

@@ -32,6 +32,21 @@ def stamp(path: Path) -> Stamp:
     return found.st_mtime_ns, found.st_size, found.st_ino
 
 
+def read_saved(path: Path) -> Saved:
+    """A saved match, checked for all but its moves, which take a replay."""
+    try:
+        fields = json.loads(patiently(path.read_bytes))
+        check_versions(fields, FORMAT)
+        check_versions(isinstance(fields, dict) and fields.get("record"), RECORD_FORMAT)
+        saved = validated(Saved, fields, "field")
+        game_spec(saved.record.game)
+    except FileNotFoundError:
+        raise NotFound from None
+    except (OSError, ValueError, RecursionError) as error:
+        raise Unreadable(path, error) from None
+    return saved
+
+
 class Store:
     def __init__(self) -> None:
         self.folder, self._locks = data_folder("matches"), data_folder("locks")
@@ -56,18 +71,8 @@ class Store:
         self._seen.pop(match, None)
 
     def read(self, match: str) -> Saved:
-        """Checked for all but its moves, which take a replay."""
         path = self.path(match)
-        try:
-            fields = json.loads(patiently(path.read_bytes))
-            check_versions(fields, FORMAT)
-            check_versions(isinstance(fields, dict) and fields.get("record"), RECORD_FORMAT)
-            saved = validated(Saved, fields, "field")
-            game_spec(saved.record.game)
-        except FileNotFoundError:
-            raise NotFound from None
-        except (OSError, ValueError, RecursionError) as error:
-            raise Unreadable(path, error) from None
+        saved = read_saved(path)
         if saved.id != match:
             raise Unreadable(path, f"it is a copy of match {saved.id}")
         return saved

@@ -78,18 +78,22 @@ class Table:
 
     @contextlib.contextmanager
     def changing(self, announce: bool = False) -> Iterator[Match]:
-        """The match as its file has it. A change is saved, and then sent to every screen."""
+        """The match as its file has it. A change is saved, and then sent to every screen.
+
+        Nothing else sends a position, so no screen sees one that could not be saved.
+        """
         with self._lock, self._store.lock(self.id):
             stored = self._store.read(self.id)
+            # It differs after a change that could not be saved, or one by another process.
             if self._match is None or self._match.saved != stored:
                 self._match = self._replay(stored)
                 self._announce(self._match)
-            match = self._match
+            match, told = self._match, self._problem
             yield match
             if match.saved != stored:
                 self._store.write(match.saved)
                 self._moved = time.monotonic()
-            if announce or match.saved != stored:
+            if announce or match.saved != stored or self._problem is not told:
                 self._announce(match)
 
     @contextlib.contextmanager
@@ -116,8 +120,8 @@ class Table:
         with self._lock:
             self._screens = [it for it in self._screens if it is not screen]
             self._left[screen.guest] = time.monotonic()
-            if self._match:
-                self._announce(self._match)
+        with contextlib.suppress(NotFound, Unreadable, OSError), self.changing(announce=True):
+            pass
 
     def hand_over(self, guest: int, seat: int) -> None:
         """Let an agent play for someone whom the table has waited for in vain."""
@@ -150,8 +154,6 @@ class Table:
                 match.let_agent_play()
             except Exception as error:  # The host's own agent can raise anything.
                 self._problem = _agent_problem(error)
-                self._store.write(match.saved)
-                self._announce(match)
             return self._problem is None
 
     def _replay(self, stored: Saved) -> Match:

@@ -114,7 +114,7 @@ def session_routes(lobby: Lobby, reviews: Reviews, site: Site, ready: threading.
         """Take a name, or another one."""
         if request.state.guest is not None:
             return lobby.guests.rename(request.state.guest, body.name)
-        response.headers.append("Set-Cookie", cookie(SECRET, lobby.guests.add(body.name), site))
+        response.headers.append("Set-Cookie", cookie(SECRET, lobby.admit(body.name), site))
         response.headers.append("Set-Cookie", cookie(INVITATION, "", site))
 
     return router

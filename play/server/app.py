@@ -43,7 +43,9 @@ def make_app(lobby: Lobby, reviews: Reviews, site: Site, ready: threading.Event)
         live_routes(lobby),
     ):
         app.include_router(routes, prefix="/api")
-    mimetypes.add_type("text/javascript", ".js")  # Windows's registry may call it plain text.
+    # Python's own list goes before Windows's registry, which may call a style sheet plain text.
+    for suffix, media_type in mimetypes.MimeTypes().types_map[True].items():
+        mimetypes.add_type(media_type, suffix)
     app.mount("/", StaticFiles(directory=WEB, html=True))
     return app
 
@@ -51,6 +53,8 @@ def make_app(lobby: Lobby, reviews: Reviews, site: Site, ready: threading.Event)
 def make_server(app: FastAPI) -> uvicorn.Server:
     config = uvicorn.Config(
         app,
+        # Windows's default loop stops listening when a phone resets a connection too early.
+        loop="asyncio:SelectorEventLoop",
         log_level="warning",
         ws_max_size=limits.MESSAGE,
         ws_ping_interval=5,

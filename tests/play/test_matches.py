@@ -1,6 +1,8 @@
 """One person against agents, through the page's requests."""
 
+import asyncio
 import json
+import mimetypes
 import os
 import re
 import socket
@@ -10,15 +12,19 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from helpers import DATA, ROOT
-from hosting import House, four_left, hear, played, rival_jokers, second_turn
+from helpers import DATA, ROOT, played_out
+from hosting import ORIGIN, House, four_left, hear, played, rival_jokers, second_turn
 
 from kaartspel.agents import Agent
+from kaartspel.arena import read_records
 from kaartspel.envs import GAMES, KaartspelError, new_game
 from kaartspel.play import history
+from kaartspel.play.exports import as_record_file
 from kaartspel.play.games import table_game
 from kaartspel.play.lobby import Lobby
 from kaartspel.play.server.address import listen
+from kaartspel.play.server.app import make_server
+from kaartspel.play.tables import Screen
 from kaartspel.play.words import WEB, words
 
 RUN = DATA / "format-1" / "duizenden-run"
@@ -160,7 +166,7 @@ def test_stored_matches_open_and_the_hosts_can_be_finished(house, you):
         ('"swap JC AH"', '"swap JC JC"', "move 2 is illegal"),
         ('"winners":[]}}', '"win', "Unterminated string"),
         ('"environment":0', '"environment":99', "newer version of the game"),
-        ('{"format":1,"id"', '{"format":3,"id"', "newer kaartspel"),
+        ('{"format":1,"id"', '{"format":99,"id"', "newer kaartspel"),
         ('"seat":0', '"seat":7', "do not sit at its table"),
         ('"game":"eenendertigen"', '"game":"jokeren"', "unknown game"),
     ],
@@ -183,6 +189,54 @@ def test_a_move_that_cannot_be_saved_is_not_made(house, you, monkeypatch):
         patch.setattr(os, "fsync", lambda _: os.stat("no such file"))
         assert you.step(state).status_code == 507
     assert you.state(state["id"]) == state
+
+
+def test_no_screen_is_sent_a_position_that_was_not_saved(house, you, monkeypatch):
+    match, updates = house.seat(new_game("duizenden", 0), you, "greedy"), []
+    state, table = you.state(match), house.lobby.tables[match]
+    screens = Screen(you.number, updates.append), Screen(you.number, lambda _: None)
+    for screen in screens:
+        table.watch(screen)
+    monkeypatch.setattr(os, "fsync", lambda _: os.stat("no such file"))
+    assert you.ask(f"matches/{match}/moves", version=0, moves=["draw"]).status_code == 507
+    table.unwatch(screens[1])
+    assert len(updates) > 2
+    assert all(it == {"frames": [], "state": state} for it in updates)
+
+
+def test_a_hint_without_a_choice_does_not_count(house, you):
+    for deck, counts in ("AS KS TS JC TH JH 7H 8D QD", False), ("7H KS TS JC TH JH AS 8D QD", True):
+        match = house.seat(played(new_game("eenendertigen", 0, [deck]), "keep"), you, "greedy")
+        assert you.ask(f"matches/{match}/hint", version=0).status_code == 200
+        assert house.lobby.store.read(match).counts_apart == counts
+
+
+def test_windows_gets_a_loop_that_keeps_listening_and_the_right_file_types(monkeypatch):
+    kinds = {".html": "text/html", ".css": "text/css", ".js": "javascript", ".svg": "image/svg"}
+    mimetypes.init()
+    for suffix in kinds:
+        monkeypatch.setitem(mimetypes.types_map, suffix, "text/plain")  # As the registry may say.
+    house = House()
+    for file in "index.html", "page.css", "app.js", "icon.svg":
+        sent = house.host().get(f"{ORIGIN}/{file}").headers["content-type"]
+        assert kinds[os.path.splitext(file)[1]] in sent
+    config = make_server(house.app).config
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "platform", "win32")
+        assert config.get_loop_factory() is asyncio.SelectorEventLoop
+
+
+def test_a_saved_match_can_be_reviewed_once_it_is_over(house, you):
+    game = new_game("eenendertigen", 0, lives=1)
+    unfinished = house.lobby.store.path(house.seat(game, you, "greedy"))
+    with pytest.raises(KaartspelError, match="not over"), as_record_file(unfinished):
+        pass
+    game = played_out(game)
+    with as_record_file(house.lobby.store.path(house.seat(game, you, "greedy"))) as path:
+        (record,) = read_records(path)
+        with as_record_file(path) as same:
+            assert same == path
+    assert (record.moves, record.agents) == (game.moves, ["host", "greedy"])
 
 
 def test_bad_requests_get_a_4xx_and_change_nothing(you):

@@ -1,6 +1,10 @@
 """Agents against people."""
 
+import json
+
 import numpy as np
+import pytest
+from helpers import played_out
 from hosting import played, seat
 from typer.testing import CliRunner
 
@@ -8,8 +12,9 @@ from kaartspel.arena import read_records
 from kaartspel.arena.records import Record
 from kaartspel.cli.main import app
 from kaartspel.envs import new_game
+from kaartspel.play.exports import exported
 from kaartspel.play.lobby import Lobby
-from kaartspel.play.results import results
+from kaartspel.play.results import against_people, results
 from kaartspel.play.saved import Person, Saved
 
 
@@ -28,43 +33,85 @@ def test_the_command_counts_and_records_matches_with_guests_by_number(tmp_path):
     seat(lobby, won_by_seat_0(), 1, "expert", blind=True)
     output = CliRunner().invoke(app, ["matches", "--record", "people.jsonl"]).output
     rows = {line.split()[0]: line.split() for line in output.splitlines() if "lives=1" in line}
-    assert (rows["greedy"][5], rows["greedy"][-4:]) == ("75.0%", ["50.0%", "4", "3", "1"])
+    assert (rows["greedy"][5], rows["greedy"][-4:]) == ("66.7%", ["50.0%", "4", "3", "1"])
     assert (rows["expert"][1], rows["expert"][6]) == ("(blind)", "0.0%")
     assert "handed over: 1." in output
     names = [name for record in read_records("people.jsonl") for name in record.agents]
     assert (len(names), set(names)) == (12, {"greedy", "expert", "guest 1", "guest 2", "host"})
-    assert "Anna" not in (tmp_path / "people.jsonl").read_text()
+    text = (tmp_path / "people.jsonl").read_text()
+    assert "Anna" not in text
+    blind = [it["agents"] for it in map(json.loads, text.splitlines()) if it.get("blind")]
+    assert blind == [["guest 1", "expert"]]
 
 
-def match(guests, agent_wins, is_out=False):
-    players = len(guests) + 1
-    winners = [] if is_out else [players - 1 if agent_wins else 0]
+def match(guests, agent_wins):
+    winners = [len(guests) if agent_wins else 0]
     record = Record.model_construct(
         game="eenendertigen", rules={}, agents=["x"] * len(guests) + ["greedy"], winners=winners
     )
-    people = {i: Person(guest=guest, is_out=is_out) for i, guest in enumerate(guests)}
+    people = {i: Person(guest=guest) for i, guest in enumerate(guests)}
     return Saved.model_construct(people=people, record=record)
 
 
-def test_the_interval_holds_when_people_differ_and_some_play_a_lot():
-    """People's own chances are spread around a half, which is the true figure."""
-    generator, hits = np.random.default_rng(0), 0
+def test_people_weigh_the_same_however_much_they_play():
+    host = [match([0], True)] * 120 + [match([0], False)] * 180
+    (result,) = results(host + [match([guest], True) for guest in range(1, 21)] * 3)
+    assert result.win_rate.value == pytest.approx((0.4 + 20) / 21)
+    assert 0.75 < result.win_rate.low < result.win_rate.value < result.win_rate.high
+
+
+@pytest.mark.parametrize(
+    ("skills", "sizes", "counts"),
+    [
+        ((2, 2), [1] * 13, [60] + [2] * 12),  # A host who plays far more than the guests.
+        ((0.5, 0.2), [12] + [1] * 5, [2] * 6),  # One large circle of people who play together.
+    ],
+)
+def test_the_interval_holds_when_people_differ_and_some_play_a_lot(skills, sizes, counts):
+    """The agent's chance against each circle is drawn from a beta distribution of known mean."""
+    generator, hits, width = np.random.default_rng(0), 0, 0
+    outcomes = [
+        [match(range(100 * i, 100 * i + size), won) for won in (False, True)]
+        for i, size in enumerate(sizes)
+    ]
     for _ in range(100):
-        skills, counts = generator.beta(2, 2, 15), generator.geometric(0.1, 15)
+        wins = generator.binomial(counts, generator.beta(*skills, len(counts)))
         matches = [
-            match([guest], won)
-            for guest, (skill, count) in enumerate(zip(skills, counts, strict=True), 1)
-            for won in generator.random(count) < skill
+            outcome[int(i < won)]
+            for outcome, count, won in zip(outcomes, counts, wins, strict=True)
+            for i in range(count)
         ]
-        (result,) = results(matches)
-        hits += result.win_rate.low <= 0.5 <= result.win_rate.high
-    assert hits >= 88
+        _, low, high = results(matches)[0].win_rate
+        hits, width = hits + (low <= skills[0] / sum(skills) <= high), width + high - low
+    assert hits >= 93
+    assert width / 100 < (0.5 if max(sizes) == 1 else 0.9)
 
 
-def test_people_who_share_a_table_are_one_unit_and_dropping_out_is_a_loss():
+def test_people_who_share_a_table_are_one_unit():
     together = [match([1 + i, 2 + i], i % 2) for i in range(40)]
     apart = [match([1 + 2 * i, 2 + 2 * i], i % 2) for i in range(40)]
     (wide,), (narrow,) = results(together), results(apart)
     assert wide.win_rate.high > 0.85 > 0.7 > narrow.win_rate.high
-    (left,) = results([match([1], False, is_out=True)])
-    assert (left.win_rate.value, left.unfinished) == (1, 0)
+
+
+def test_a_drop_out_counts_for_the_agents_that_are_still_in():
+    """Seats 0 and 1 tie for the lowest hand, and lose their one life."""
+    deck = "7C 8D 9H 7D 8C 9S KS QS JS KD QD JD AH KH 7S"
+    game = played(new_game("eenendertigen", 0, [deck], players=4, lives=1), "keep" + ", pass" * 4)
+    lobby, agents = Lobby(), ["person", "random", "greedy", "expert"]
+    lobby.seat(game, agents, {0: Person(guest=1, is_out=True)})
+    found = {it.conditions.agent: it.win_rate.value for it in results(against_people(lobby.store))}
+    assert found == {"random": 0, "greedy": 0.5, "expert": 0.5}
+
+
+def test_deleted_guests_stay_different_people():
+    lobby, game = Lobby(), played_out(new_game("eenendertigen", 0, players=3, lives=1))
+    for guests in (1, 2), (1, 2), (3, 4):
+        seat(lobby, game, *guests, "greedy")
+    (before,) = results(against_people(lobby.store))
+    lobby.forget(1)
+    lobby.forget(3)
+    matches = against_people(lobby.store)
+    assert (results(matches), before.people) == ([before], 4)
+    names = sorted(exported(it).agents[0] for it in matches)
+    assert names == ["former guest 1", "former guest 1", "former guest 2"]

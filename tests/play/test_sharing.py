@@ -351,6 +351,18 @@ def test_stored_guests_and_their_match_open(tmp_path):
     assert (state["view"]["melds"][0], state["can_undo"]) == ([["4C", "5C", "6C"]], True)
 
 
+def test_a_lost_guest_list_breaks_nothing_and_gives_nobody_anothers_matches(house):
+    match, path = house.guest("Anna").start("eenendertigen", "greedy"), house.lobby.guests.path
+    alone = House().host()
+    path.write_text('{"format": 1, "na')
+    assert alone.get("session").status_code == 200
+    with pytest.raises(KaartspelError, match=r"guests\.json cannot be opened, and is left"):
+        House(share=True)
+    path.write_text("")
+    assert alone.get("session").status_code == 200
+    assert House(share=True).guest("Bram").ask(f"matches/{match}/come-back").status_code == 404
+
+
 def test_the_command_prints_one_invitation_that_works(tmp_path):
     arguments = "play", "--share", "--host", "127.0.0.1", "--port", "0", "--no-browser"
     environment = os.environ | {"COLUMNS": "30", "PYTHONIOENCODING": "utf-8"}
