@@ -1,12 +1,16 @@
 """The errors that bad input raises, with messages meant for the person who gave it."""
 
 import difflib
+import sys
+import traceback
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 Model = TypeVar("Model", bound=BaseModel)
+# What to catch around a user's own code. `sys.exit` there must not end our program in silence.
+CRASHES = (Exception, SystemExit)
 
 
 class KaartspelError(ValueError):
@@ -21,17 +25,34 @@ class IllegalMove(KaartspelError):
         self.rule = rule
 
 
+def described(error: BaseException) -> str:
+    """An error from a user's own code as one message: its type, its text, its file and its line.
+
+    The line is the last one of the user's that ran, rather than one deep inside a library.
+    """
+    text = f"{type(error).__name__}: {error}" if str(error) else type(error).__name__
+    not_theirs = {"kaartspel", *sys.stdlib_module_names}
+    places = [
+        f"{frame.f_code.co_filename}, line {line}"
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if frame.f_globals.get("__name__", "").split(".")[0] not in not_theirs
+    ]
+    # If all of it is installed code, then the part that we called is the user's.
+    own = [it for it in places if "-packages" not in it] or places[:1]
+    return f"{text} (in {own[-1]})" if own else text
+
+
 def quoted(text: object) -> str:
-    """Someone's input, short enough for a message."""
+    """Someone's input in quotes, cut short enough for a message."""
     try:
         shown = repr(text)
-    except (ValueError, RecursionError):  # Thousands of digits, or of levels.
+    except (ValueError, RecursionError):  # Python refuses a huge number or a deeply nested list.
         return f"a huge {type(text).__name__}"
     return shown if len(shown) <= 60 else shown[:57] + "..."
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> str:
-    """Say that `name` is no known `kind`, and what may have been meant."""
+    """The message that `name` is no `kind` among `known`, with what may have been meant."""
     names = list(known)
     typed = str(name)[:100].lower()
     misplaced = [it for it in names if "." in it and it.split(".")[-1] == typed.split(".")[-1]]
@@ -41,7 +62,7 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> str:
 
 
 def validated(model: type[Model], values: Mapping[str, Any], kind: str = "setting") -> Model:
-    """`values` as a `model`, or an error that names each bad key."""
+    """`values` as a `model`. Raises `KaartspelError`, which calls each bad key a `kind`."""
     try:
         return model.model_validate(values)
     except ValidationError as error:

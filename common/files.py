@@ -11,9 +11,11 @@ from typing import BinaryIO
 
 import tenacity
 
-# On Windows a rename fails for as long as a reader, such as a virus scanner, has the file open.
+ON_WINDOWS = os.name == "nt"
+# `patiently(function, *arguments)` makes a call that uses a file. Windows refuses that for as long
+# as another program, such as a virus scanner, has the file open. Elsewhere a refusal is final.
 patiently = tenacity.Retrying(
-    retry=tenacity.retry_if_exception_type(PermissionError),
+    retry=tenacity.retry_if_exception(lambda it: ON_WINDOWS and isinstance(it, PermissionError)),
     wait=tenacity.wait_exponential(0.01, max=0.5),
     stop=tenacity.stop_after_delay(10),
     reraise=True,
@@ -21,6 +23,7 @@ patiently = tenacity.Retrying(
 
 
 def write_atomically(path: str | Path, content: str | bytes) -> None:
+    """Replace `path` by `content`, or raise `OSError` and leave it as it was. Text is UTF-8."""
     with replacing(path) as file:
         file.write(content.encode() if isinstance(content, str) else content)
 
@@ -51,7 +54,7 @@ def replacing(path: str | Path) -> Iterator[BinaryIO]:
 
 
 def is_stream(path: str | Path) -> bool:
-    """Whether `path` is a pipe or a device, or where this process prints to."""
+    """Whether `path` is a pipe, a device, or the file that this process prints to."""
     try:
         found = os.stat(path)
         return not stat.S_ISREG(found.st_mode) or os.path.samestat(found, os.fstat(1))
@@ -62,7 +65,8 @@ def is_stream(path: str | Path) -> bool:
 def probe_folder(folder: Path) -> None:
     """Make `folder`, and raise `OSError` unless files can be made in it.
 
-    Not with `tempfile`, which on Windows before Python 3.13 tries billions of names if it may not.
+    This avoids `tempfile`, which on Windows before Python 3.13 goes on trying billions of names
+    in a folder that refuses it.
     """
     folder.mkdir(parents=True, exist_ok=True)
     with naming(folder):
@@ -73,7 +77,7 @@ def probe_folder(folder: Path) -> None:
 
 @contextlib.contextmanager
 def naming(path: str | Path) -> Iterator[None]:
-    """Let an `OSError` name the file that the user knows of."""
+    """Let an `OSError` within this name `path`, which the user knows, and not a draft of it."""
     try:
         yield
     except OSError as error:

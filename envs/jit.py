@@ -1,10 +1,11 @@
-"""Compiling kernels with numba, behind a cache that cannot go stale.
+"""Compiling kernels with numba, behind a cache that cannot go stale and that we can do without.
 
 numba invalidates a cached function only when its own file changes. So each entry point is cached
 in a folder named after the source of its module and of every `kaartspel` module that it imports.
 """
 
 import ast
+import contextlib
 import functools
 import hashlib
 import os
@@ -17,6 +18,7 @@ import numba
 import numpy as np
 import platformdirs
 from numba.core import event
+from numba.core.caching import FunctionCache
 from numba.extending import intrinsic
 
 from kaartspel.common.files import probe_folder
@@ -25,7 +27,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # One row of a structured array, whose fields numba reads as attributes.
 Struct = Any
-# Flags to hand to a kernel, which would compile once more for a literal one.
+# Hand these to a kernel for `True` and `False`. For each literal, numba would compile it again.
 TRUE, FALSE = cast(bool, np.True_), cast(bool, np.False_)
 
 
@@ -43,7 +45,7 @@ def inlined(function: F) -> F:
 
 @intrinsic
 def as_int(context: Any, number: Any) -> Any:
-    """A small integer or a constant as an int64, so that a callee compiles once, not for each."""
+    """`number` as an int64, so that a kernel which gets it is not compiled for every int type."""
     return numba.int64(numba.int64), lambda _, __, ___, args: args[0]
 
 
@@ -52,18 +54,51 @@ def entry(function: F, uses: str | None = None) -> F:
 
     `uses` names a module that the function closes over instead of importing it.
     """
+    compiled = numba.njit(function, error_model="numpy", nogil=True)
     folder = _cache_folder(function.__module__, uses or function.__module__)
-    # numba reads its cache folder while decorating, so other users of numba never see ours.
-    previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder or ""
-    try:
-        return cast(F, numba.njit(function, error_model="numpy", nogil=True, cache=bool(folder)))
-    finally:
-        numba.config.CACHE_DIR = previous
+    if folder and (cache := _OptionalCache.within(folder, function)):
+        compiled._cache = cache  # This is where numba's own `cache=True` puts its cache.
+    return cast(F, compiled)
+
+
+class _OptionalCache(FunctionCache):
+    """numba's cache of one function, except that a damaged file or a full disk only costs time."""
+
+    @classmethod
+    def within(cls, folder: str, function: Callable[..., Any]) -> "_OptionalCache | None":
+        """The cache of `function` in `folder`, or None if numba cannot write there."""
+        # numba reads this setting only while a cache is made, so its other users never see ours.
+        previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
+        try:
+            cache = cls(function)
+        except RuntimeError:  # It found no folder at all.
+            return None
+        finally:
+            numba.config.CACHE_DIR = previous
+        # numba falls back on folders of its own, in which a kernel could go stale.
+        return cache if Path(cache.cache_path).is_relative_to(folder) else None
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # Unpickling a damaged file can raise nearly anything.
+            self._drop_index()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        try:
+            super().save_overload(signature, compiled)
+        except Exception:  # Saving reads the index too, which may be damaged and stuck.
+            self._drop_index()  # It is written first, so it may now point at other code.
+
+    def _drop_index(self) -> None:
+        with contextlib.suppress(OSError):
+            os.remove(self._cache_file._index_path)
 
 
 @functools.cache
 def _cache_folder(*modules: str) -> str | None:
-    """A writable folder for this exact source, if there is one."""
+    """A folder named after the source of `modules`, or None if it cannot be written to."""
     digest = hashlib.sha256(repr(modules).encode())
     for name in sorted(_reachable(modules)):
         digest.update(_source(name))

@@ -73,7 +73,7 @@ def test_links_pipes_and_permissions_stay(option):
     assert Path("pipe").is_fifo()
 
 
-def test_a_rename_waits_for_a_reader_as_windows_needs(monkeypatch):
+def test_a_rename_waits_for_a_reader_on_windows_alone(monkeypatch):
     replace, refusals = os.replace, [PermissionError(13, "in use")] * 3
 
     def busy(*paths):
@@ -82,6 +82,11 @@ def test_a_rename_waits_for_a_reader_as_windows_needs(monkeypatch):
         replace(*paths)
 
     monkeypatch.setattr(os, "replace", busy)
+    monkeypatch.setattr(files, "ON_WINDOWS", False)
+    with pytest.raises(PermissionError):
+        files.write_atomically("file", "new")
+    assert len(refusals) == 2
+    monkeypatch.setattr(files, "ON_WINDOWS", True)
     files.write_atomically("file", "new")
     assert (refusals, os.listdir(), Path("file").read_text()) == ([], ["file"], "new")
 
