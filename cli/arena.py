@@ -12,6 +12,7 @@ from kaartspel.cli.output import Bar, errors, progress_bar, say, table
 
 if TYPE_CHECKING:
     from kaartspel.arena import Results
+    from kaartspel.common.outputs import Kind
 
 
 def tournament(
@@ -103,12 +104,12 @@ def replay(
 
 
 def _show_progress(bar: Bar, done: int, total: int) -> None:
-    with contextlib.suppress(SystemExit):  # What rich raises once nobody reads the pipe.
+    with contextlib.suppress(SystemExit):  # rich raises this once nobody reads the pipe.
         bar(done / total, f"{done:,} matches")
 
 
-def _publish(results: "Results", files: dict[str, Path | None]) -> None:
-    """The files come first, and no failure keeps the results from the other places."""
+def _publish(results: "Results", files: "dict[Kind, Path | None]") -> None:
+    """Write the files and then print. A failure in one place does not stop the others."""
     from kaartspel.arena import reports
     from kaartspel.common import outputs
     from kaartspel.common.files import write_atomically
@@ -120,7 +121,7 @@ def _publish(results: "Results", files: dict[str, Path | None]) -> None:
 
     forms = {
         outputs.JSON: reports.as_json,
-        outputs.CSV: lambda it: "\ufeff" + reports.as_csv(it),  # Excel needs the mark.
+        outputs.CSV: lambda it: "\ufeff" + reports.as_csv(it),  # Excel needs this BOM.
         outputs.PAGE: as_html,
     }
     failures = []

@@ -6,57 +6,74 @@ import logging
 import os
 import re
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from io import FileIO
 from pathlib import Path
+from typing import NamedTuple
 
 from kaartspel.common.errors import KaartspelError
 from kaartspel.common.files import is_stream, naming, patiently, probe_folder
 
-RECORDS, JSON, CSV, PAGE = "game records", "JSON results", "CSV results", "a results page"
-EXPLOIT = "the results of exploit"
-# How the first `_HEAD` bytes of each kind of file look.
-_LOOKS = {
-    RECORDS: r'\{(?![^\n]*"record"\s*:)[^\n]*"moves"\s*:',
-    JSON: r'\{(?!.*"ranking":).*"head_to_head":',
-    CSV: r"name,win_rate,",
-    PAGE: r"<!doctype html>.*<title>\w+ tournament</title>",
-    EXPLOIT: r'\{\s*"format":(?=.*"method":).*"win_rate":',
-}
-_HEAD = 1_000_000
+_HEAD = 1_000_000  # The characters of a text file that are read to tell its kind.
 
 
-def check_outputs(paths: Mapping[str, str | Path | None]) -> None:
-    """Refuse before the work what would fail after it, or would replace another kind of file."""
-    given = {kind: Path(path) for kind, path in paths.items() if path is not None}
-    files = [os.path.realpath(path) for path in given.values() if not is_stream(path)]
-    if len(set(files)) < len(files):
-        raise KaartspelError("each output needs a file of its own")
-    for kind, path in given.items():
-        if path.is_dir():
+class Kind(NamedTuple):
+    """A kind of output. A new file may only replace an earlier one of the same kind."""
+
+    description: str  # Completes "PATH holds something other than ...".
+    recognises: Callable[[Path], bool]  # Whether an existing file, which is not empty, is one.
+
+
+def text_kind(description: str, start: str) -> Kind:
+    """The kind of text file whose beginning matches the regular expression `start`."""
+
+    def recognises(path: Path) -> bool:
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            head = file.read(_HEAD).strip()
+        return not head or bool(re.match(start, head, re.DOTALL | re.IGNORECASE))
+
+    return Kind(description, recognises)
+
+
+RECORDS = text_kind("game records", r'\{(?![^\n]*"record"\s*:)[^\n]*"moves"\s*:')
+JSON = text_kind("JSON results", r'\{(?!.*"ranking":).*"head_to_head":')
+CSV = text_kind("CSV results", r"name,win_rate,")
+PAGE = text_kind("a results page", r"<!doctype html>.*<title>[^<]+ tournament</title>")
+EXPLOIT = text_kind("the results of exploit", r'\{\s*"format":(?=.*"method":).*"win_rate":')
+
+
+def check_outputs(
+    paths: Mapping[Kind, str | Path | None], advice: str = "name another file"
+) -> None:
+    """The guard for every path that a user gives us to write to. Call it before the work starts.
+
+    `paths` says where each kind of output is to go, or None if it is not wanted. Missing folders
+    are made. Raises `KaartspelError`, ending in `advice`, if a file of another kind would be
+    replaced, and `OSError` if a path cannot be written to.
+    """
+    given = {kind: path for kind, path in paths.items() if path is not None}
+    for path in given.values():
+        if os.path.isdir(path) or not os.path.basename(path):  # The latter ends in a slash.
             raise KaartspelError(f"{path} is a folder; name a file")
-        if not is_stream(path):
-            _check_kind(path, kind)
-            probe_folder(Path(os.path.realpath(path)).parent)
-
-
-def _check_kind(path: Path, kind: str) -> None:
-    if not path.exists():
-        return
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        head = file.read(_HEAD).strip()
-    if head and not re.match(_LOOKS[kind], head, re.DOTALL | re.IGNORECASE):
-        raise KaartspelError(f"{path} holds something other than {kind}; name another file")
+    files = {kind: Path(path) for kind, path in given.items() if not is_stream(path)}
+    if len(set(map(os.path.realpath, files.values()))) < len(files):
+        raise KaartspelError("each output needs a file of its own")
+    for kind, file in files.items():
+        if file.exists() and file.stat().st_size and not kind.recognises(file):
+            raise KaartspelError(f"{file} holds something other than {kind.description}; {advice}")
+    for file in files.values():
+        probe_folder(Path(os.path.realpath(file)).parent)
 
 
 class RecordFile:
-    """Grows by whole matches, so it can be read however the program ends."""
+    """A file of game records. It grows by whole matches, so it is sound however we stop."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self._file: FileIO | None = None
 
     def write(self, lines: str) -> None:
+        """Add all of `lines`, or raise `OSError` and add none."""
         with naming(self.path):
             file = self._file = self._file or self._open()
             left, size = memoryview(lines.encode()), os.fstat(file.fileno()).st_size
@@ -73,7 +90,7 @@ class RecordFile:
             self._file.close()
 
     def _open(self) -> FileIO:
-        """Not until there is a match to write, so that an earlier file stays in place till then."""
+        """Move an earlier file aside. This waits for the first match, in case none comes."""
         if is_stream(self.path) or not self.path.exists() or not self.path.stat().st_size:
             return FileIO(self.path, "a")
         target = self.path.resolve() if self.path.is_symlink() else self.path
@@ -88,7 +105,7 @@ class RecordFile:
 
 @contextlib.contextmanager
 def record_file(path: str | Path) -> Iterator[RecordFile]:
-    """An earlier file of records is kept under a numbered name."""
+    """Guard `path` and open it for records. Earlier records are kept under a numbered name."""
     check_outputs({RECORDS: path})
     with contextlib.closing(RecordFile(Path(path))) as file:
         yield file
