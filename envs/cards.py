@@ -14,7 +14,7 @@ FACE_DOWN = "??"
 
 Row = tuple[str, list[list[str]]]  # A label, and groups of cards that lie side by side.
 
-# Filled and outlined suits, and the selectors that phones put behind them.
+# Suit symbols, filled or outlined, become letters. The invisible marks that phones add are dropped.
 _PLAIN = str.maketrans("♣♦♥♠♧♢♡♤", SUITS * 2, "\ufe0e\ufe0f\ufeff")
 
 
@@ -32,7 +32,7 @@ def move_words(move: str) -> tuple[str, list[str]]:
 
 
 class Pack:
-    """The distinct cards of a game."""
+    """The distinct cards of a game: each of `ranks` in each of `suits`, and perhaps a joker."""
 
     def __init__(self, ranks: str, joker: bool = False, suits: str = SUITS) -> None:
         self.ranks, self.suits = ranks, suits
@@ -40,6 +40,7 @@ class Pack:
         self._numbers = {name: card for card, name in enumerate(self.names)}
 
     def card(self, word: str) -> int:
+        """The number of the card named `word`. Raises `IllegalMove` if there is none."""
         if word not in self._numbers:
             raise IllegalMove(
                 f"{quoted(word)} is not a card of this game: "
@@ -48,6 +49,7 @@ class Pack:
         return self._numbers[word]
 
     def listed(self, cards: Iterable[int]) -> list[str]:
+        """The names of the cards with these numbers."""
         return [self.names[card] for card in cards]
 
     def counted(self, counts: np.ndarray) -> list[str]:

@@ -1,4 +1,8 @@
-"""The compiled loops over a batch of states, made once for each game's kernels."""
+"""The compiled loops over a batch of states, made once for each game's kernels.
+
+A *kernel* is a function that numba compiles. Throughout the kernels, `s` is the state of one
+match, and `o` is one seat's observation.
+"""
 
 from collections.abc import Callable
 from types import ModuleType
@@ -6,17 +10,24 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from kaartspel.envs.cards import NO_CARD
 from kaartspel.envs.engine.vectors import clear, copy_plane
 from kaartspel.envs.jit import Struct, entry, kernel
 
 NOBODY = -1  # `to_move` while hands are shown, and once the game is over.
 NO_ACTION = -1
+# A *refusal* says why a move is illegal. A game numbers its own from 1, and these are shared.
 ALLOWED = 0
-NO_SUCH_ACTION = -1  # The refusal of a number outside the action space.
+NO_SUCH_ACTION = -1  # The number is outside the action space.
 GAME_OVER = -2
 
-# How far `step` goes after a move.
+# How far `step` goes after a move: it leaves a finished round on the table, or deals the next one,
+# or also plays on for as long as there is only one legal move.
 STOP_AT_SHOW, DEAL_ON, SKIP_FORCED = range(3)
+
+# A move in a history is a row of its seat, its kind, and from `FIRST_CARD` on its cards.
+SEAT, KIND, FIRST_CARD = range(3)
+NO_MOVE = -1
 
 
 def shared_fields(seats: int, cards: int) -> list[tuple[Any, ...]]:
@@ -27,7 +38,7 @@ def shared_fields(seats: int, cards: int) -> list[tuple[Any, ...]]:
         ("to_move", np.int64),
         ("round", np.int64),
         ("rounds_played", np.int64),
-        ("reshuffled", np.int64),  # In this round.
+        ("reshuffled", np.int64),  # How often the deck was made anew in this round.
         ("deck_top", np.int64),  # The cards still to be dealt are `deck[deck_top:deck_end]`.
         ("deck_end", np.int64),
         ("deck", np.int8, (cards,)),
@@ -54,25 +65,52 @@ def same_action(s: Struct, action: int, world: Struct) -> int:
 
 @kernel
 def _restack(s: Struct, reshuffled: int, decks: np.ndarray) -> None:
+    """If a move has just made a new deck, give it the order that `decks` has for it."""
     if reshuffled < s.reshuffled < len(decks):
         copy_plane(s.deck, decks[s.reshuffled])
 
 
+@kernel
+def _make_room(moves: np.ndarray) -> None:
+    """Move a history one place back, so that its first row is free for a new move."""
+    for age in range(len(moves) - 1, -1, -1):
+        for i in range(moves.shape[1]):
+            moves[age, i] = moves[age - 1, i] if age else NO_MOVE
+
+
 class Loops(NamedTuple):
+    """A game's kernels, looped over arrays. They trust their input; `compile_loops` has each."""
+
+    kernels: ModuleType
+    kinds: tuple[str, ...]  # The names of the kinds of moves.
+    slots: int  # The most cards that one move involves.
     start: Callable[..., None]
     deal: Callable[..., None]
     step: Callable[..., None]
     observe: Callable[..., None]
     choices: Callable[..., tuple[int, int]]
+    involved: Callable[..., None]
     pick: Callable[..., None]
     trace: Callable[..., None]
     replay: Callable[..., int]
 
 
 def compile_loops(game: ModuleType) -> Loops:
-    """Loop the kernels of `game`. numba caches a closure over a module, not over functions."""
+    """Make the loops for the module `game`, which has the kernels of a game's rules.
+
+    It may also say which cards an action involves. `KINDS` then names the kinds of moves, `SLOTS`
+    is the most cards in a move, and the kernel `involved(o, action, cards)` gives the action's kind
+    and writes its cards, from the mover's observation. It must list only cards that the move shows
+    to everyone. Without these, each action is a kind of its own and involves no cards.
+
+    It takes a module because numba can cache a closure over a module, but not over functions.
+    """
+    has_kinds = hasattr(game, "involved")
+    kinds = game.KINDS if has_kinds else [f"action {action}" for action in range(game.ACTIONS)]
+    observation_size = game.OBSERVATION.itemsize
 
     def start(states: np.ndarray, rows: np.ndarray, seeds: np.ndarray) -> None:
+        """Start a match in each of `rows`, whose state holds its settings and nothing else."""
         for i in range(len(rows)):
             states[rows[i]].seed = seeds[i]
             game.start(states[rows[i]])
@@ -87,9 +125,22 @@ def compile_loops(game: ModuleType) -> Loops:
                 game.deal(states[i])
 
     def step(
-        states: np.ndarray, rows: np.ndarray, actions: np.ndarray, refusals: np.ndarray, reach: int
+        states: np.ndarray,
+        rows: np.ndarray,
+        actions: np.ndarray,
+        refusals: np.ndarray,
+        reach: int,
+        history: np.ndarray | None = None,
     ) -> None:
+        """Play each legal action, and write why the others are not into `refusals`.
+
+        `history` has the round's last moves by state. numba compiles this once with it and once
+        without, so it costs nothing when there is none.
+        """
         legal = np.empty(game.ACTIONS, np.int64)
+        if history is not None:
+            flat = np.empty(observation_size, np.int8)
+            o = flat.view(game.OBSERVATION)[0]
         for i in range(len(rows)):
             s, action = states[rows[i]], actions[i]
             if s.is_over:
@@ -99,9 +150,19 @@ def compile_loops(game: ModuleType) -> Loops:
             else:
                 refusals[i] = game.refusal(s, action)
             while refusals[i] == ALLOWED:
+                if history is not None:
+                    _make_room(history[rows[i]])
+                    move = history[rows[i], 0]
+                    move[SEAT], move[KIND] = s.to_move, action
+                    if has_kinds:
+                        clear(flat)
+                        game.observe(s, s.to_move, o)
+                        move[KIND] = game.involved(o, action, move[FIRST_CARD:])
                 game.play(s, action)
                 if s.to_move == NOBODY and not s.is_over and reach != STOP_AT_SHOW:
                     game.next_round(s)
+                    if history is not None:
+                        history[rows[i]] = NO_MOVE
                 if reach != SKIP_FORCED or s.is_over or game.list_actions(s, legal) > 1:
                     break
                 action = legal[0]
@@ -109,6 +170,7 @@ def compile_loops(game: ModuleType) -> Loops:
     def observe(
         states: np.ndarray, rows: np.ndarray, seats: np.ndarray, flat: np.ndarray, masks: np.ndarray
     ) -> None:
+        """Write what each of `seats` knows and may do. `NOBODY` stands for the seat to move."""
         observations = flat.reshape(-1).view(game.OBSERVATION)
         legal = np.empty(game.ACTIONS, np.int64)
         for i in range(len(rows)):
@@ -128,9 +190,10 @@ def compile_loops(game: ModuleType) -> Loops:
         starts: np.ndarray,
         forced: np.ndarray,
     ) -> tuple[int, int]:
-        """Fill `forced` with each row's only move; for the rows with more, observe and list them.
+        """Write each row's only move into `forced`, or else its observation and legal actions.
 
-        Stops when `actions` may be too short, and gives the rows done and the choices among them.
+        It stops early when `actions` may be too short for the next row. It gives how many rows it
+        has done, and how many of those had more than one move.
         """
         observations, found = flat.reshape(-1).view(game.OBSERVATION), 0
         for i in range(len(rows)):
@@ -146,9 +209,30 @@ def compile_loops(game: ModuleType) -> Loops:
                 starts[found] = end
         return len(rows), found
 
+    def involved(
+        flat: np.ndarray,
+        actions: np.ndarray,
+        starts: np.ndarray,
+        kinds: np.ndarray,
+        cards: np.ndarray,
+    ) -> None:
+        """Write the kind and the cards of each action, with -1 in the slots that it leaves empty.
+
+        The actions of the observation `flat[i]` run from `starts[i]` to `starts[i + 1]`.
+        """
+        observations = flat.reshape(-1).view(game.OBSERVATION)
+        cards[:] = NO_CARD
+        for i in range(len(observations)):
+            for move in range(starts[i], starts[i + 1]):
+                if has_kinds:
+                    kinds[move] = game.involved(observations[i], actions[move], cards[move])
+                else:
+                    kinds[move] = actions[move]
+
     def pick(
         states: np.ndarray, rows: np.ndarray, uniforms: np.ndarray, actions: np.ndarray
     ) -> None:
+        """Write the legal action that each number from 0 up to 1 picks."""
         legal = np.empty(game.ACTIONS, np.int64)
         for i in range(len(rows)):
             actions[i] = NO_ACTION
@@ -172,7 +256,11 @@ def compile_loops(game: ModuleType) -> Loops:
         own_actions: np.ndarray,
         own_decks: np.ndarray,
     ) -> int:
-        """Keep those of `decks` on which the moves go as in `trail`, and give how many."""
+        """Play the round's moves on each of `decks`, and keep those where they go as in `trail`.
+
+        The last three arguments get the states, actions and decks that are kept, until they are
+        full. It gives how many it kept.
+        """
         found = 0
         for i in range(len(decks)):
             states[found] = trail[0]
@@ -195,5 +283,6 @@ def compile_loops(game: ModuleType) -> Loops:
                     break
         return found
 
-    loops: tuple[Any, ...] = start, deal, step, observe, choices, pick, trace, replay
-    return Loops(*(entry(loop, uses=game.__name__) for loop in loops))
+    loops: tuple[Any, ...] = start, deal, step, observe, choices, involved, pick, trace, replay
+    entries = [entry(loop, uses=game.__name__) for loop in loops]
+    return Loops(game, tuple(kinds), game.SLOTS if has_kinds else 0, *entries)

@@ -1,4 +1,4 @@
-"""Counter-based randomness: every shuffle is a pure function of a seed and a label."""
+"""Random numbers without a generator: each follows from a seed and a label, such as the round."""
 
 import operator
 import secrets
@@ -31,6 +31,7 @@ def mix(seed: int, label: int) -> int:
 
 @kernel
 def below(bound: int, seed: int, label: int) -> int:
+    """A random whole number from 0 up to `bound`, which must be under 2**23."""
     return ((mix(seed, label) >> 23) * bound) >> 40
 
 

@@ -10,7 +10,8 @@ DRAW, TAKE, MELD, ADD, SWAP, DISCARD = range(6)
 LOW, HIGH, SET = range(3)
 END_NAMES = ("low", "high", "set")
 
-# The 100 three-card melds, each in printed order: runs by suit, then sets by rank.
+# A *trio* is one of the 100 three-card melds, with its cards in the order that they are printed.
+# The runs come first, by suit, and then the sets, by rank.
 _RUNS = [
     [suit * RANKS + slot % RANKS for slot in range(low, low + 3)]
     for suit in range(4)
@@ -22,9 +23,9 @@ _SETS = [
     for suits in itertools.combinations(range(4), 3)
 ]
 TRIOS = np.array(_RUNS + _SETS)
-TRIO_CARDS = (1 << TRIOS).sum(axis=1)
+TRIO_CARDS = (1 << TRIOS).sum(axis=1)  # Each trio as a set of cards.
 RUNS = len(_RUNS)
-# The trios that each card is in: up to six; a shorter list starts again.
+# A card is in up to six trios. A shorter list is repeated, to fill its row of `TRIOS_WITH`.
 _WITH = [np.flatnonzero(np.any(card == TRIOS, axis=1)).tolist() for card in range(JOKER)]
 TRIO_COUNT = np.array([len(trios) for trios in _WITH])
 TRIOS_WITH = np.array([(trios + trios)[:6] for trios in _WITH])

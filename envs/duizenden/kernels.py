@@ -1,6 +1,7 @@
 """The kernels that `compile_loops` runs for Duizenden."""
 
 from kaartspel.envs.duizenden.actions import ACTIONS
+from kaartspel.envs.duizenden.kinds import KINDS, SLOTS, involved
 from kaartspel.envs.duizenden.legality import list_actions, refusal
 from kaartspel.envs.duizenden.observation import LAYOUT, observe
 from kaartspel.envs.duizenden.rules import deal, next_round, play, start
@@ -10,7 +11,10 @@ OBSERVATION = LAYOUT.dtype
 
 __all__ = [
     "ACTIONS",
+    "KINDS",
+    "SLOTS",
     "deal",
+    "involved",
     "list_actions",
     "next_round",
     "observe",

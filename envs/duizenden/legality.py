@@ -65,6 +65,7 @@ def is_first_turn(s: Struct) -> bool:
 
 @kernel
 def deck_is_spent(s: Struct) -> bool:
+    """Whether the deck is empty and no reshuffle is left."""
     return s.deck_top == s.deck_end and s.reshuffled == s.reshuffles
 
 
@@ -105,6 +106,7 @@ def list_actions(s: Struct, actions: np.ndarray) -> int:
 
 @kernel
 def _from(cards: int, first: int) -> int:
+    """Those of `cards` whose number is at least `first`."""
     return cards & (-1 << min(max(first, 0), 63))
 
 
@@ -115,7 +117,7 @@ def _can_take(s: Struct) -> bool:
 
 @kernel
 def _take_refusal(s: Struct) -> int:
-    """The rule against the use of the top card that comes nearest to being allowed."""
+    """Judge `take`. A refusal names what stops the most nearly legal use of the top card."""
     if _can_take(s):
         return ALLOWED
     seat, top = s.to_move, as_int(s.pile[s.pile_size - 1])
@@ -158,7 +160,10 @@ def _lay_refusal(s: Struct, action: int, claiming: bool) -> int:
 
 @inlined
 def _next_lay(s: Struct, start: int, claiming: bool) -> int:
-    """The next legal meld or add. This only skips hopeless ones; `_lay_refusal` decides."""
+    """The first legal meld or add from the action `start` on, or `NO_ACTION`.
+
+    For speed it skips those whose cards are not there. `_lay_refusal` judges the rest.
+    """
     seat = s.to_move
     top = 1 << s.pile[s.pile_size - 1] if claiming else 0
     cards, jokers = s.holds[seat] | top, s.hand[seat, JOKER] + (top >> JOKER)
@@ -173,7 +178,7 @@ def _next_lay(s: Struct, start: int, claiming: bool) -> int:
         trio = _next_trio(trio + 1, needed, cards, jokers)
     if claiming and s.hand_size[seat] != 1:
         return NO_ACTION
-    for group in range(6 if jokers else 3):
+    for group in range(6 if jokers else 3):  # The three ends with a real card, then with a joker.
         first = FIRST_ADD + JOKER * group
         fitting = _from(s.ends[seat, group % 3] & (cards if group < 3 else -1), start - first)
         while fitting:
@@ -185,7 +190,10 @@ def _next_lay(s: Struct, start: int, claiming: bool) -> int:
 
 @inlined
 def _next_trio(start: int, needed: int, cards: int, jokers: int) -> int:
-    """The next trio that `cards` and `jokers` can make; with `needed` in it, unless a joker."""
+    """The first trio from `start` on that `cards` and `jokers` can make, or one past the last.
+
+    It must have the card `needed` in it. Any trio will do if that is a joker.
+    """
     if needed != JOKER:
         found = len(TRIO_CARDS)
         for i in range(6):
@@ -220,6 +228,7 @@ def _within_reach(cards: int, jokers: int) -> tuple[int, int]:
 
 @kernel
 def _enough(one: int, two: int, three: int, jokers: int) -> int:
+    """The melds that `jokers` can complete, given those with at least one, two or three cards."""
     return three if jokers == 0 else two if jokers == 1 else one if jokers == 2 else -1
 
 

@@ -1,4 +1,7 @@
-"""The melds on the table: laying, extending and swapping. Hands are not touched here."""
+"""The melds on the table: laying, extending and swapping. Hands are not touched here.
+
+A meld is a line of *slots*: the 14 ranks of a suit from ace to ace, or the 4 suits of a rank.
+"""
 
 from kaartspel.envs.duizenden.actions import (
     CARD,
@@ -84,6 +87,7 @@ def _slot_of(s: Struct, meld: int, slots: int, card: int) -> int:
 
 @kernel
 def _open_slots(s: Struct, meld: int, end: int) -> int:
+    """The set of slots that an add at `end` could fill."""
     slots = as_int(s.meld_slots[meld])
     if s.meld_is_set[meld]:
         return ~slots & 0b1111 if end == SET else 0

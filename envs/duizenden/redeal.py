@@ -1,7 +1,8 @@
 """Shuffling the Duizenden cards that one seat has not seen.
 
 Everyone saw which cards went into each deck of the round, and who drew from which place in it. A
-card that someone played unannounced must come from one of their places; the rest fall at random.
+*play* is a card that another player laid or discarded, and was not known to hold. It must come from
+a place that this player had drawn by then. The other unseen cards fall at random.
 """
 
 from typing import NamedTuple
@@ -14,13 +15,15 @@ from kaartspel.envs.jit import Struct, as_int, entry, kernel
 from kaartspel.envs.loops import NOBODY
 from kaartspel.envs.seeds import below, mix, shuffle
 
-_SEAT, _CARD, _DECK, _DEPTH = range(4)  # Of a play: `_DEPTH` cards had been drawn from `_DECK`.
+# A play has its seat, its card, the deck then in use, and how many cards had been drawn from that.
+_SEAT, _CARD, _DECK, _DEPTH = range(4)
 _FREE = -1
-_STEPS_A_PLAY = 3
-_OUSTING = np.array([1.0, 1e-7, 1e-9])  # By how many plays have to make way.
+_STEPS_A_PLAY = 3  # The most tries to place a play that we spend on average.
+# An origin's odds shrink if 1 or 2 other plays must make way for it, so that is a last resort.
+_OUSTING = np.array([1.0, 1e-7, 1e-9])
 
 
-class Clues(NamedTuple):
+class Evidence(NamedTuple):
     """All that the seat knows, and nothing else. The first three are by deck."""
 
     seen: np.ndarray  # The card in each place, if the seat saw it there.
@@ -43,8 +46,8 @@ def shuffle_hidden(trail: np.ndarray, seat: int, seed: int, decks: np.ndarray) -
     count, most = decks.shape[1], 3 * len(trail)
     seen, drawers = np.empty((count, MOST_CARDS), np.int8), np.empty((count, MOST_CARDS), np.int8)
     unseen, plays = np.empty((count, CARDS), np.int8), np.empty((most, 4), np.int64)
-    clues = Clues(seen, unseen, drawers, plays)
-    clues = Clues(seen, unseen, drawers, plays[: _study(trail, seat, clues)])
+    evidence = Evidence(seen, unseen, drawers, plays)
+    evidence = Evidence(seen, unseen, drawers, plays[: _study(trail, seat, evidence)])
     users, occupants = (
         np.empty((count, CARDS, 4), np.int16),
         np.empty((count, MOST_CARDS), np.int16),
@@ -52,32 +55,34 @@ def shuffle_hidden(trail: np.ndarray, seat: int, seed: int, decks: np.ndarray) -
     origins = Origins(users, occupants, np.empty((most, 3), np.int64), np.empty(most, np.int64))
     cards, steps = np.empty(MOST_CARDS, np.int8), 0
     for world in range(len(decks)):
-        # Where the plays hardly fit together, worlds share a way that they do.
-        if steps <= _STEPS_A_PLAY * len(clues.plays) * world:
+        # If placing the plays has taken too many tries, this world reuses the last placement.
+        if steps <= _STEPS_A_PLAY * len(evidence.plays) * world:
             users[:], occupants[:] = _FREE, _FREE
-            steps += _place_plays(clues, origins, mix(seed, world))
+            steps += _place_plays(evidence, origins, mix(seed, world))
         for deck in range(count):
-            _fill(clues, origins, deck, mix(mix(seed, world), -1 - deck), cards, decks[world, deck])
+            _fill(
+                evidence, origins, deck, mix(mix(seed, world), -1 - deck), cards, decks[world, deck]
+            )
 
 
 @kernel
-def _study(trail: np.ndarray, seat: int, clues: Clues) -> int:
-    """Fill `clues`, and give the number of plays."""
+def _study(trail: np.ndarray, seat: int, evidence: Evidence) -> int:
+    """Fill `evidence`, and give the number of plays."""
     plays = 0
-    _note_deck(trail[0], clues)
-    _note_deal(trail[0], seat, clues)
+    _note_deck(trail[0], evidence)
+    _note_deal(trail[0], seat, evidence)
     for move in range(len(trail) - 1):
         s, then = trail[move], trail[move + 1]
         mover = s.to_move
         if then.reshuffled > s.reshuffled:
-            _note_deck(then, clues)
+            _note_deck(then, evidence)
         elif then.deck_top > s.deck_top:
-            clues.drawers[s.reshuffled, s.deck_top] = mover
+            evidence.drawers[s.reshuffled, s.deck_top] = mover
             if mover == seat:
-                _note_seen(clues, s.reshuffled, s.deck_top, as_int(then.drawn))
+                _note_seen(evidence, s.reshuffled, s.deck_top, as_int(then.drawn))
         for card in range(CARDS if mover != seat else 0):
             for _ in range(_hidden(s, mover, card) - _hidden(then, mover, card)):
-                play = clues.plays[plays]
+                play = evidence.plays[plays]
                 play[_SEAT], play[_CARD] = mover, card
                 play[_DECK], play[_DEPTH] = s.reshuffled, s.deck_top
                 plays += 1
@@ -90,51 +95,52 @@ def _hidden(s: Struct, seat: int, card: int) -> int:
 
 
 @kernel
-def _note_deck(s: Struct, clues: Clues) -> None:
+def _note_deck(s: Struct, evidence: Evidence) -> None:
     for card in range(CARDS):
-        clues.unseen[s.reshuffled, card] = 0
+        evidence.unseen[s.reshuffled, card] = 0
     for place in range(MOST_CARDS):
-        clues.drawers[s.reshuffled, place] = NOBODY
-        clues.seen[s.reshuffled, place] = NO_CARD if place < s.deck_end else 0
+        evidence.drawers[s.reshuffled, place] = NOBODY
+        evidence.seen[s.reshuffled, place] = NO_CARD if place < s.deck_end else 0
         if place < s.deck_end:
-            clues.unseen[s.reshuffled, s.deck[place]] += 1
+            evidence.unseen[s.reshuffled, s.deck[place]] += 1
 
 
 @kernel
-def _note_deal(s: Struct, seat: int, clues: Clues) -> None:
+def _note_deal(s: Struct, seat: int, evidence: Evidence) -> None:
     first = as_int(0)
     for place in range(HAND * s.players):
-        clues.drawers[first, place] = (s.to_move + place // HAND) % s.players
+        evidence.drawers[first, place] = (s.to_move + place // HAND) % s.players
     place = (seat - s.to_move) % s.players * HAND
     for card in range(CARDS):  # Sorted, as the seat does not know in which order they came.
         for _ in range(s.hand[seat, card]):
-            _note_seen(clues, first, place, card)
+            _note_seen(evidence, first, place, card)
             place += 1
-    _note_seen(clues, first, HAND * s.players, as_int(s.pile[0]))
+    _note_seen(evidence, first, HAND * s.players, as_int(s.pile[0]))
 
 
 @kernel
-def _note_seen(clues: Clues, deck: int, place: int, card: int) -> None:
-    clues.seen[deck, place] = card
-    clues.unseen[deck, card] -= 1
+def _note_seen(evidence: Evidence, deck: int, place: int, card: int) -> None:
+    evidence.seen[deck, place] = card
+    evidence.unseen[deck, card] -= 1
 
 
 @kernel
-def _place_plays(clues: Clues, origins: Origins, seed: int) -> int:
-    """With twins in two decks, an earlier play may have got the copy or the place that is needed.
+def _place_plays(evidence: Evidence, origins: Origins, seed: int) -> int:
+    """Give every play an origin, and give the number of tries that this took.
 
-    It then makes way and is placed anew; starting over would take millions of tries.
+    An earlier play may have got the copy or the place that a later one needs. It then makes way and
+    is placed anew, because starting over could take millions of tries.
     """
     step = 0
-    for first in range(len(clues.plays)):
+    for first in range(len(evidence.plays)):
         origins.waiting[0], waiting = first, 1
         while waiting:
             step, waiting = step + 1, waiting - 1
             play = origins.waiting[waiting]
-            deck, copy, place = _pick_origin(clues, origins, play, mix(seed, step))
-            card = clues.plays[play, _CARD]
-            waiting = _oust(clues, origins, as_int(origins.users[deck, card, copy]), waiting)
-            waiting = _oust(clues, origins, as_int(origins.occupants[deck, place]), waiting)
+            deck, copy, place = _pick_origin(evidence, origins, play, mix(seed, step))
+            card = evidence.plays[play, _CARD]
+            waiting = _oust(evidence, origins, as_int(origins.users[deck, card, copy]), waiting)
+            waiting = _oust(evidence, origins, as_int(origins.occupants[deck, place]), waiting)
             origins.users[deck, card, copy] = origins.occupants[deck, place] = play
             origins.spots[play, 0], origins.spots[play, 1] = deck, copy
             origins.spots[play, 2] = place
@@ -142,15 +148,17 @@ def _place_plays(clues: Clues, origins: Origins, seed: int) -> int:
 
 
 @kernel
-def _pick_origin(clues: Clues, origins: Origins, play: int, seed: int) -> tuple[int, int, int]:
-    """A deck, by the odds that the seat drew the card from it; and a copy and a place there."""
-    card, total, picked = clues.plays[play, _CARD], 0.0, (0, 0, 0)
-    for deck in range(clues.plays[play, _DECK] + 1):
-        if clues.unseen[deck, card] == 0:
+def _pick_origin(
+    evidence: Evidence, origins: Origins, play: int, seed: int
+) -> tuple[int, int, int]:
+    """Pick a deck by the odds that the card was drawn from it, and a copy and a place there."""
+    card, total, picked = evidence.plays[play, _CARD], 0.0, (0, 0, 0)
+    for deck in range(evidence.plays[play, _DECK] + 1):
+        if evidence.unseen[deck, card] == 0:
             continue
         luck = mix(seed, deck)
-        copies, copy = _pick_copy(origins.users[deck, card, : clues.unseen[deck, card]], luck)
-        share, place = _pick_place(clues, origins, clues.plays[play], deck, luck)
+        copies, copy = _pick_copy(origins.users[deck, card, : evidence.unseen[deck, card]], luck)
+        share, place = _pick_place(evidence, origins, evidence.plays[play], deck, luck)
         if place >= 0:
             odds = max(copies, 1) * (share or 1.0) * _OUSTING[(copies == 0) + (share == 0)]
             total += odds
@@ -161,7 +169,7 @@ def _pick_origin(clues: Clues, origins: Origins, play: int, seed: int) -> tuple[
 
 @kernel
 def _pick_copy(users: np.ndarray, seed: int) -> tuple[int, int]:
-    """How many copies are free, and one of those, or else any."""
+    """Give the number of free copies and one of them, or any copy if none is free."""
     free, picked = 0, below(len(users), seed, as_int(1))
     for copy in range(len(users)):
         if users[copy] == _FREE:
@@ -171,14 +179,17 @@ def _pick_copy(users: np.ndarray, seed: int) -> tuple[int, int]:
 
 @kernel
 def _pick_place(
-    clues: Clues, origins: Origins, play: np.ndarray, deck: int, seed: int
+    evidence: Evidence, origins: Origins, play: np.ndarray, deck: int, seed: int
 ) -> tuple[float, int]:
-    """The share of the free places that the seat had drawn, and one of those, or else any."""
+    """Give the share of the free places that the player had drawn, and one of those places.
+
+    If none of them is free it gives a taken one, and -1 if the player drew nothing from this deck.
+    """
     depth = play[_DEPTH] if deck == play[_DECK] else MOST_CARDS
-    drawers, occupants = clues.drawers[deck], origins.occupants[deck]
+    drawers, occupants = evidence.drawers[deck], origins.occupants[deck]
     free = own = own_free = 0
     for place in range(MOST_CARDS):
-        is_free = (occupants[place] == _FREE) & (clues.seen[deck, place] == NO_CARD)
+        is_free = (occupants[place] == _FREE) & (evidence.seen[deck, place] == NO_CARD)
         is_own = (drawers[place] == play[_SEAT]) & (place < depth)
         free, own, own_free = free + is_free, own + is_own, own_free + (is_own & is_free)
     skip = below(own_free or own, seed, as_int(0))
@@ -190,29 +201,31 @@ def _pick_place(
 
 
 @kernel
-def _oust(clues: Clues, origins: Origins, play: int, waiting: int) -> int:
+def _oust(evidence: Evidence, origins: Origins, play: int, waiting: int) -> int:
+    """Take the origin of `play` away, and give the new number of waiting plays."""
     if play == _FREE:
         return waiting
     deck, copy, place = origins.spots[play, 0], origins.spots[play, 1], origins.spots[play, 2]
-    origins.users[deck, clues.plays[play, _CARD], copy] = origins.occupants[deck, place] = _FREE
+    origins.users[deck, evidence.plays[play, _CARD], copy] = origins.occupants[deck, place] = _FREE
     origins.waiting[waiting] = play
     return waiting + 1
 
 
 @kernel
 def _fill(
-    clues: Clues, origins: Origins, deck: int, seed: int, cards: np.ndarray, out: np.ndarray
+    evidence: Evidence, origins: Origins, deck: int, seed: int, cards: np.ndarray, out: np.ndarray
 ) -> None:
+    """Write one deck into `out`: seen and played cards in their places, the rest shuffled."""
     size = 0
     for card in range(CARDS):
-        for copy in range(clues.unseen[deck, card]):
+        for copy in range(evidence.unseen[deck, card]):
             cards[size] = card
             size += origins.users[deck, card, copy] == _FREE
     shuffle(cards, size, seed)
     for place in range(MOST_CARDS):
-        out[place], play = clues.seen[deck, place], origins.occupants[deck, place]
+        out[place], play = evidence.seen[deck, place], origins.occupants[deck, place]
         if play != _FREE:
-            out[place] = clues.plays[play, _CARD]
+            out[place] = evidence.plays[play, _CARD]
         elif out[place] == NO_CARD:
             size -= 1
             out[place] = cards[size]

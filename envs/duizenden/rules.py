@@ -38,7 +38,7 @@ from kaartspel.envs.seeds import mix, shuffle
 
 @kernel
 def start(s: Struct) -> None:
-    """A blank state is a match at zero points."""
+    """There is nothing to do, as a blank state is already a match at zero points."""
 
 
 @kernel
@@ -70,6 +70,15 @@ def deal(s: Struct) -> None:
 
 @kernel
 def play(s: Struct, action: int) -> None:
+    """Play a legal action. A variant can change a round's `round_points` between the two halves."""
+    make_move(s, action)
+    if s.to_move == NOBODY:
+        settle(s)
+
+
+@kernel
+def make_move(s: Struct, action: int) -> None:
+    """If this ends the round, `round_points` says what each seat has scored in it."""
     seat, kind = s.to_move, KIND[action]
     if kind == TAKE:
         s.phase = CLAIMING
@@ -89,7 +98,19 @@ def play(s: Struct, action: int) -> None:
 
 
 @kernel
+def settle(s: Struct) -> None:
+    """Add the `round_points` of a finished round to the totals, which may end the match."""
+    best = -(2**31)
+    for seat in range(s.players):
+        s.totals[seat] += int(s.round_points[seat])
+        best = max(best, s.totals[seat])
+    if best >= s.target or s.round == s.max_rounds:
+        _end_match(s, best)
+
+
+@kernel
 def holds_last_pair(s: Struct, seat: int) -> bool:
+    """Whether the hand is exactly two cards of one rank, or two jokers, which ends the round."""
     if s.hand_size[seat] != 2:
         return False
     cards = s.holds[seat]
@@ -135,8 +156,9 @@ def _receive_openly(s: Struct, card: int) -> None:
 
 @kernel
 def _shed(s: Struct, card: int) -> None:
+    """Take one copy of `card` out of the mover's hand."""
     seat = s.to_move
-    # To the others it is the copy they knew of, whether or not there is a hidden twin.
+    # The others cannot tell copies apart, so they take it for the one that they knew of.
     if s.known[seat, card]:
         s.known[seat, card] -= 1
     s.hand[seat, card] -= 1
@@ -203,17 +225,13 @@ def _end_round(s: Struct, ending: int) -> None:
     s.ending, s.ended_by = ending, s.to_move
     s.to_move, s.phase, s.drawn = NOBODY, SHOWN, NO_CARD
     s.rounds_played += 1
-    best, s.queens_caught = -(2**31), 0
+    s.queens_caught = 0
     for seat in range(s.players):
         s.queens_caught += s.hand[seat, QUEEN_OF_SPADES]
         points = as_int(s.table_points[seat])
         for card in range(CARDS):
             points -= POINTS[card] * s.hand[seat, card]
         s.round_points[seat] = points
-        s.totals[seat] += points
-        best = max(best, s.totals[seat])
-    if best >= s.target or s.round == s.max_rounds:
-        _end_match(s, best)
 
 
 @kernel

@@ -8,6 +8,7 @@ from kaartspel.envs.jit import Struct, entry, kernel
 
 @entry
 def first_unsound(observations: np.ndarray, actions: np.ndarray, starts: np.ndarray) -> int:
+    """The first row that cannot be a position of the game, or -1."""
     seen = np.empty(CARDS, np.int64)
     for i in range(len(observations)):
         o = observations[i]

@@ -16,7 +16,7 @@ RANK = np.array([*range(RANKS)] * 4 + [RANKS])  # Jokers pair with each other on
 
 SEATS = 6
 HAND = 13
-MOST_CARDS = 108
+MOST_CARDS = 108  # All the cards of two packs.
 MOST_MELDS = MOST_CARDS // 3
 
 # A turn starts with DRAWING. CLAIMING lies between `take` and the use of the top card.
@@ -47,8 +47,8 @@ STATE = np.dtype(
         ("holds", np.int64, (SEATS,)),  # `hand` as a set of cards.
         ("ends", np.int64, (SEATS, 3)),  # The cards that fit a seat's melds: low, high, set.
         ("stand_ins", np.int64, (SEATS,)),  # The cards that a seat's jokers stand for.
-        ("discarded", np.int64, (SEATS,)),
-        ("declined", np.int64, (SEATS,)),  # Top cards left lying by drawing.
+        ("discarded", np.int64, (SEATS,)),  # The cards that a seat has discarded in this round.
+        ("declined", np.int64, (SEATS,)),  # The top cards that a seat left lying when it drew.
         ("pile", np.int8, (MOST_CARDS,)),  # Bottom card first.
         ("melded", np.int8, (CARDS,)),
         ("recycled", np.int8, (CARDS,)),  # What the last reshuffle put in the deck.
@@ -59,8 +59,8 @@ STATE = np.dtype(
         ("meld_owner", np.int8, (MOST_MELDS,)),
         ("meld_is_set", np.int8, (MOST_MELDS,)),
         ("meld_line", np.int8, (MOST_MELDS,)),  # The suit of a run, the rank of a set.
-        ("meld_slots", np.int16, (MOST_MELDS,)),
-        ("meld_jokers", np.int16, (MOST_MELDS,)),
+        ("meld_slots", np.int16, (MOST_MELDS,)),  # The slots that are filled, as bits.
+        ("meld_jokers", np.int16, (MOST_MELDS,)),  # Those of them that hold a joker.
     ],
     align=True,
 )

@@ -1,5 +1,6 @@
 """The kernels that `compile_loops` runs for Eenendertigen."""
 
+from kaartspel.envs.eenendertigen.kinds import KINDS, SLOTS, involved
 from kaartspel.envs.eenendertigen.legality import list_actions, refusal
 from kaartspel.envs.eenendertigen.observation import LAYOUT, observe
 from kaartspel.envs.eenendertigen.redeal import same_move
@@ -10,7 +11,10 @@ OBSERVATION = LAYOUT.dtype
 
 __all__ = [
     "ACTIONS",
+    "KINDS",
+    "SLOTS",
     "deal",
+    "involved",
     "list_actions",
     "next_round",
     "observe",

@@ -12,7 +12,7 @@ from kaartspel.envs.seeds import mix, shuffle
 
 @entry
 def shuffle_hidden(trail: np.ndarray, seat: int, seed: int, decks: np.ndarray) -> None:
-    """A card that was seen stays among the three that it was dealt with."""
+    """Fill `decks` with shuffles in which each card that `seat` saw stays in its own three."""
     seen, s = _seen(trail, seat), trail[len(trail) - 1]
     hidden = np.empty(CARDS, np.int8)
     for world in range(len(decks)):
@@ -34,6 +34,7 @@ def shuffle_hidden(trail: np.ndarray, seat: int, seed: int, decks: np.ndarray) -
 
 @kernel
 def _seen(trail: np.ndarray, seat: int) -> int:
+    """The set of cards that `seat` has seen in `trail`, the round's states so far."""
     cards = 0
     for move in range(len(trail)):
         s = trail[move]
@@ -44,7 +45,7 @@ def _seen(trail: np.ndarray, seat: int) -> int:
 
 @kernel
 def same_move(s: Struct, action: int, world: Struct) -> int:
-    """A swap's number depends on where the given card lies in the hand."""
+    """The action that makes the same move in `world`, where a card may have another slot."""
     if action < FIRST_SWAP:
         return action
     mine, theirs = divmod(action - FIRST_SWAP, 3)

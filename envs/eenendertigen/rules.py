@@ -23,7 +23,7 @@ from kaartspel.envs.eenendertigen.state import (
     as_set,
     halves,
 )
-from kaartspel.envs.engine.bits import count
+from kaartspel.envs.engine.bits import count, has
 from kaartspel.envs.jit import Struct, as_int, kernel
 from kaartspel.envs.loops import NOBODY
 from kaartspel.envs.seeds import mix, shuffle
@@ -31,7 +31,7 @@ from kaartspel.envs.seeds import mix, shuffle
 
 @kernel
 def start(s: Struct) -> None:
-    s.dealer = s.players - 2  # The deal moves on before each round, the first one too.
+    s.dealer = s.players - 2  # `next_round` moves the deal on, to the last seat at first.
     for seat in range(s.players):
         s.lives[seat] = s.starting_lives
 
@@ -65,6 +65,15 @@ def deal(s: Struct) -> None:
 
 @kernel
 def play(s: Struct, action: int) -> None:
+    """Play a legal action. A variant can change a round's `round_points` between the two halves."""
+    make_move(s, action)
+    if s.to_move == NOBODY:
+        settle(s)
+
+
+@kernel
+def make_move(s: Struct, action: int) -> None:
+    """If this ends the round, `round_points` says what each seat stands to lose or to win."""
     if action in (KEEP, SWITCH):
         _turn_up(s, action == SWITCH)
     elif action == VERBIED:
@@ -74,6 +83,15 @@ def play(s: Struct, action: int) -> None:
         _exchange(s, action)
         if not must_call(s):
             _end_turn(s, action in (PASS, SWAP_ALL))
+
+
+@kernel
+def settle(s: Struct) -> None:
+    """Carry out the `round_points` of a finished round, which may end the match."""
+    if s.highest_wins:
+        _end_match(s, _extreme_hands(s, as_int(1)))
+    else:
+        _lose_lives(s)
 
 
 @kernel
@@ -108,6 +126,7 @@ def _trade_hand(s: Struct) -> None:
 
 @kernel
 def _turn_up(s: Struct, switch: bool) -> None:
+    """The dealer has chosen, and the other three cards become the open pot."""
     if switch:
         _trade_hand(s)
     _wash(s)
@@ -118,7 +137,8 @@ def _turn_up(s: Struct, switch: bool) -> None:
 def _wash(s: Struct) -> None:
     """Vuile was: replace a pot of a seven, an eight and a nine."""
     while s.deck_top + 3 <= CARDS:
-        if 1 << s.pot[0] % RANKS | 1 << s.pot[1] % RANKS | 1 << s.pot[2] % RANKS != 0b111:
+        ranks = 1 << s.pot[0] % RANKS | 1 << s.pot[1] % RANKS | 1 << s.pot[2] % RANKS
+        if ranks != 0b111:  # These are the three lowest ranks.
             return
         s.aside |= as_set(s.pot)
         _deal_three(s, s.pot)
@@ -165,12 +185,9 @@ def _show(s: Struct, ending: int) -> None:
     s.to_move, s.phase, s.ending = NOBODY, SHOWN, ending
     s.rounds_played += 1
     seats = _extreme_hands(s, 1 if s.highest_wins else -1)
-    if s.highest_wins:
-        _end_match(s, seats)
-        for seat in range(s.players):
-            s.round_points[seat] = s.payoffs[seat]
-    else:
-        _lose_lives(s, seats)
+    points = 1 / count(seats) if s.highest_wins else -1
+    for seat in range(s.players):
+        s.round_points[seat] = points if has(seats, seat) else 0
 
 
 @kernel
@@ -188,14 +205,14 @@ def _extreme_hands(s: Struct, sign: int) -> int:
 
 
 @kernel
-def _lose_lives(s: Struct, losers: int) -> None:
+def _lose_lives(s: Struct) -> None:
     survivors = 0
     for seat in range(s.players):
-        if s.lives[seat] > (losers >> seat) & 1:
+        if s.lives[seat] + s.round_points[seat] > 0:
             survivors |= 1 << seat
     for seat in range(s.players):
         # A round that would put everyone out costs nobody a life.
-        lost = (losers >> seat) & 1 if survivors else 0
+        lost = min(int(-s.round_points[seat]), s.lives[seat]) if survivors else 0
         s.lives[seat] -= lost
         s.round_points[seat] = -lost
         s.is_out[seat] = s.lives[seat] == 0

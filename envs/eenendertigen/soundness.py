@@ -10,6 +10,7 @@ from kaartspel.envs.jit import Struct, entry, kernel
 
 @entry
 def first_unsound(observations: np.ndarray, actions: np.ndarray, starts: np.ndarray) -> int:
+    """The first row that cannot be a position of the game, or -1."""
     for i in range(len(observations)):
         o = observations[i]
         if o.players < 2 or (o.to_move == 0 and not _can_move(o, actions[starts[i + 1] - 1])):

@@ -17,8 +17,10 @@ POINTS = np.array([7, 8, 9, 10, 10, 10, 10, 11] * 4)
 KEEP, SWITCH, PASS, VERBIED, SWAP_ALL, FIRST_SWAP = range(6)
 ACTIONS = FIRST_SWAP + 9
 
+# While BLIND, the dealer has yet to keep or switch, and the pot lies face down.
 BLIND, SWAPPING, LAST_LAP, SHOWN = range(4)
 PHASES = ("blind", "swap", "last_lap", "shown")
+# How a round ended: after the last lap, by a call of verbied, or at the lap limit.
 PASSED, FORBIDDEN, LAP_LIMIT = range(3)
 ENDINGS = ("pass", "verbied", "lap_limit")
 
@@ -39,11 +41,11 @@ STATE = np.dtype(
         ("lives", np.int8, (SEATS,)),
         ("hand", np.int8, (SEATS, 3)),
         ("last_swap", np.int8, (SEATS, 2)),  # The cards given and taken.
-        # Sets of cards.
-        ("aside", np.uint32),
-        ("known", np.uint32, (SEATS,)),
-        ("given", np.uint32, (SEATS,)),
-        ("declined", np.uint32, (SEATS,)),
+        # These are sets of cards, with a bit for each.
+        ("aside", np.uint32),  # Put aside as vuile was.
+        ("known", np.uint32, (SEATS,)),  # What everyone saw a seat take, and it still holds.
+        ("given", np.uint32, (SEATS,)),  # What a seat has put in the pot in this round.
+        ("declined", np.uint32, (SEATS,)),  # What a seat has left in the pot in this round.
     ],
     align=True,
 )
@@ -59,7 +61,7 @@ def _worths() -> np.ndarray:
 
 # Twice the worth of every three cards, which makes 30.5 a whole number.
 HALVES = (2 * _worths()).astype(np.int8)
-THIRTY_ONE = 62
+THIRTY_ONE = 62  # In halves too.
 
 
 @kernel
@@ -70,4 +72,5 @@ def halves(cards: np.ndarray) -> int:
 
 @kernel
 def as_set(cards: np.ndarray) -> int:
+    """Three cards as the bits of one integer."""
     return 1 << cards[0] | 1 << cards[1] | 1 << cards[2]

@@ -1,4 +1,4 @@
-"""Sets of cards as the bits of an integer, inside kernels."""
+"""Sets of cards inside kernels: card `i` is in the set if bit `i` of the integer is 1."""
 
 from typing import Any
 

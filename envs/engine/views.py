@@ -13,7 +13,7 @@ class RoundResult(TypedDict):
     ended_by: int | None
     hands: list[list[str]]
     scores: list[float]
-    outcomes: list[str]  # In words; empty for a seat that took no part.
+    outcomes: list[str]  # What the round meant for each seat, in words; empty if it took no part.
 
 
 class View(TypedDict):
@@ -29,5 +29,5 @@ class View(TypedDict):
 
 
 def listed(scores: np.ndarray) -> list[float]:
-    """With whole numbers as such."""
+    """The scores as a list in which whole numbers are ints, so that they print as 3, not 3.0."""
     return [int(score) if score % 1 == 0 else score for score in scores.tolist()]
