@@ -1,7 +1,6 @@
 """Hints and judgements of moves: the analysis's numbers, with reasons that rest on them."""
 
 from collections.abc import Sequence
-from typing import NotRequired
 
 from typing_extensions import TypedDict
 
@@ -9,7 +8,7 @@ from kaartspel.agents import Verdict, analyse
 from kaartspel.agents.loading import shipped_agents
 from kaartspel.envs import Game
 from kaartspel.play.games import table_game
-from kaartspel.play.words import Note
+from kaartspel.play.words import Note, Step
 
 HINTED_MOVES = 3
 HINT_EFFORT = 1.0
@@ -17,11 +16,6 @@ HINT_EFFORT = 1.0
 # So a move that was merely unlucky in the first is not called a mistake.
 QUICK_LOOK, LONG_LOOK = 0.2, 1.0
 WORTH_A_LOOK = 0.005  # In winning chance. A move that costs less is no mistake either.
-
-
-class Step(TypedDict):
-    move: str
-    onto: NotRequired[list[str]]
 
 
 class Option(TypedDict):

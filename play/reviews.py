@@ -19,7 +19,7 @@ from kaartspel.play.judging import Judgement, can_judge, judge
 from kaartspel.play.lobby import Lobby
 from kaartspel.play.saved import HOST, Saved
 from kaartspel.play.store import data_folder
-from kaartspel.play.worker import Worker
+from kaartspel.play.worker import Analyst
 
 PAGE = 50  # Positions in one answer.
 KEPT_OPEN = 100
@@ -34,18 +34,20 @@ class Judged(BaseModel):
 
 
 class Review:
-    """Of one seat's moves."""
+    """A finished match, and the judgements so far of one seat's moves."""
 
     def __init__(self, saved: Saved, seat: int, path: Path | None) -> None:
         self.saved, self.seat, self._path = saved, seat, path
-        self.rounds: list[int] = []  # Where each ends.
+        self.rounds: list[int] = []  # The number of moves at the end of each round.
         self._choices: list[int] = []
-        self._pages: list[Game] = []  # The game at the start of each.
+        self._pages: list[Game] = []  # The game at the start of each page.
         game, moves, out_at = saved.record.start(), saved.record.moves, None
         for at, move in enumerate(moves):
             if at % PAGE == 0:
                 self._pages.append(game.copy())
-            if game.to_move == seat and game.action_mask().sum() > 1 and can_judge(game.name):
+            is_choice = game.to_move == seat and game.action_mask().sum() > 1
+            # The moves before a try were judged in the match that it was taken from.
+            if is_choice and at >= saved.tried_from and can_judge(game.name):
                 self._choices.append(at)
             if game.play(move):
                 self.rounds.append(at + 1)
@@ -86,8 +88,11 @@ class Review:
         self.judged.moves.append(judge(game, game.move(game.action(moves[at]))))
 
     def save(self) -> None:
+        """Judgements can be worked out again, so the review goes on if they cannot be kept."""
         if self._path:
-            write_atomically(self._path, self.judged.model_dump_json())
+            with contextlib.suppress(OSError):
+                self._path.parent.mkdir(exist_ok=True)
+                write_atomically(self._path, self.judged.model_dump_json())
 
     def _view(self, game: Game) -> Json:
         return {**game.view(self.seat), "last_round": None, "hands": game.hands()}
@@ -97,7 +102,7 @@ class Reviews:
     """A source is `matches` with an id, or `records` with a number in the host's record file."""
 
     def __init__(self, lobby: Lobby, records: Path | None = None) -> None:
-        self._lobby, self.worker, self._records = lobby, Worker(), records
+        self._lobby, self.worker, self._records = lobby, Analyst(), records
         self._folder = data_folder("reviews")
         self._open: dict[tuple[str, int], Review] = {}
         self._lock = threading.Lock()
@@ -149,6 +154,7 @@ class Reviews:
             "rules": saved.record.rules,
             "seats": self._lobby.names.of(saved, guest),
             "seat": review.seat,
+            "start": saved.tried_from,
             "moves": len(saved.record.moves),
             "rounds": review.rounds,
             "ending": review.ending,
@@ -164,7 +170,7 @@ class Reviews:
             for match in matches:
                 self._open = {key: it for key, it in self._open.items() if key[0] != match}
                 for path in self._folder.glob(f"{match}-*.json"):
-                    path.unlink()
+                    path.unlink(missing_ok=True)
 
     def _recorded(self, path: Path, name: str) -> Saved:
         try:

@@ -21,7 +21,7 @@ from kaartspel.play.lobby import Lobby
 from kaartspel.play.match import Match
 from kaartspel.play.saved import HOST
 from kaartspel.play.tables import Screen, State, Update
-from kaartspel.play.words import Note, Value, words
+from kaartspel.play.words import Note, in_english, move_text, words
 
 LISTED = 36  # Moves shown unasked; jokers can make hundreds.
 _CARD = re.compile(r"(?<![\w*])(\*?[A2-9TJQK][CDHS]|\*|\?\?)(?![\w*])")
@@ -112,7 +112,8 @@ class _Seat:
 
     def _report(self, entry: Entry) -> None:
         if entry["seat"] != self.state["seat"]:
-            self.console.print(Text(f"{self._names[entry['seat']]}: ") + self._drawn(_move(entry)))
+            mover = Text(f"{self._names[entry['seat']]}: ")
+            self.console.print(mover + self._drawn(move_text(entry)))
         self._print(f"  {self._text(note)}" for note in entry["notes"])
 
     def _leave_result(self) -> None:
@@ -160,7 +161,7 @@ class _Seat:
         hint = judging.hint(position)
         for rank, option in enumerate(hint["options"]):
             verdict = "as good, as far as can be told" if option["low"] <= 0 else "costs {cost:.1%}"
-            line = ", ".join(map(_move, option["line"]))
+            line = ", ".join(map(move_text, option["line"]))
             self._print([f"  {line}: {verdict.format(**option) if rank else 'best'}"])
             self._print(f"    {self._text(note)}" for note in option["reasons"])
         if hint["chance"] is not None:
@@ -200,14 +201,7 @@ class _Seat:
             self.console.print("Type moves to see those with jokers too.")
 
     def _text(self, note: Note) -> str:
-        values, texts = [self._value(it) for it in note["values"]], words("en")
-        variant = {"1": "_one", "you": "_you"}.get(values[0] if values else "", "")
-        return texts.get(note["key"] + variant, texts[note["key"]]).format(*values)
-
-    def _value(self, value: Value) -> str:
-        if isinstance(value, dict):
-            return self._names[value["seat"]]
-        return " ".join(value) if isinstance(value, list) else f"{value:g}"
+        return in_english(note, self._names)
 
     def _drawn(self, line: str) -> Text:
         return coloured(line, self.console.encoding.startswith("utf"))
@@ -215,10 +209,6 @@ class _Seat:
     def _print(self, lines: Iterable[str]) -> None:
         for line in lines:
             self.console.print(self._drawn(line))
-
-
-def _move(step: Entry | judging.Step) -> str:
-    return step["move"] + (f" (to {' '.join(step['onto'])})" if "onto" in step else "")
 
 
 def _summary(result: RoundResult, names: Sequence[str], own_seat: int) -> Iterable[str]:

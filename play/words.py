@@ -2,7 +2,9 @@
 
 import functools
 import json
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NotRequired, cast
 
 from typing_extensions import TypedDict  # Pydantic takes no other before Python 3.12.
 
@@ -18,11 +20,35 @@ class SeatName(TypedDict):
     seat: int
 
 
-Value = int | float | list[str] | SeatName  # A list is of cards.
+class Step(TypedDict):
+    move: str
+    onto: NotRequired[list[str]]  # The cards on the table that it joins.
+
+
+Value = int | float | list[str] | SeatName | Step  # A list is of cards.
 
 
 def note(key: str, *values: Value) -> Note:
     return {"key": key, "values": list(values)}
+
+
+def in_english(note: Note, names: Sequence[str] = ()) -> str:
+    """`KEY_one` is the text for a first value of 1, and `KEY_you` for one that is the reader."""
+    values, texts = [_text(it, names) for it in note["values"]], words("en")
+    variant = {"1": "_one", "you": "_you"}.get(values[0] if values else "", "")
+    return texts.get(note["key"] + variant, texts[note["key"]]).format(*values)
+
+
+def move_text(step: Step) -> str:
+    return step["move"] + (f" (to {' '.join(step['onto'])})" if "onto" in step else "")
+
+
+def _text(value: Value, names: Sequence[str]) -> str:
+    if isinstance(value, list):
+        return " ".join(value)
+    if not isinstance(value, dict):
+        return f"{value:g}"
+    return move_text(cast(Step, value)) if "move" in value else names[value["seat"]]
 
 
 @functools.cache

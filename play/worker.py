@@ -12,7 +12,7 @@ T = TypeVar("T")
 _DONE = object()
 
 
-class Worker:
+class Analyst:
     """Each person has at most one question and one long job. Questions go first."""
 
     def __init__(self) -> None:

@@ -9,12 +9,14 @@ from kaartspel.agents import load_agent
 
 LAPTOP = {"viewport": {"width": 1280, "height": 800}, "locale": "en-GB"}
 PHONE = {"viewport": {"width": 390, "height": 700}, "locale": "nl-NL", "has_touch": True}
-_IS_IN_SIGHT = """(element) => {
-  const box = element.getBoundingClientRect();
-  return [box.top + 3, box.bottom - 3]
-    .map((y) => document.elementFromPoint(box.left + box.width / 2, y))
-    .every((it) => element.contains(it) || it === element.parentElement);
-}"""
+# Cards overlap, so a card is in sight if any card of its own fan shows at each of its edges.
+_ARE_IN_SIGHT = """(elements) => elements.map((element) => {
+  const { left, right, top, bottom } = element.getBoundingClientRect();
+  const [x, y, own] = [(left + right) / 2, (top + bottom) / 2, element.closest(".fan") ?? element];
+  return [[x, top + 3], [x, bottom - 3], [left + 3, y], [right - 3, y]]
+    .map((point) => document.elementFromPoint(...point))
+    .every((it) => own.contains(it) || it === own.parentElement);
+})"""
 
 
 class Player:
@@ -98,6 +100,18 @@ class Player:
             self.click(self.page.locator('dialog .meld, dialog [data-key="confirm"]').first)
         return None
 
+    def drag(self, card, target):
+        start = self.page.locator(f'.hand button[data-card="{card}"]').first
+        start.hover(position={"x": 8, "y": 30})
+        self.page.mouse.down()
+        box = self.page.locator(target).bounding_box()
+        self.page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, steps=3)
+        self.page.mouse.up()
+
+    def resize(self, width, height):
+        self.page.set_viewport_size({"width": width, "height": height})
+        self.page.wait_for_selector(f'.root[data-fitted$=" {width} {height}"]')
+
     def leave_result(self):
         sheet = self.page.wait_for_selector(".sheet").get_attribute("aria-label")
         self.click("continue")
@@ -121,5 +135,5 @@ class Player:
 
     def has_in_sight(self, selector):
         """Whether there is such an element, and all are on the screen with nothing over them."""
-        seen = [it.evaluate(_IS_IN_SIGHT) for it in self.page.locator(selector).all()]
+        seen = self.page.locator(selector).evaluate_all(_ARE_IN_SIGHT)
         return bool(seen) and all(seen)

@@ -41,6 +41,7 @@ class Way(Place):
 
 class Blocked(Place):
     rule: str
+    instead: NotRequired[Note]  # What can be done with these cards.
 
 
 class Ways(TypedDict):

@@ -1,7 +1,7 @@
 """Duizenden at the table."""
 
 import contextlib
-from typing import ClassVar
+from typing import ClassVar, cast
 
 from kaartspel.agents import Verdict
 from kaartspel.envs import Game, IllegalMove
@@ -11,7 +11,7 @@ from kaartspel.envs.duizenden.view import DuizendenResult, DuizendenView
 from kaartspel.envs.engine.views import RoundResult
 from kaartspel.play.games import laying
 from kaartspel.play.games.base import Entry, TableGame, Ways, cases
-from kaartspel.play.words import Note, note, words
+from kaartspel.play.words import Note, in_english, note
 
 NOTABLE = 5  # Points: the cheapest card.
 _DUTCH = {
@@ -52,6 +52,9 @@ class Duizenden(TableGame):
                 notes.append(note("detail_joker_of", {"seat": owner}))
         if verb == "discard" and before["deck_size"] == 0 and "ending" not in after:
             notes.append(note("note_reshuffled", before["reshuffles_left"] - 1))
+        if after.get("ending") == "last_pair":
+            pair = cast(DuizendenResult, after)["hands"][entry["seat"]]
+            notes.append(note("note_last_pair", pair))
 
     def ways(self, game: Game, cards: list[str]) -> Ways:
         return laying.ways(game, cards)
@@ -88,6 +91,8 @@ class Duizenden(TableGame):
         if len(found) > 1:
             raise IllegalMove(f"say which: {'; or '.join(', '.join(it) for it in found[:6])}")
         if not found:
-            rule = next(it["rule"] for it in answer["blocked"] if it["kind"] == verb)
-            raise IllegalMove(words("en")[f"rule_{rule}"], rule)
+            blocked = next(it for it in answer["blocked"] if it["kind"] == verb)
+            told = [in_english(note(f"rule_{blocked['rule']}"))]
+            told += [in_english(blocked["instead"])] if "instead" in blocked else []
+            raise IllegalMove(" ".join(told), blocked["rule"])
         return found[0]

@@ -27,8 +27,8 @@ class Eenendertigen(TableGame):
             dropped = [seat for seat in after["losers"] if after["scores"][seat] == 0]
             notes += [note("note_out", {"seat": seat}) for seat in dropped]
             return
-        if washed := [card for card in after["aside"] if card not in before["aside"]]:
-            notes.append(note("note_vuile_was", washed))
+        if wash := _wash(entry["move"], before, after):
+            notes.append(wash)
         if after["phase"] == "last_lap" != before["phase"]:
             notes.append(note("note_last_lap" if entry["move"] == "pass" else "note_swap_all"))
         elif before["laps"] < after["laps"] == before["settings"]["max_laps"] - 1:
@@ -54,6 +54,18 @@ class Eenendertigen(TableGame):
         if counts := cases("loses_life", worse, best):
             found.append(note("reason_loses_life", *counts))
         return found
+
+
+def _wash(move: str, before: EenendertigenView, after: EenendertigenView) -> Note | None:
+    """What `move` did about vuile was. It can happen again at once, until the deck is spent."""
+    washed = [card for card in after["aside"] if card not in before["aside"]]
+    is_always = before["settings"]["vuile_was"] == "always"
+    was_due = before["phase"] == "blind" or (is_always and move.startswith("swap"))
+    if was_due and sorted(card[0] for card in after["pot"]) == ["7", "8", "9"]:
+        return note("note_vuile_was_spent", washed) if washed else note("note_vuile_was_stays")
+    if len(washed) > 3:
+        return note("note_vuile_was_again", len(washed) // 3, washed)
+    return note("note_vuile_was", washed) if washed else None
 
 
 def _worth_after(game: Game, move: str) -> float:

@@ -13,6 +13,7 @@ from kaartspel.envs.cards import SUITS
 from kaartspel.envs.duizenden.state import PACK
 from kaartspel.envs.duizenden.view import DuizendenResult, DuizendenView, Melds
 from kaartspel.play.games.base import Blocked, Place, Ways
+from kaartspel.play.words import note
 
 _RUNS = [[rank + suit for rank in PACK.ranks + "A"] for suit in SUITS]
 _SETS = [[rank + suit for suit in SUITS] for rank in PACK.ranks]
@@ -24,14 +25,15 @@ _ELSEWHERE = {"meld": "older_meld", "add": "older_meld", "swap": "first_joker"}
 
 class _Aim(NamedTuple):
     place: Place
-    cards: list[str]
-    orders: list[list[str]]  # Of moves that might do it.
+    cards: list[str]  # What is meant to lie there afterwards.
+    orders: list[list[str]]  # The sequences of moves that might do it.
 
 
 class _Outcome(NamedTuple):
-    played: int
+    played: int  # How many of the moves the game allowed.
     rule: str | None  # Against it.
     ending: str | None = None
+    astray: tuple[str, ...] = ()  # The cards that an older meld got instead.
 
 
 def ways(game: Game, cards: list[str]) -> Ways:
@@ -39,19 +41,52 @@ def ways(game: Game, cards: list[str]) -> Ways:
     view = cast(DuizendenView, game.view(game.to_move or 0))
     answer: Ways = {"ways": [], "blocked": []}
     for aim in _aims(view, cards) if _are_at_hand(view, cards) else []:
-        meant = _with(view["melds"], aim)
-        tried = [(_try(game, moves, aim.place["kind"], meant), moves) for moves in aim.orders]
+        tried = [(_try(game, moves, aim, view["melds"]), moves) for moves in aim.orders]
         # Of several refusals, that of the order which got furthest is the one in the way.
-        outcome, moves = max(tried, key=lambda it: (it[0].rule is None, it[0].played))
+        outcome, moves = max(
+            tried, key=lambda it: (it[0].rule is None, it[0].played, -len(it[0].astray))
+        )
         if outcome.rule:
-            answer["blocked"].append({**aim.place, "rule": outcome.rule})
+            answer["blocked"].append(_blocked(aim, outcome.rule, outcome.astray, len(cards)))
         else:
             way = {"cards": aim.cards, "moves": moves, "ending": outcome.ending}
             answer["ways"].append(aim.place | way)  # type: ignore[arg-type]
-    for kind, rule in _NO_MOVE.items():
-        rule = rule if _are_at_hand(view, cards) else "not_held"
+    answer["blocked"] += _misplaced(view, cards) if view["phase"] == "lay" else []
+    for kind in _NO_MOVE:
+        rule = _why_no_move(view, cards, kind)
         answer["blocked"].append(Blocked(kind=kind, seat=None, meld=None, rule=rule))
     return answer
+
+
+def _blocked(aim: _Aim, rule: str, astray: tuple[str, ...], picked: int) -> Blocked:
+    blocked: Blocked = {**aim.place, "rule": rule}
+    if 0 < len(astray) < picked:
+        landed = Counter(aim.cards) - Counter(astray)
+        blocked["instead"] = note("remark_can_lay", list(landed.elements()), list(astray))
+    return blocked
+
+
+def _misplaced(view: DuizendenView, cards: list[str]) -> Iterator[Blocked]:
+    """The melds at which `cards` could be played, if only they had another owner."""
+    for seat, melds in enumerate(view["melds"]):
+        for index, meld in enumerate(melds):
+            if seat == view["seat"] and len(cards) == 1 and f"*{cards[0]}" in meld:
+                yield Blocked(kind="swap", seat=seat, meld=index, rule="own_joker")
+            if seat != view["seat"] and cards and any(_shapes(meld, cards)):
+                yield Blocked(kind="add", seat=seat, meld=index, rule="not_your_meld")
+
+
+def _why_no_move(view: DuizendenView, cards: list[str], kind: str) -> str:
+    if view["phase"] == "draw":
+        return "draw_first"
+    if not _are_at_hand(view, cards):
+        return "not_held"
+    if view["phase"] != "claim":
+        return _NO_MOVE[kind]
+    if len(view["hand"]) == 1:
+        return "add_top"
+    top = view["pile"][-1]
+    return "twin_of_top" if top != "*" and cards.count(top) > 1 else "meld_top"
 
 
 def _are_at_hand(view: DuizendenView, cards: list[str]) -> bool:
@@ -91,7 +126,7 @@ def _with(melds: Melds, aim: _Aim) -> Melds:
     return [*melds[:seat], own, *melds[seat + 1 :]]
 
 
-def _try(game: Game, moves: list[str], kind: str, meant: Melds) -> _Outcome:
+def _try(game: Game, moves: list[str], aim: _Aim, before: Melds) -> _Outcome:
     trial, result = game.copy(), None
     for played, move in enumerate(moves):
         if result:
@@ -100,9 +135,12 @@ def _try(game: Game, moves: list[str], kind: str, meant: Melds) -> _Outcome:
             result = trial.play(move)
         except IllegalMove as error:
             return _Outcome(played, error.rule)
-    if cast(DuizendenView | DuizendenResult, result or trial.view(0))["melds"] != meant:
-        return _Outcome(len(moves), _ELSEWHERE[kind])
-    return _Outcome(len(moves), None, result["ending"] if result else None)
+    after = cast(DuizendenView | DuizendenResult, result or trial.view(0))["melds"]
+    if after == _with(before, aim):
+        return _Outcome(len(moves), None, result["ending"] if result else None)
+    landed = after[aim.place["seat"] or 0][aim.place["meld"] or 0]
+    astray = tuple((Counter(aim.cards) - Counter(landed)).elements())
+    return _Outcome(len(moves), _ELSEWHERE[aim.place["kind"]], astray=astray)
 
 
 def _shapes(old: list[str], cards: list[str]) -> Iterator[list[str]]:

@@ -1,6 +1,7 @@
 // The address after # chooses the screen.
 
 import { call, Refusal, refreshSession, session } from "./api.js";
+import { watchArrows } from "./arrows.js";
 import { button, closeDialogs, find, h, hideToast, show } from "./dom.js";
 import { waiting } from "./forms.js";
 import { Guests, Welcome } from "./guests.js";
@@ -88,19 +89,8 @@ async function route() {
   showBar();
 }
 
-/** Left and right step through a review, or along the cards and buttons of the table. @param {KeyboardEvent} event */
-function onKey(event) {
-  const direction = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-  if (!direction || event.altKey || document.activeElement?.matches("input, select")) return;
-  const front = find("dialog") ?? find(".veil");
-  if (screen?.onArrow && !front) return screen.onArrow(direction);
-  const controls = [...((front ?? find(".felt"))?.querySelectorAll("button:enabled, a") ?? [])];
-  const next = controls.at((controls.indexOf(document.activeElement ?? document.body) + direction) % controls.length);
-  if (next instanceof HTMLElement) next.focus();
-}
-
 addEventListener("hashchange", route);
-addEventListener("keydown", onKey);
 addEventListener("resize", () => screen?.render());
 guardPresses();
+watchArrows(() => screen);
 route();

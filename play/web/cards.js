@@ -102,7 +102,8 @@ function face(card) {
 }
 
 /**
- * A card; with `onclick` it is a button, which only picks unless it `binds`.
+ * A card. With `onclick` it is a button, which only picks it. If it `binds`, a press makes a move, and so does
+ * dropping the picked card on it.
  * @param {string} name
  * @param {{look?: unknown, picked?: boolean, key?: string, onclick?: () => unknown, binds?: boolean}} options
  */
@@ -123,6 +124,7 @@ export function card(name, { look, picked, key, onclick, binds } = {}) {
       "data-repeats": !binds,
       "aria-pressed": String(!!picked),
       onclick,
+      ondrop: binds ? onclick : null,
     },
     picture,
   );

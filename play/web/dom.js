@@ -2,7 +2,7 @@
 
 /** @typedef {Record<string, unknown>} Attributes */
 
-const HANDLERS = ["onclick", "onchange", "oninput", "onsubmit", "ontoggle"];
+const HANDLERS = ["onclick", "ondrop", "onchange", "oninput", "onsubmit", "ontoggle"];
 
 /** @param {Content} content @returns {(Node | string)[]} */
 function present(content) {
@@ -84,13 +84,13 @@ function patch(old, wanted) {
 
 let toastTimer = 0;
 
-/** @param {string} message */
+/** A longer message stays longer. @param {Content} message */
 export function toast(message) {
   const element = find("#toast");
   show(element, message);
   element?.classList.add("visible");
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(hideToast, 3000 + 30 * message.length);
+  toastTimer = setTimeout(hideToast, 3000 + 30 * (element?.textContent?.length ?? 0));
 }
 
 export const hideToast = () => find("#toast")?.classList.remove("visible");

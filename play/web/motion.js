@@ -4,7 +4,13 @@ import { find } from "./dom.js";
 
 /** @typedef {{element: Element, card?: string, zone?: string | null, box: DOMRect}} Spot */
 
-const SMALLEST = 0.64;
+/** From roomy to tight. rows.css says what the layouts are. */
+const STEPS = [
+  ...[1, 0.94, 0.88, 0.82, 0.76].map((scale) => ({ layout: "cards", scale })),
+  ...[1, 0.94, 0.88, 0.82, 0.76, 0.7].map((scale) => ({ layout: "rows", scale })),
+  { layout: "rows strips", scale: 0.7 },
+  { layout: "rows strips list", scale: 0.7 },
+];
 
 /** @param {HTMLElement} root @returns {Spot[]} */
 function survey(root) {
@@ -47,24 +53,19 @@ export function glide(root, duration, redraw) {
 }
 
 /**
- * Shrink the cards until the whole board is in sight. They grow back only in another `stretch` of
- * play or another window, so that they do not change size at every move.
+ * Bring the whole board into sight: shrink the cards, and where that is not enough take the next layout. The board
+ * grows back only in another `stretch` of play or another window, so that it does not change at every move.
  * @param {HTMLElement} root @param {string | number} stretch
  */
 export function fit(root, stretch) {
   const [board, occasion] = [find(".board", root), `${stretch} ${innerWidth} ${innerHeight}`];
   if (!board) return;
-  let scale = root.dataset.fitted === occasion ? Number(root.style.getPropertyValue("--fit")) : 1;
-  if (root.dataset.fitted !== occasion) root.classList.remove("overfull");
-  root.dataset.fitted = occasion;
-  // By layout, which cards in flight do not change.
-  const isTooTall = () => {
-    const last = /** @type {HTMLElement} */ (board.lastElementChild);
-    return last.offsetTop + last.offsetHeight > board.clientHeight;
-  };
-  for (; ; scale -= 0.04) {
-    root.style.setProperty("--fit", String(scale));
-    if (scale <= SMALLEST || !isTooTall()) break;
+  const parts = /** @type {HTMLElement[]} */ ([...board.children]);
+  // Offsets are those of the layout, which cards in flight do not change.
+  const isTooTall = () => parts.some((it) => it.offsetTop + it.offsetHeight > board.clientHeight);
+  for (let step = root.dataset.fitted === occasion ? Number(root.dataset.step) : 0; step < STEPS.length; step++) {
+    Object.assign(root.dataset, { fitted: occasion, step, layout: STEPS[step].layout });
+    root.style.setProperty("--fit", String(STEPS[step].scale));
+    if (!isTooTall()) return;
   }
-  if (isTooTall()) root.classList.add("overfull");
 }

@@ -20,8 +20,28 @@ export const lineText = (line) => line.map((step, i) => [i > 0 && ", ", moveText
 
 /** `KEY_you` is for a note about the reader. @param {Note} note @param {string[]} names */
 export function noteText({ key, values }, names) {
-  const parts = values.map((it) => (Array.isArray(it) ? it.map(chip) : typeof it === "object" ? names[it.seat] : it));
+  /** @param {Note["values"][number]} value */
+  const text = (value) => {
+    if (Array.isArray(value)) return value.map(chip);
+    if (typeof value === "number") return value;
+    return "move" in value ? moveText(value) : names[value.seat];
+  };
+  const parts = values.map(text);
   return rich(parts[0] === t("seat_you") && has(`${key}_you`) ? `${key}_you` : key, ...parts);
+}
+
+/** The cards that a move names, with any joker as "*". @param {string} move */
+export const cardsOf = (move) =>
+  move
+    .split(" ")
+    .filter((word) => word === word.toUpperCase())
+    .map((word) => (word[0] === "*" ? "*" : word));
+
+/** `cards` with one copy less of each of `others`. @param {string[]} cards @param {string[]} others */
+export function without(cards, others) {
+  const left = [...cards];
+  for (const other of others) if (left.includes(other)) left.splice(left.indexOf(other), 1);
+  return left;
 }
 
 /** A detail belongs to its move; any other note is news for the whole table. @param {Note} note */

@@ -116,7 +116,7 @@ export function resultSheet(table, state, names) {
       "div",
       { class: classes("sheet", view.game, `seats-${names.length}`), role: "dialog", "aria-label": t("round", round) },
       heading && h("h2", {}, heading),
-      roundResult(view, view.last_round, names),
+      roundResult(view, view.last_round, names, table.log),
       h("div", { class: "buttons" }, buttons),
     ),
   );

@@ -3,19 +3,41 @@
 import { h } from "./dom.js";
 import { games } from "./games.js";
 import { listed, t } from "./language.js";
+import { entryText, news, noteText } from "./moves.js";
 import { others } from "./seats.js";
 
-/** @param {View} view @param {RoundResult} result @param {string[]} names */
-export function roundResult(view, result, names) {
-  const ending = t(`ending_${result.ending}`, result.ended_by === null ? "" : names[result.ended_by]);
+/** @param {View} view @param {RoundResult} result @param {string[]} names @param {Entry[]} log The round's moves. */
+export function roundResult(view, result, names, log) {
+  const values = result.ended_by === null ? [] : [{ seat: result.ended_by }];
   return [
-    h("p", { class: "ending" }, `${t("round", result.round)} · ${ending}`),
+    h(
+      "p",
+      { class: "ending" },
+      t("round", result.round),
+      " · ",
+      noteText({ key: `ending_${result.ending}`, values }, names),
+    ),
     h(
       "div",
       { class: "scrolls tallies" },
+      finalTurn(log, names),
       games[view.game].result(result, names, [view.seat, ...others(view)], view.settings),
     ),
   ];
+}
+
+/** The result covers the table, so it tells the turn that ended the round. @param {Entry[]} log @param {string[]} names */
+function finalTurn(log, names) {
+  const seat = log.at(-1)?.seat;
+  if (seat === undefined) return null;
+  const turn = log.slice(log.findLastIndex((it) => it.seat !== seat) + 1);
+  return h(
+    "p",
+    { class: "final-turn" },
+    h("b", {}, `${t("last_turn")} · ${names[seat]}: `),
+    turn.map((entry, i) => [i > 0 && ", ", entryText(entry, names)]),
+    news(turn, names),
+  );
 }
 
 /** @param {number[]} winners @param {string[]} names @param {number | null} own The reader's seat. */

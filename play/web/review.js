@@ -19,13 +19,14 @@ import { latestTurns, sizeClasses } from "./seats.js";
  * @property {Rules} rules
  * @property {Occupant[]} seats
  * @property {number} seat
+ * @property {number} start The moves that were already made when a try began.
  * @property {number} moves
  * @property {number[]} rounds
  * @property {{at: number, chance: number} | null} ending
  * @property {Judgement[]} judged
  * @property {number} to_judge
  * @property {number} page
- * @property {number} total Of the record file.
+ * @property {number} total The number of matches in the record file.
  */
 
 const POLL = 700; // Milliseconds.
@@ -48,7 +49,7 @@ export class Review {
     this.path = `${source}/${name}`;
     this.number = Number(name);
     this.seat = wholeNumber(seat);
-    this.at = wholeNumber(at) || 0;
+    this.at = wholeNumber(at);
   }
 
   get topic() {
@@ -56,10 +57,19 @@ export class Review {
   }
 
   async open() {
-    const outline = await this.update();
+    const outline = await this.update().catch((error) => this.followFirstSeat(error));
     await loadGame(outline.game);
-    await this.go(this.at);
+    await this.go(Number.isNaN(this.at) ? outline.start : this.at);
     this.poll();
+  }
+
+  /** The next match of a record file may not have the seat that was followed. @param {Problem} error */
+  async followFirstSeat(error) {
+    if (error.key !== "not_found" || this.source !== "records" || !this.seat) throw error;
+    this.seat = 0;
+    const outline = await this.update();
+    toast(t("now_following", seatNames(outline.seats)[0]));
+    return outline;
   }
 
   close() {
@@ -131,11 +141,11 @@ export class Review {
     const { outline } = this;
     const position = this.positions[this.shownAt];
     if (!outline || !position) return;
-    const { view, result } = position;
+    const { view, entry, result } = position;
     const [game, names] = [games[outline.game], seatNames(outline.seats)];
     const before = this.positions.slice(Math.max(this.shownAt - outline.page, 0), this.shownAt);
-    const recent = latestTurns(before.flatMap(({ entry }) => (entry?.round === view.round ? [entry] : [])));
-    const scene = { view, names, turn: null, awaited: [view.to_move ?? -1], remarks: [], recent };
+    const log = before.flatMap(({ entry }) => (entry?.round === view.round ? [entry] : []));
+    const scene = { view, names, turn: null, awaited: [view.to_move ?? -1], remarks: [], recent: latestTurns(log) };
     show(
       this.root,
       h(
@@ -161,7 +171,12 @@ export class Review {
           h(
             "div",
             { class: "details" },
-            result && h("div", { class: classes("sheet", view.game) }, roundResult(view, result, names)),
+            result &&
+              h(
+                "div",
+                { class: classes("sheet", view.game) },
+                roundResult(view, result, names, entry ? [...log, entry] : log),
+              ),
             outline.judged.length > 0 && [
               h("h3", {}, t("all_moves")),
               h(
@@ -170,7 +185,6 @@ export class Review {
                 outline.judged.map((it) => this.judgedMove(it)),
               ),
             ],
-            this.sources(outline, names),
           ),
         ),
       ),
@@ -236,6 +250,7 @@ export class Review {
     return h(
       "div",
       { class: "summary" },
+      this.sources(outline, names),
       h("h2", {}, t("mattered_most")),
       h(
         "div",
@@ -282,7 +297,7 @@ export class Review {
     /** @param {number} number */
     const open = (number) =>
       number >= 1 && number <= total
-        ? location.assign(`#/review/records/${number}`)
+        ? location.assign(`#/review/records/${number}/${this.seat}`)
         : toast(t("bad_number", t("record_number"), 1, total));
     /** @param {{target: HTMLInputElement}} event */
     const onchange = (event) => open(wholeNumber(event.target.value));

@@ -2,6 +2,7 @@
 
 import { BACK, fan, sorted } from "./cards.js";
 import { classes, h } from "./dom.js";
+import { t } from "./language.js";
 import { entryText, news } from "./moves.js";
 
 /** The other seats, clockwise from the player. @param {View} view */
@@ -20,12 +21,24 @@ export function plate({ names, awaited, remarks }, seat, score, ...notes) {
 }
 
 /**
- * Face down, but for the cards that everyone saw go in. A review has all hands open.
+ * The cards that everyone saw go into a hand lie face up under a label. A review has all hands open.
  * @param {View & {known: string[][]}} view @param {number} seat @param {number} size @param {string} look
  */
 export function theirHand(view, seat, size, look) {
   const seen = sorted(view.hands?.[seat] ?? view.known[seat]);
-  return fan(`hand-${seat}`, look, [...Array(size - seen.length).fill(BACK), ...seen]);
+  const zone = `hand-${seat}`;
+  return h(
+    "span",
+    { class: "held" },
+    size > seen.length && fan(zone, `${look} backs`, Array(size - seen.length).fill(BACK)),
+    seen.length > 0 &&
+      h(
+        "span",
+        { class: "known", title: !view.hands && t("holds_title") },
+        h("small", {}, t("holds")),
+        fan(zone, look, seen),
+      ),
+  );
 }
 
 /** @param {Scene} scene @param {number} seat @param {(turn: Entry[]) => Content[]} tell */
@@ -34,12 +47,15 @@ export function lastTurn({ recent, names }, seat, tell = (turn) => turn.map((ent
   return h(
     "p",
     { class: "said" },
-    parts.map((part, i) => [i > 0 && " · ", part]),
+    parts.map((part, i) => [h("span", {}, part, i < parts.length - 1 && " ·"), " "]),
   );
 }
 
-/** @param {Scene} scene */
-export const headlines = ({ recent, names }) => h("div", { class: "headlines", role: "status" }, news(recent, names));
+/** The news since the player's last turn, and of the same news only the latest. @param {Scene} scene */
+export function headlines({ recent, names }) {
+  const latest = new Map(recent.map((entry) => [entry.notes.at(-1)?.key, entry]));
+  return h("div", { class: "headlines", role: "status" }, news([...latest.values()], names));
+}
 
 /** Each seat's latest turn: the entries back to where a seat would come a second time. @param {Entry[]} log */
 export function latestTurns(log) {

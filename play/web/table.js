@@ -1,7 +1,8 @@
 // A match in progress: sending the player's moves, and showing everyone's one at a time.
 
 import { call, complain, Refusal, refreshSession, session } from "./api.js";
-import { button, classes, closeDialogs, find, h, hideToast, show } from "./dom.js";
+import { ask, button, classes, closeDialogs, find, h, hideToast, show } from "./dom.js";
+import { allowDragging } from "./dragging.js";
 import { menu } from "./forms.js";
 import { loadGame } from "./games.js";
 import { t } from "./language.js";
@@ -28,6 +29,8 @@ export class Table {
   view = null;
   /** @type {Entry[]} */
   log = [];
+  /** @type {Entry[][]} By round, the moves that this screen has shown. */
+  logs = [];
   /** @type {GameView | null} */
   game = null;
   /** @type {Turn | null} */
@@ -36,6 +39,8 @@ export class Table {
   live = null;
   /** @type {Update[]} */
   updates = [];
+  /** Settles once all of `updates` have been shown. */
+  showing = Promise.resolve();
   /** @type {Problem | null} */
   refusal = null;
   isConnected = false;
@@ -48,6 +53,7 @@ export class Table {
   constructor(root, id) {
     this.root = root;
     this.id = id;
+    allowDragging(root);
   }
 
   get topic() {
@@ -123,10 +129,14 @@ export class Table {
   }
 
   /** @param {Update} update */
-  async receive(update) {
+  receive(update) {
     this.isConnected = true;
-    if (this.updates.push(update) > 1) return;
-    this.game ??= await loadGame(update.state.game);
+    if (this.updates.push(update) === 1) this.showing = this.showUpdates();
+    return this.showing;
+  }
+
+  async showUpdates() {
+    this.game ??= await loadGame(this.updates[0].state.game);
     while (this.updates.length && this.root.isConnected) {
       const { frames, state } = this.updates[0];
       // Someone who is out may still be reading a result while the others play on.
@@ -156,7 +166,7 @@ export class Table {
     if (this.turn?.state.version === version && state.legal.length) this.turn.state = state;
     else {
       closeDialogs("dialog.of-turn");
-      this.turn = state.legal.length ? new Turn(this, state) : null;
+      this.turn = state.legal.length ? new Turn(this, state, this.turn) : null;
     }
     const result = state.shows_round && view?.last_round;
     const lay = result && this.view?.round === result.round ? this.view : view;
@@ -168,6 +178,7 @@ export class Table {
   showPosition(view, log) {
     this.view = view;
     this.log = log;
+    if (view) this.logs[view.round] = log;
     glide(this.root, Math.min(pace() / 3, 400), () => this.render());
   }
 
@@ -244,31 +255,59 @@ export class Table {
         { class: "buttons tools" },
         game.tools?.(view, turn, () => this.render()),
         state.may_hint && button("hint", t("hint"), () => turn?.askHint(), classes("quiet", !turn && "unavailable")),
+        button("log", t("log"), () => this.openLog(scene), "quiet on-phones"),
       ),
     );
   }
 
   /** @param {Scene} scene */
-  side({ names, turn }) {
-    /** @param {string} name */
-    const setPace = (name) => localStorage.setItem("pace", name);
-    const lines = this.log.map((entry) => h("li", {}, logLine(entry, names), news([entry], names)));
+  side(scene) {
     return h(
       "aside",
       { class: "side" },
-      h("div", { class: "slot" }, turn?.hintBox(names)),
-      menu("pace", t("pace"), Object.keys(PACES), paceName(), (name) => t(`pace_${name}`), setPace),
-      h("ol", { class: "log", "aria-label": t("log") }, lines.reverse()),
+      h("div", { class: "slot" }, scene.turn?.hintBox(scene.names)),
+      this.history(scene),
     );
   }
 
-  /** @param {boolean} showsResult */
+  /** The pace, and the moves of this round and the one before, latest first. @param {Scene} scene */
+  history({ view, names }) {
+    /** @param {string} name */
+    const setPace = (name) => localStorage.setItem("pace", name);
+    /** @param {Entry[]} log */
+    const lines = (log) => log.map((entry) => h("li", {}, logLine(entry, names), news([entry], names))).reverse();
+    const earlier = this.logs[view.round - 1];
+    return [
+      menu("pace", t("pace"), Object.keys(PACES), paceName(), (name) => t(`pace_${name}`), setPace),
+      h(
+        "ol",
+        { class: "log", "aria-label": t("log") },
+        lines(this.log),
+        earlier && [h("li", { class: "earlier" }, t("round", view.round - 1)), lines(earlier)],
+      ),
+    ];
+  }
+
+  /** A phone has no room for the log beside the table. @param {Scene} scene */
+  openLog(scene) {
+    /** @param {(value: null) => void} answer */
+    const close = (answer) => button("close", t("close"), () => answer(null), "primary");
+    ask(
+      (answer) => [
+        h("h2", { tabindex: -1, autofocus: true }, t("log")),
+        this.history(scene),
+        h("div", { class: "buttons" }, close(answer)),
+      ],
+      "history",
+    );
+  }
+
+  /** Give the keyboard a place to start from, if the last one is gone. @param {boolean} showsResult */
   placeFocus(showsResult) {
     const active = document.activeElement;
     if (!showsResult && !usesKeyboard) return;
     if (active !== document.body && !(showsResult && active?.closest(".table"))) return;
-    find(showsResult ? ".sheet .primary" : ".deck .target, .hand button, .moves .primary", this.root)?.focus({
-      preventScroll: true,
-    });
+    const start = this.turn?.legal.length === 1 ? ".moves .primary" : ".deck .target, .hand button, .moves .primary";
+    find(showsResult ? ".sheet .primary" : start, this.root)?.focus({ preventScroll: true });
   }
 }

@@ -1,10 +1,10 @@
-// What the player is doing in one position. It ends with that position, and so does its hint.
+// What the player is doing in one position. It ends with that position, but a hinted way out lasts the turn.
 
 import { complain } from "./api.js";
 import { button, h } from "./dom.js";
 import { confirmed, waiting } from "./forms.js";
 import { percent, t } from "./language.js";
-import { costText, lineText, reasonsText } from "./moves.js";
+import { cardsOf, costText, lineText, reasonsText, without } from "./moves.js";
 
 export class Turn {
   /** @type {string[]} Which cards are picked, in the game's own terms. */
@@ -17,13 +17,17 @@ export class Turn {
   asking = null;
   /** @type {Hint | "awaited" | null} */
   hint = null;
+  /** @type {{line: Step[], round: number, after: number} | null} A hinted way out, and the number of the move before it. */
+  plan = null;
   isActing = false;
 
-  /** @param {import("./table.js").Table} table @param {State} state */
-  constructor(table, state) {
+  /** @param {import("./table.js").Table} table @param {State} state @param {Turn | null} previous */
+  constructor(table, state, previous) {
     this.table = table;
     this.state = state;
     this.legal = state.legal;
+    this.plan = previous?.plan ?? null;
+    if (!this.restOfPlan().length) this.plan = null;
   }
 
   /** @param {string[]} moves */
@@ -93,8 +97,8 @@ export class Turn {
 
   async askHint() {
     if (this.hint) return;
-    const agrees =
-      this.state.counts_apart || (await confirmed(t("hint_title"), t("hint_apart"), t("hint_yes"), "of-turn"));
+    const isFree = this.state.counts_apart || this.legal.length === 1;
+    const agrees = isFree || (await confirmed(t("hint_title"), t("hint_apart"), t("hint_yes"), "of-turn"));
     if (!agrees) return;
     const held = this.held;
     this.showHint("awaited");
@@ -107,8 +111,34 @@ export class Turn {
 
   /** @param {Turn["hint"]} hint */
   showHint(hint) {
+    const line = (hint !== "awaited" && hint?.options.find((it) => it.line.length > 1 && it.low <= 0)?.line) || [];
     this.hint = hint;
+    this.plan = {
+      line: [...this.held.map((move) => ({ move })), ...line],
+      round: this.state.view?.round ?? 0,
+      after: this.lastNumber,
+    };
     this.table.render();
+  }
+
+  get lastNumber() {
+    return this.state.log.at(-1)?.number ?? -1;
+  }
+
+  /** The steps that are left, or none once the player has gone another way. It goes by cards, so their order is free. */
+  restOfPlan() {
+    const { plan, state } = this;
+    if (!plan || plan.round !== state.view?.round || this.lastNumber < plan.after) return [];
+    const made = [...state.log.filter((it) => it.number > plan.after).map((it) => it.move), ...this.held];
+    /** @param {string} move */
+    const parts = (move) => (/^(meld|add)/.test(move) ? cardsOf(move) : [move]);
+    let played = made.flatMap(parts);
+    const rest = plan.line.filter(({ move }) => {
+      const isMade = !without(parts(move), played).length;
+      if (isMade) played = without(played, parts(move));
+      return !isMade;
+    });
+    return played.length ? [] : rest;
   }
 
   /** @param {string} path @param {object} body */
@@ -118,25 +148,34 @@ export class Turn {
 
   /** @param {string[]} names */
   hintBox(names) {
-    if (!this.hint) return null;
     if (this.hint === "awaited") return h("div", { class: "hint" }, waiting(t("thinking")));
-    const { options, chance } = this.hint;
-    /** @param {Choice} option @param {number} rank */
-    const verdict = (option, rank) =>
-      rank ? (option.low > 0 ? costText(option) : t("as_good")) : t(chance === null ? "only_move" : "best_move");
+    const rest = this.restOfPlan();
+    if (!this.hint && !rest.length) return null;
     return h(
       "div",
       { class: "hint" },
       button("close-hint", "×", () => this.showHint(null), "plain close"),
-      h(
-        "ol",
-        {},
-        options.map((option, rank) =>
-          h("li", {}, lineText(option.line), h("small", {}, verdict(option, rank)), reasonsText(option, names)),
-        ),
-      ),
-      chance !== null &&
-        h("p", {}, h("b", {}, t("hint_chance", percent(chance))), " ", h("small", {}, t("hint_assumes"))),
+      this.hint
+        ? advice(this.hint, names)
+        : h("p", { class: "plan" }, h("b", {}, `${t("hint_plan")}: `), lineText(rest)),
     );
   }
+}
+
+/** @param {Hint} hint @param {string[]} names */
+function advice({ options, chance }, names) {
+  /** @param {Choice} option @param {number} rank */
+  const verdict = (option, rank) =>
+    rank ? (option.low > 0 ? costText(option) : t("as_good")) : t(chance === null ? "only_move" : "best_move");
+  return [
+    h(
+      "ol",
+      {},
+      options.map((option, rank) =>
+        h("li", {}, lineText(option.line), h("small", {}, verdict(option, rank)), reasonsText(option, names)),
+      ),
+    ),
+    chance !== null &&
+      h("p", {}, h("b", {}, t("hint_chance", percent(chance))), " ", h("small", {}, t("hint_assumes"))),
+  ];
 }

@@ -11,6 +11,8 @@ from playwright.sync_api import expect
 from kaartspel.agents import load_agent
 from kaartspel.envs import new_game
 
+pytestmark = pytest.mark.slow
+
 DECK = "3H 4H 5H 6H 7H 8H 9H 9C 9S KC KD 2C * 2C 4C 6C 8C TC QC 3D 5D 7D 9D JD AS 2S KH 4S 8S"
 MAKES_31 = "7H KS TS JC TH JH AS 8D QD"
 on_a_phone = pytest.mark.parametrize("player", [PHONE], indirect=True, ids=["phone"])
@@ -74,7 +76,7 @@ def test_a_match_of_eenendertigen_from_the_lobby(player):
     game = player.settle()
     assert (game.players, game.settings.lives) == (3, 1)
     player.click("rules")
-    player.reads("dialog", "Je begint met 1.*Vuile was.*Spelers: 3")
+    player.reads("dialog", "maar één leven.*Vuile was.*Spelers: 3")
     assert page.locator("dialog .card").count() > 10
     player.click("close")
     player.finish()
@@ -198,9 +200,9 @@ def test_the_keyboard_and_a_hint_that_ends_with_its_position(player, device):
 def test_the_table_says_what_happens(player):
     deck = "7H KS TS JC TD JH 7C 8D 9D AD 8S QC"
     player.sit(new_game("eenendertigen", decks=[deck], swap_all=True, max_laps=5), "greedy")
-    player.reads(".headlines", "Vuile was! 7♣8♦9♦ is put aside")
+    player.reads(".headlines", "Vuile was! 7♣8♦9♦ are put aside")
     player.reads(".status", "lap 1 of at most 5")
-    player.reads('[data-key="swap_all"]', "Swap all and pas")
+    player.reads('[data-key="swap_all"]', "Swap all and pass")
     player.click("verbied")
     player.reads("#toast", "Verbied needs 31")
 
@@ -261,13 +263,18 @@ def test_a_review_leads_with_the_worst_keeps_its_place_and_can_be_tried_again(pl
 def test_a_record_file_has_a_total_and_no_dead_ends(device, serve):
     player = device(serve(records=DATA / "format-1/eenendertigen.jsonl"), PHONE)
     player.visit()
-    player.reads(".pager", "van 2")
+    player.reads(".pager", "van de 2")
     for typed in "", "3":
         player.key("match").fill(typed)
         player.page.keyboard.press("Enter")
         player.reads("#toast", "van 1 tot en met 2")
+    assert player.has_in_sight(".sources")
+    player.key("watch").select_option(index=1)
+    player.page.wait_for_url(re.compile("records/1/1/0"))
     player.click("next-match")
-    player.page.wait_for_url(re.compile("records/2/0/0"))
+    player.page.wait_for_url(re.compile("records/2/1/0"))
+    player.visit("#/review/records/1/7")
+    player.reads("#toast", "minder spelers, dus je volgt nu")
     player.click("rematch")
     player.page.wait_for_selector("dialog, .table:not(.review)")
     player.visit("#/review/records/3")

@@ -50,6 +50,17 @@ def test_a_ruling_that_decides_is_named():
     assert {"kind": "swap", "seat": 2, "meld": 0, "rule": "first_joker"} in answer["blocked"]
 
 
+def test_a_run_that_an_older_meld_cuts_short_says_what_can_be_laid():
+    game = second_turn("4H 5H 6H 7H 8H 5H 6H 7H KC KD 2C 9S JD", moves="draw, meld 5H 6H 7H")
+    blocked = ways(game, ["4H", "5H", "6H", "7H", "8H"])["blocked"][0]
+    here, older = blocked["instead"]["values"]
+    assert (len(here), sorted(here + older)) == (4, ["4H", "5H", "6H", "7H", "8H"])
+    for cards, kind in (here, "meld"), (older, "add"):
+        way = next(it for it in ways(game, cards)["ways"] if it["kind"] == kind)
+        played(game, ", ".join(way["moves"]))
+    assert sorted(map(len, game.view(0)["melds"][0])) == [4, 4]
+
+
 def test_some_of_the_picked_cards_are_never_laid_for_all():
     whole = second_turn("3H 4H 5H * * 3S 4S 5S 6S 7S 8S 9S TS", moves="draw, meld 3S 4S 5S")
     played(whole, ", ".join(f"add {rank}S high" for rank in "6789TJ"))

@@ -1,6 +1,7 @@
 """Hints and reviews: their numbers come from the analysis, and their reasons from facts."""
 
 import json
+import shutil
 import threading
 from types import SimpleNamespace
 
@@ -12,7 +13,8 @@ from kaartspel.envs import new_game
 from kaartspel.play import judging, reviews
 from kaartspel.play.errors import Refused
 from kaartspel.play.games import table_game
-from kaartspel.play.worker import Worker
+from kaartspel.play.store import data_folder
+from kaartspel.play.worker import Analyst
 
 MAKES_31 = "7H KS TS JC TH JH AS 8D QD"
 
@@ -113,6 +115,16 @@ def test_a_review_opens_at_once_fills_in_and_is_kept(monkeypatch):
     assert trend["cost"] == pytest.approx((first["played"]["cost"] + last["played"]["cost"]) / 2)
 
 
+def test_a_review_goes_on_when_its_folder_is_deleted(caplog):
+    house = House()
+    game = played(new_game("eenendertigen", 0, [MAKES_31], lives=1), "keep, swap KS 8D, pass, pass")
+    match, you, folder = house.seat(game, 0, "greedy"), house.host(), data_folder("reviews")
+    shutil.rmtree(folder)
+    eventually(lambda: you.get(f"matches/{match}/review").json()["to_judge"] == 0)
+    eventually(lambda: caplog.records or (folder / f"{match}-0.json").exists())
+    assert caplog.records == []
+
+
 def test_a_record_file_is_stepped_through_with_open_hands(name):
     path = DATA / "format-1" / f"{name}.jsonl"
     you, moves = House(records=path).host(), json.loads(path.read_text().splitlines()[1])["moves"]
@@ -126,7 +138,7 @@ def test_a_record_file_is_stepped_through_with_open_hands(name):
 
 
 def test_people_take_turns_at_the_analysis_and_a_hint_goes_first():
-    worker, order, gate = Worker(), [], threading.Event()
+    worker, order, gate = Analyst(), [], threading.Event()
 
     def job(name):
         for _ in range(3):

@@ -1,12 +1,12 @@
 // The Duizenden table. The server works out what picked cards can do; this file asks and draws.
 
-import { BACK, card, fan, sorted } from "../cards.js";
+import { BACK, card, chip, fan, sorted } from "../cards.js";
 import { ask, button, classes, h, toast } from "../dom.js";
 import { confirmed } from "../forms.js";
 import { number, rich, t } from "../language.js";
-import { entryText, noteText } from "../moves.js";
-import { chapter, example } from "../rules.js";
+import { cardsOf, entryText, noteText, without } from "../moves.js";
 import { headlines, lastTurn, others, plate, theirHand } from "../seats.js";
+import { howToPlay, result } from "./duizenden-sheets.js";
 
 /**
  * @typedef {{melds: string[][][], pile: string[], table_points: number[]}} Laid
@@ -27,9 +27,9 @@ const phaseOf = (view, turn) => (turn?.held.length ? "claim" : view.phase);
 /** @param {Turn | null} turn @param {Partial<Place>} place */
 const waysTo = (turn, place) => turn?.answer?.ways.filter((way) => isAt(way, place)) ?? [];
 
-/** @param {Place} it @param {Partial<Place>} place */
+/** A button asks for a kind of move, and a meld for whatever can be done there. @param {Place} it @param {Partial<Place>} place */
 const isAt = (it, { kind, seat, meld }) =>
-  it.kind === kind && (meld === undefined || (it.seat === seat && it.meld === meld));
+  meld === undefined ? it.kind === kind : it.seat === seat && it.meld === meld;
 
 /** @param {Scene<Own>} scene */
 function draw(scene) {
@@ -133,8 +133,7 @@ function opponent(scene, seat) {
     h(
       "div",
       { class: "holdings" },
-      theirHand(view, seat, view.hand_sizes[seat], "small tight"),
-      melds(view, seat, turn),
+      h("div", { class: "shown" }, theirHand(view, seat, view.hand_sizes[seat], "small"), melds(view, seat, turn)),
       lastTurn(scene, seat, (entries) => inShort(entries, scene.names)),
     ),
   );
@@ -148,8 +147,11 @@ function inShort(entries, names) {
   const cards = lays.reduce((sum, { onto }) => sum + (onto ? 1 : 3), 0);
   /** @param {Entry} entry @returns {Content} */
   const tell = (entry) => {
-    if (lays.includes(entry)) return entry === lays[0] && t("lay_many", cards);
-    return entry.move.startsWith("swap") ? rich("lay_joker", noteText(entry.notes[0], names)) : entryText(entry, names);
+    const [verb, name] = entry.move.split(" ");
+    if (lays.includes(entry)) return entry === lays[0] && t("short_lay", cards);
+    if (verb === "swap") return rich("short_swap", noteText(entry.notes[0], names));
+    if (verb === "take") return t("short_take", Number(entry.notes[0].values[0]));
+    return verb === "discard" ? rich("short_discard", chip(name)) : entryText(entry, names);
   };
   return moves.map(tell).filter(Boolean);
 }
@@ -158,23 +160,36 @@ function inShort(entries, names) {
 function melds(view, seat, turn) {
   const isMine = seat === view.seat;
   const all = view.melds[seat].map((meld, index) => {
-    const cards = fan(`melds-${seat}`, isMine ? "medium" : "small", meld);
-    const isTarget = phaseOf(view, turn) !== "draw" && (isMine || meld.some((name) => name[0] === "*"));
-    if (!turn || !isTarget) return h("span", { class: "meld" }, cards);
-    const place = { kind: isMine ? "add" : "swap", seat, meld: index };
-    const onclick = () => lay(turn, place);
-    return h(
-      "button",
-      {
-        type: "button",
-        class: classes("meld", waysTo(turn, place).length && "target"),
-        "data-key": `meld-${seat}-${index}`,
-        onclick,
-      },
-      cards,
-    );
+    const kind = !isMine && cardsOf(meld.join(" ")).includes("*") ? "swap" : "add";
+    const attributes = {
+      class: "meld",
+      "data-key": `meld-${seat}-${index}`,
+      tabindex: !isMine && kind === "add" && -1,
+    };
+    return spot(turn, { kind, seat, meld: index }, attributes, fan(`melds-${seat}`, isMine ? "medium" : "small", meld));
   });
-  return h("div", { class: "melds" }, all, isMine && !all.length && h("span", { class: "empty" }, t("no_melds")));
+  const room = { class: "empty", "data-key": "new-meld", "aria-label": t("new_meld") };
+  const hasRoom = isMine && !(view.hands && all.length);
+  return h(
+    "div",
+    { class: "melds" },
+    all,
+    hasRoom && spot(turn, { kind: "meld" }, room, all.length ? "+" : t("no_melds")),
+  );
+}
+
+/**
+ * A place on the table that takes the picked cards, or says why it does not.
+ * @param {Turn | null} turn @param {Partial<Place>} place @param {Record<string, unknown>} attributes @param {Content} content
+ */
+function spot(turn, place, attributes, content) {
+  const onclick = () => turn && lay(turn, place);
+  const look = classes(attributes.class, waysTo(turn, place).length && "target");
+  return h(
+    "button",
+    { ...attributes, type: "button", class: look, disabled: !turn, onclick, ondrop: onclick },
+    content,
+  );
 }
 
 /** @param {Own} view @param {Turn | null} turn */
@@ -194,10 +209,11 @@ function middle(view, turn) {
           "aria-label": t(key),
           disabled: !turn,
           onclick: () => turn && act(turn),
+          ondrop: turn && key === "pile" ? () => lay(turn, { kind: "discard" }) : null,
         },
         cards,
       ),
-      h("span", { class: "label" }, `${t(key)} · ${size}`),
+      h("span", { class: "label" }, t(key), " ", h("b", {}, size)),
     );
   const pile = view.pile.map((name, i) => card(name, { picked: phase === "claim" && i === view.pile.length - 1 }));
   /** @param {Turn} turn */
@@ -220,12 +236,12 @@ function middle(view, turn) {
 
 /** @param {Own} view @param {{name: string, id: string}} which @param {Turn | null} turn */
 function handCard(view, { name, id }, turn) {
+  // The pile's top card is part of every move that takes the pile, which says nothing of its twin in the hand.
+  const claimed = phaseOf(view, turn) === "claim" ? view.pile.slice(-1) : [];
   /** @param {string} move */
-  const lays = (move) =>
-    !move.startsWith("discard") && (name === "*" ? move.includes("*") : move.split(" ").includes(name));
+  const lays = (move) => !move.startsWith("discard") && without(cardsOf(move), claimed).includes(name);
   // Nearly everything can be laid with a joker, so only mark what needs none, or must be laid now.
-  const moves =
-    turn?.legal.filter((move) => name === "*" || phaseOf(view, turn) === "claim" || !move.includes("*")) ?? [];
+  const moves = turn?.legal.filter((move) => name === "*" || claimed.length || !move.includes("*")) ?? [];
   const look = classes(moves.some(lays) && "playable", id === `${view.drawn} 0` && "fresh");
   if (!turn) return card(name, { look });
   const picked = turn.picked.includes(id);
@@ -251,7 +267,8 @@ function lay(turn, place) {
   return turn.act(async ({ ways, blocked }) => {
     const found = ways.filter((way) => isAt(way, place));
     const refusal = blocked.find((it) => isAt(it, place)) ?? blocked.findLast((it) => it.kind === place.kind);
-    if (!found.length) return toast(t(`rule_${refusal?.rule}`));
+    if (!found.length)
+      return toast([t(`rule_${refusal?.rule}`), " ", refusal?.instead && noteText(refusal.instead, [])]);
     const way = found.length === 1 ? found[0] : await choose(found);
     if (!way) return;
     const isSurprise = way.ending && way.ending !== "went_out";
@@ -284,50 +301,6 @@ function choose(ways) {
   );
 }
 
-/** @param {Result} last @param {string[]} names @param {number[]} seats */
-function result(last, names, seats) {
-  /** @param {string} label @param {Content} cards @param {string} points */
-  const line = (label, cards, points) =>
-    h(
-      "div",
-      { class: "line" },
-      h("span", { class: "label" }, t(label)),
-      h("span", { class: "melds" }, cards),
-      h("b", {}, points),
-    );
-  /** @param {number} seat */
-  const heading = (seat) =>
-    h(
-      "h3",
-      {},
-      names[seat],
-      h(
-        "span",
-        { class: "sum" },
-        `${last.points[seat] < 0 ? "" : "+"}${number(last.points[seat])} · ${t("total")} `,
-        h("b", {}, number(last.scores[seat])),
-      ),
-    );
-  // With many players the cards take scrolling, so the standing comes first.
-  const ranked = seats.toSorted((a, b) => last.scores[b] - last.scores[a]);
-  return [
-    seats.length > 2 && h("section", { class: "tally standing" }, ranked.map(heading)),
-    seats.map((seat) =>
-      h(
-        "section",
-        { class: "tally" },
-        heading(seat),
-        line(
-          "on_table",
-          last.melds[seat].map((meld) => fan(null, "small", meld)),
-          `+${last.table_points[seat]}`,
-        ),
-        line("in_hand", fan(null, "small", sorted(last.hands[seat])), number(-last.hand_points[seat] || 0)),
-      ),
-    ),
-  ];
-}
-
 /** @param {Own} view @param {Result} last @returns {Own} */
 function shown(view, { round, hands, melds, pile, table_points }) {
   const hand_sizes = hands.map((hand) => hand.length);
@@ -345,29 +318,6 @@ function shown(view, { round, hands, melds, pile, table_points }) {
     to_move: null,
   };
 }
-
-/** @param {Rules} rules */
-const howToPlay = (rules) => [
-  chapter(
-    "d_goal",
-    [example("2C 9D", "5"), example("TS KH", "10"), example("AD", "20"), example("*", "25"), example("QS", "100")],
-    String(rules.target),
-  ),
-  chapter("d_turn"),
-  chapter("d_melds", [
-    example("5H 6H 7H", t("a_run")),
-    example("9C 9D 9S", t("a_set")),
-    example("JC *QC KC AC", t("with_joker")),
-  ]),
-  chapter("d_pile"),
-  chapter("d_jokers"),
-  chapter("d_queen"),
-  chapter("d_end", [example("8C 8H", t("a_last_pair"))]),
-  chapter("d_marks", [
-    example([card("4D", { look: "playable" })], t("green_dot")),
-    example([card("7S", { look: "fresh" })], t("blue_card")),
-  ]),
-];
 
 /** @param {Own} view */
 const subtitle = (view) =>

@@ -145,8 +145,7 @@ function opponent(scene, seat) {
     "section",
     { class: classes("seat narrow", view.out[seat] && "out") },
     namePlate(scene, seat),
-    hand,
-    lastTurn(scene, seat),
+    h("div", { class: "holdings" }, hand, lastTurn(scene, seat)),
   );
 }
 
@@ -171,17 +170,21 @@ function tableCard(view, name, key, turn) {
 
 /** @param {Rules} rules */
 const howToPlay = (rules) => [
+  chapter("e_idea"),
   chapter("e_goal", [
     example("9S 8S KH", "17"),
     example("JC JD JS", number(30.5)),
     example("TH KH AH", "31"),
     example("AC AD AS", "32"),
   ]),
-  chapter(`e_${rules.scoring}`, [], String(rules.lives)),
+  chapter(`e_${rules.scoring}`, [], Number(rules.lives)),
   chapter("e_deal"),
-  chapter("e_turn", [], String(rules.max_laps)),
+  chapter("e_turn"),
+  chapter("e_pass"),
+  chapter("e_verbied"),
   rules.swap_all === true && chapter("e_swap_all"),
   chapter(`e_was_${rules.vuile_was}`, [example("7C 8H 9S", t("vuile_was"))]),
+  chapter("e_laps", [], Number(rules.max_laps)),
 ];
 
 /** @param {Own} view */
