@@ -1,18 +1,24 @@
 """The games for OpenSpiel, as single rounds. Importing this registers them as `kaartspel_NAME`."""
 
+import hashlib
 from collections.abc import Callable
 from typing import Any
 
+import cloudpickle
 import numpy as np
-from gymnasium import spaces
 
 from kaartspel.common.errors import KaartspelError, validated
 from kaartspel.envs.batch import Batch
-from kaartspel.envs.encoders import Encoder, Encoding, row_of
-from kaartspel.envs.engine.drawing import as_text
+from kaartspel.envs.encoders import Encoder, Encoding, checked_encoder
 from kaartspel.envs.engine.registry import GAMES, game_spec
 from kaartspel.envs.loops import NOBODY
-from kaartspel.envs.openspiel.dealing import Round
+from kaartspel.envs.openspiel.dealing import DealtRound
+from kaartspel.envs.openspiel.observers import (
+    EncodingObserver,
+    TextObserver,
+    private_text,
+    public_text,
+)
 from kaartspel.envs.openspiel.recall import recalled, resampled
 
 try:
@@ -24,15 +30,21 @@ except ModuleNotFoundError as error:
 
 # A bound on the moves, and on the cards dealt, of any round. Duizenden's longest has under 3,000.
 MAX_LENGTH = 4000
+# OpenSpiel serialises a game as its parameters, which cannot hold an object. So the parameter of
+# this name holds a key to the encoders that this process has been given.
+ENCODER = "encoder"
+_ENCODERS: dict[str, Encoder] = {}
 
 
 class CardGame(pyspiel.Game):
     """A match's first round. It pays the round's margin, which sums to zero."""
 
-    def __init__(self, name: str, params: dict[str, Any], encoder: Encoder | None = None) -> None:
-        batch = Batch(name, [0], **params)
+    def __init__(self, name: str, params: dict[str, Any]) -> None:
+        rules = dict(params)
+        key = rules.pop(ENCODER, "")
+        encoder, batch = _encoder(key), Batch(name, [0], **rules)
         spec, settings = batch.spec, batch.settings
-        self.start, self.encoding = Round.start(spec, settings), Encoding.of(encoder, batch)
+        self.start, self.encoding = DealtRound.start(spec, settings), Encoding.of(encoder, batch)
         self.space = self.encoding.space()
         worst = spec.worst_margin / spec.round_scale
         info = pyspiel.GameInfo(
@@ -44,7 +56,12 @@ class CardGame(pyspiel.Game):
             utility_sum=0.0,
             max_game_length=MAX_LENGTH,
         )
-        super().__init__(_game_type(spec.name), info, settings.model_dump())
+        self._params = settings.model_dump() | ({ENCODER: key} if key else {})
+        super().__init__(_game_type(spec.name), info, self._params)
+
+    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
+        """For pickle and `copy`. OpenSpiel's own way only works for games written in C++."""
+        return _copied_game, (self._params, self.encoding)
 
     def new_initial_state(self) -> "CardState":
         return CardState(self)
@@ -55,10 +72,20 @@ class CardGame(pyspiel.Game):
     def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> Any:
         # OpenSpiel passes the parameters alone if it has no type to ask for.
         kind = iig_obs_type if isinstance(iig_obs_type, pyspiel.IIGObservationType) else None
-        own = pyspiel.PrivateInfoType.SINGLE_PLAYER
-        if params or (kind and (not kind.public_info or kind.private_info != own)):
-            raise KaartspelError("the only observations are all that one seat sees, or has seen")
-        return Recall() if kind and kind.perfect_recall else Observation(self.encoding, self.space)
+        wanted = (kind.public_info, kind.private_info.name, kind.perfect_recall) if kind else None
+        match wanted, bool(params):
+            case None | (True, "SINGLE_PLAYER", False), False:
+                return EncodingObserver(self.encoding, self.space)
+            case (True, "SINGLE_PLAYER", True), False:
+                return TextObserver(recalled)
+            case (True, "NONE", False), False:
+                return TextObserver(public_text)
+            case (False, "SINGLE_PLAYER", False), False:
+                return TextObserver(private_text)
+        raise KaartspelError(
+            "the only observations are what one seat sees, its public and its private part, and "
+            "all that one seat has seen; they take no parameters"
+        )
 
 
 class CardState(pyspiel.State):
@@ -67,6 +94,10 @@ class CardState(pyspiel.State):
     def __init__(self, game: CardGame) -> None:
         super().__init__(game)
         self.round = game.start
+
+    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
+        """For pickle, with the game as an object, so that its encoder comes along."""
+        return _state_after, (self.get_game(), self.history())
 
     def current_player(self) -> int:
         if self.round.is_waiting:
@@ -93,10 +124,7 @@ class CardState(pyspiel.State):
                 "resample where a player is to move, not at a chance node or the end"
             )
         generator = np.random.default_rng(int(sampler() * 2**53))
-        twin = self.get_game().new_initial_state()
-        for action in resampled(self.round, player_id, generator):
-            twin.apply_action(action)
-        return twin
+        return _state_after(self.get_game(), resampled(self.round, player_id, generator))
 
     def _legal_actions(self, player: int) -> list[int]:
         return np.flatnonzero(self.round.observe(player)[1]).tolist()
@@ -118,57 +146,52 @@ class CardState(pyspiel.State):
         return "\n".join(" ".join([move, *round_.spec.pack.listed(cards)]) for move, cards in steps)
 
 
-class Observation:
-    """What a seat sees now: the encoder's numbers, and the table as text."""
-
-    def __init__(self, encoding: Encoding, space: spaces.Space) -> None:
-        self._encoding, self._space = encoding, space
-        self.tensor = np.zeros(spaces.flatdim(space), np.float32)
-        self.dict = {"observation": self.tensor}
-
-    def set_from(self, state: CardState, player: int) -> None:
-        self.tensor[:] = 0
-        if state.round.steps:
-            encoded = row_of(self._encoding(*state.round.observe(player)), 0)
-            self.tensor[:] = np.asarray(spaces.flatten(self._space, encoded))
-
-    def string_from(self, state: CardState, player: int) -> str:
-        round_ = state.round
-        if not round_.steps:
-            return "dealing"
-        view = round_.spec.seen(round_.read(round_.state), round_.settings, player)
-        heading, table = as_text(view).split("\n", 1)
-        return f"seat {player}; {'the round is over' if state.is_terminal() else heading}\n{table}"
-
-
-class Recall:
-    """All that a seat has seen. It has no fixed size, so it is only a string."""
-
-    tensor = None
-
-    def __init__(self) -> None:
-        self.dict: dict[str, np.ndarray] = {}
-
-    def set_from(self, state: CardState, player: int) -> None:
-        pass
-
-    def string_from(self, state: CardState, player: int) -> str:
-        return recalled(state.round, player)
-
-
 def load_game(game: str, encoder: Encoder | None = None, **settings: Any) -> CardGame:
-    """As `pyspiel.load_game`, whose parameters cannot hold an encoder."""
-    return CardGame(game, settings, encoder)
+    """As `pyspiel.load_game`, with an `encoder` for the observation tensor.
+
+    Raises `KaartspelError` for an unknown game, a bad setting or an encoder that does not work.
+    """
+    if encoder is not None:
+        digest = hashlib.sha256(cloudpickle.dumps(checked_encoder(encoder))).hexdigest()
+        settings[ENCODER] = f"{type(encoder).__name__}_{digest[:16]}"
+        _ENCODERS[settings[ENCODER]] = encoder
+    return CardGame(game, settings)
 
 
 def register(game: str) -> None:
-    """For a game that was given to `register_game` after this module was imported."""
+    """Tell OpenSpiel of a game that was given to `register_game` after this module was imported."""
     name = game_spec(game).name
     pyspiel.register_game(_game_type(name), _creator(name))
 
 
+def _encoder(key: str) -> Encoder | None:
+    if key and key not in _ENCODERS:
+        raise KaartspelError(
+            f"this game has the encoder {key}, which its text cannot hold; first call "
+            "openspiel.load_game with a new encoder of the same settings, or use pickle"
+        )
+    return _ENCODERS.get(key)
+
+
+def _copied_game(params: dict[str, Any], encoding: Encoding) -> CardGame:
+    if ENCODER in params:
+        _ENCODERS.setdefault(params[ENCODER], encoding.encoder)
+    return CardGame(encoding.table.game, params)
+
+
+def _state_after(game: CardGame, history: list[int]) -> CardState:
+    state = game.new_initial_state()
+    for action in history:
+        state.apply_action(action)
+    return state
+
+
 def _creator(name: str) -> type:
-    """A class, because OpenSpiel lets go of it after Python has shut down, which frees no class."""
+    """What OpenSpiel calls to make the game.
+
+    OpenSpiel lets go of it after Python has shut down. Freeing a function then would crash, but a
+    class refers to itself and so is not freed.
+    """
 
     class Registered(CardGame):
         def __init__(self, params: dict[str, Any]) -> None:
@@ -193,7 +216,7 @@ def _game_type(name: str) -> Any:
         provides_information_state_tensor=False,
         provides_observation_string=True,
         provides_observation_tensor=True,
-        parameter_specification=validated(spec.settings, {}).model_dump(),
+        parameter_specification=validated(spec.settings, {}).model_dump() | {ENCODER: ""},
     )
 
 

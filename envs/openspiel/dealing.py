@@ -1,7 +1,8 @@
 """A first round whose cards are picked one at a time, at the moment that the rules take them.
 
-The rules' own kernels play it. A deal or move is tried, and waits as long as it would reach past
-the cards that have been picked.
+OpenSpiel wants each card to be a move by chance, while our rules read a deck that is already
+shuffled. So we try the deal or a move with the rules' own kernels. If it took a card that chance
+has not picked yet, we throw the result away and try again after the next pick.
 """
 
 from collections import Counter
@@ -14,7 +15,7 @@ from kaartspel.envs import loops
 from kaartspel.envs.engine.registry import GAMES
 from kaartspel.envs.spec import GameSpec, Settings
 
-DEAL = None  # In place of an action.
+DEAL = None  # Stands for the deal, where an action is expected.
 _ROW = np.zeros(1, np.int64)
 
 
@@ -23,27 +24,27 @@ class Step(NamedTuple):
 
     move: str
     cards: tuple[int, ...]
-    after: bytes  # The state.
+    after: bytes  # The state that it led to.
 
 
-class Round(NamedTuple):
-    """Never changed: each card or move gives a new one."""
+class DealtRound(NamedTuple):
+    """A round, as far as it has been dealt and played. Each card or move gives a new one."""
 
     game: str
     settings: Settings
     state: bytes
     steps: tuple[Step, ...] = ()
-    is_waiting: bool = True  # For a card, before `action` can be played.
+    is_waiting: bool = True  # Whether chance must pick a card before `action` can be played.
     action: int | None = DEAL
-    cards: tuple[int, ...] = ()  # Picked for it so far; they lie on top of the deck.
+    cards: tuple[int, ...] = ()  # Those picked for `action` so far. They lie on top of the deck.
 
     @classmethod
-    def start(cls, spec: GameSpec, settings: Settings) -> "Round":
+    def start(cls, spec: GameSpec, settings: Settings) -> "DealtRound":
         states = spec.blank(settings).copy().view(spec.state)
         spec.loops.start(states, _ROW, _ROW)
         return cls(spec.name, settings, states.tobytes())
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "Round":
+    def __deepcopy__(self, memo: dict[int, Any]) -> "DealtRound":
         return self
 
     @property
@@ -52,7 +53,7 @@ class Round(NamedTuple):
 
     @property
     def to_move(self) -> int:
-        """`NOBODY` during the deal and after the round."""
+        """The seat to move, or `NOBODY` during the deal and after the round."""
         return int(self.read(self.state)["to_move"]) if self.steps else loops.NOBODY
 
     def read(self, state: bytes) -> Any:
@@ -64,14 +65,15 @@ class Round(NamedTuple):
         return Counter(s["deck"][self._top(s) + len(self.cards) : s["deck_end"]].tolist())
 
     def observe(self, seat: int) -> tuple[np.ndarray, np.ndarray]:
-        """A row each of observation and mask; during the deal there is nothing to see."""
+        """The observation and mask of `seat`, as a batch of one. Both are 0 during the deal."""
         observations = np.zeros((1, self.spec.layout.size), np.int8)
         masks = np.zeros((1, self.spec.actions), np.bool_)
         if self.steps:
             self.spec.loops.observe(self._states(), _ROW, _ROW + seat, observations, masks)
         return observations, masks
 
-    def pick(self, card: int) -> "Round":
+    def pick(self, card: int) -> "DealtRound":
+        """The round after chance picks `card`. Raises `IllegalMove` if it cannot come next."""
         states = self._states()
         s = states[0]
         rest = s["deck"][self._top(s) + len(self.cards) : s["deck_end"]].tolist()
@@ -81,10 +83,11 @@ class Round(NamedTuple):
         s["deck"][s["deck_end"] - len(rest) - 1 : s["deck_end"]] = [card, *sorted(rest)]
         return self._replace(state=states.tobytes(), cards=(*self.cards, card))._tried()
 
-    def play(self, action: int) -> "Round":
+    def play(self, action: int) -> "DealtRound":
+        """The round after the mover's `action`. Raises `IllegalMove` if the rules forbid it."""
         return self._replace(is_waiting=True, action=action)._tried()
 
-    def _tried(self) -> "Round":
+    def _tried(self) -> "DealtRound":
         states, before, spec = self._states(), self.read(self.state), self.spec
         if self.action is DEAL:
             spec.loops.deal(states, False)
@@ -97,7 +100,9 @@ class Round(NamedTuple):
             return self
         move = "deal" if self.action is DEAL else spec.move(before, self.action)
         step = Step(move, self.cards, states.tobytes())
-        return Round(self.game, self.settings, step.after, (*self.steps, step), is_waiting=False)
+        return DealtRound(
+            self.game, self.settings, step.after, (*self.steps, step), is_waiting=False
+        )
 
     def _states(self) -> np.ndarray:
         return np.frombuffer(bytearray(self.state), self.spec.state)

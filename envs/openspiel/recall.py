@@ -1,4 +1,4 @@
-"""All that one seat has seen of a `Round`, and other rounds that would have looked the same."""
+"""All that one seat has seen of a round, and other rounds that would have looked the same."""
 
 import functools
 from collections import Counter
@@ -8,12 +8,12 @@ import numpy as np
 from kaartspel.envs.cards import FACE_DOWN
 from kaartspel.envs.engine.registry import GAMES
 from kaartspel.envs.loops import NOBODY
-from kaartspel.envs.openspiel.dealing import Round
+from kaartspel.envs.openspiel.dealing import DealtRound
 from kaartspel.envs.seats.worlds import Past, sample_worlds
 from kaartspel.envs.spec import Settings
 
 
-def recalled(round_: Round, seat: int) -> str:
+def recalled(round_: DealtRound, seat: int) -> str:
     """A line for the deal and each move: the cards that came into view, and who is to move."""
     lines, before = [f"seat {seat}"], None
     for step in round_.steps:
@@ -23,12 +23,12 @@ def recalled(round_: Round, seat: int) -> str:
     return "\n".join(lines)
 
 
-def resampled(round_: Round, seat: int, generator: np.random.Generator) -> list[int]:
+def resampled(round_: DealtRound, seat: int, generator: np.random.Generator) -> list[int]:
     """The cards and actions of an unfinished round that `seat` cannot tell from this one."""
     spec, states = round_.spec, [round_.read(step.after) for step in round_.steps]
     decks = np.array(list({s["reshuffled"]: s["deck"] for s in states}.values()))
     start = np.frombuffer(bytearray(round_.steps[0].after), spec.state)
-    start["deck"] = decks[0]  # Its later cards had yet to be picked.
+    start["deck"] = decks[0]  # At the deal, the later cards were not picked yet.
     actions = [spec.action(s, step.move) for s, step in zip(states, round_.steps[1:], strict=False)]
     world = sample_worlds(spec, Past(start, actions, decks), seat, 1, generator)
     history = world.decks[0, 0, : states[0]["deck_top"]].tolist()

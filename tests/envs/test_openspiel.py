@@ -1,11 +1,16 @@
+import copy
+import gc
 import itertools
+import pickle
 from collections import Counter
 
 import numpy as np
 import pyspiel
 import pytest
 from open_spiel.python import rl_environment
-from open_spiel.python.algorithms import ismcts, mcts
+from open_spiel.python.algorithms import generate_playthrough, ismcts, mcts
+from open_spiel.python.algorithms.outcome_sampling_mccfr import OutcomeSamplingSolver
+from open_spiel.python.observation import make_observation
 from open_spiel.python.pytorch.nfsp import NFSP
 
 from kaartspel.agents import CardPlanes
@@ -142,6 +147,87 @@ def test_resampled_hands_are_uniform_among_those_that_fit():
     assert 20 < min(counts.values()) <= max(counts.values()) < 62
 
 
+def pickled(thing):
+    return pickle.loads(pickle.dumps(thing))
+
+
+def serialised(state):
+    text = pyspiel.serialize_game_and_state(state.get_game(), state)
+    return pyspiel.deserialize_game_and_state(text)[1]
+
+
+@pytest.mark.parametrize("copied", [copy.copy, copy.deepcopy, pickled, serialised])
+@pytest.mark.parametrize("encoder", [None, CardPlanes()])
+def test_a_copied_state_keeps_its_rules_and_its_encoder(copied, encoder):
+    game = openspiel.load_game("eenendertigen", encoder, players=3, swap_all=True)
+    state = list(states(game, 0))[2]
+    twin = copied(state)
+    gc.collect()
+    for it in state, twin:
+        it.apply_action(it.legal_actions()[0])
+    assert twin.observation_tensor(0) == state.observation_tensor(0)
+    assert (twin.history(), str(twin.get_game())) == (state.history(), str(game))
+
+
+def test_in_another_process_an_encoder_comes_along_or_is_asked_for(monkeypatch):
+    state = next(states(openspiel.load_game("eenendertigen", CardPlanes()), 0))
+    monkeypatch.setattr(openspiel, "_ENCODERS", {})
+    with pytest.raises(KaartspelError, match="has the encoder CardPlanes"):
+        serialised(state)
+    openspiel.load_game("eenendertigen", CardPlanes())
+    assert serialised(state).observation_tensor(0) == state.observation_tensor(0)
+    monkeypatch.setattr(openspiel, "_ENCODERS", {})
+    assert pickled(state).observation_tensor(0) == state.observation_tensor(0)
+
+
+@pytest.mark.parametrize("copied", [copy.deepcopy, pickled])
+def test_copied_solvers_and_environments_go_on_alike(copied):
+    solver = OutcomeSamplingSolver(pyspiel.load_game("kaartspel_eenendertigen", {"max_laps": 1}))
+    solver.iteration()
+    solvers = solver, copied(solver)
+    for it in solvers:
+        np.random.seed(0)  # The solver draws from numpy's global generator.
+        it.iteration()
+    assert solvers[0]._infostates.keys() == solvers[1]._infostates.keys()
+    env = rl_environment.Environment(openspiel.load_game("eenendertigen", CardPlanes()), seed=0)
+    env.reset()
+    twin = copied(env)
+    assert twin.step([0]).observations == env.step([0]).observations
+
+
+def test_sampling_mccfr_stays_finite_on_duizenden_with_the_manuals_settings():
+    game = pyspiel.load_game("kaartspel_duizenden", {"packs": 1, "reshuffles": 0})
+    solver = OutcomeSamplingSolver(game)
+    np.random.seed(0)
+    solver.iteration()
+    assert all(np.isfinite(sums).all() for sums in solver._infostates.values())
+
+
+def test_a_playthrough_is_written(name):
+    rules = "(packs=1,reshuffles=0,players=3)" if name == "duizenden" else ""
+    text = generate_playthrough.playthrough(f"kaartspel_{name}{rules}", None, seed=0)
+    assert "PublicObservationString" in text
+    assert "IsTerminal() = True" in text
+
+
+def test_the_public_observation_has_no_hidden_card_and_the_private_one_has_the_rest():
+    state = after("eenendertigen", [*words("7C 8D TH AH KH JD 7S 8C JH"), "keep", "swap 7C 7S"])
+    public, private = (
+        make_observation(state.get_game(), pyspiel.IIGObservationType(is_public, False, whose))
+        for is_public, whose in [
+            (True, pyspiel.PrivateInfoType.NONE),
+            (False, pyspiel.PrivateInfoType.SINGLE_PLAYER),
+        ]
+    )
+
+    def cards(observer, seat):
+        return set(observer.string_from(state, seat).split()) & set(state.round.spec.pack.names)
+
+    assert cards(public, 0) == cards(public, 1) == {"7C", "8C", "JH", "7S"}
+    assert [cards(private, seat) for seat in (0, 1)] == [{"8D", "TH"}, {"AH", "KH", "JD"}]
+
+
+@pytest.mark.slow
 def test_is_mcts_and_nfsp_run(name):
     rules = {"packs": 1, "players": 3, "reshuffles": 0} if name == "duizenden" else {}
     game, random = pyspiel.load_game(f"kaartspel_{name}", rules), np.random.RandomState(0)
