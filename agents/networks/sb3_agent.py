@@ -8,23 +8,32 @@ from gymnasium import spaces
 
 from kaartspel.agents.picking import pick_best, pick_sampled
 from kaartspel.common.errors import KaartspelError, quoted
+from kaartspel.envs.batch import Batch
 from kaartspel.envs.encoders import Encoding, RawObservation, Table
 from kaartspel.envs.engine.registry import GAMES
 from kaartspel.envs.seats.agent import Agent, checked_inputs
 from kaartspel.envs.seeds import checked_seed
 
+_WRAPPED = (
+    "a wrapper changed this model's observations in training, and an agent cannot repeat that; "
+    "write the wrapper as an Encoder, and train with encoder="
+)
+_FEWEST_COUNTS = 8  # Fewer flags and counts than this say too little about a wrapper.
+
 
 class SB3Agent(Agent):
     """Plays a `MaskablePPO` model as it was trained: with its encoder and its `VecNormalize`.
 
-    It takes its best move, or with `sample` draws one. It follows a model that learns on.
+    It takes its best move, or with `sample` draws one. If the model learns on, so does the agent.
+    Raises `KaartspelError` for another algorithm, or if a wrapper changed the observations.
     """
 
     def __init__(self, model: Any, sample: bool = False, seed: int | None = None) -> None:
         if not hasattr(getattr(model, "policy", None), "get_distribution") or not _masks(model):
             raise KaartspelError(f"SB3Agent needs a MaskablePPO model, not {quoted(model)}")
         self.policy, self.sample = model.policy, sample
-        self.encoding, self._scaling = _encoding(model.observation_space), _scaling(model)
+        self.encoding = _encoding(model.observation_space)
+        self._scaling = _scaling(model, self.encoding)
         self.generator = np.random.default_rng(checked_seed(seed))
 
     def act(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
@@ -50,7 +59,7 @@ class SB3Agent(Agent):
         return twin
 
     def __getstate__(self) -> dict[str, Any]:
-        """Without the optimizer, or the last distribution, which drags its gradients along."""
+        """Pickles leave out the optimizer, and the last distribution with its gradients."""
         policy = copy.copy(self.policy)
         policy.optimizer, policy.action_dist = None, copy.copy(policy.action_dist)
         policy.action_dist.distribution = None
@@ -96,22 +105,27 @@ def _masks(model: Any) -> bool:
 def _encoding(space: spaces.Space) -> Encoding:
     if hasattr(space, "encoding"):
         return space.encoding
-    for spec in GAMES.values():  # A space that was made anew, with the raw observation's bounds.
+    for spec in GAMES.values():  # A space that was made anew may still have the raw bounds.
         bounds = spec.layout.low, spec.layout.high
         if isinstance(space, spaces.Box) and np.array_equal((space.low, space.high), bounds):
             return Encoding(RawObservation(space.dtype), Table(spec.name, spec.max_players))
-    raise KaartspelError(
-        "a wrapper changed this model's observations in training, and an agent cannot repeat "
-        "that; write the wrapper as an Encoder, and train with encoder="
-    )
+    raise KaartspelError(_WRAPPED)
 
 
-def _scaling(model: Any) -> _Scaling | None:
-    wrapper = model.get_vec_normalize_env()
-    if wrapper is not None and wrapper.norm_obs:
-        return _Scaling(wrapper.obs_rms, wrapper.epsilon, wrapper.clip_obs)
-    # SB3 saves a model without its statistics, but with the last observations that it was given.
-    if wrapper is None and model._last_original_obs is not None and not _is_whole(model._last_obs):
+def _scaling(model: Any, encoding: Encoding) -> _Scaling | None:
+    """What the model's `VecNormalize` does. Refuses a model whose input we cannot reproduce.
+
+    SB3 saves a model without its wrappers, but with the last observations that it was given, and
+    under `VecNormalize` also with some from before their scaling. Those show what a wrapper did.
+    """
+    wrapper, unscaled = model.get_vec_normalize_env(), model._last_original_obs
+    last = model._last_obs if unscaled is None else unscaled
+    if _is_unchanged(last, encoding) is False:
+        raise KaartspelError(_WRAPPED)
+    if wrapper is not None:
+        parts = (wrapper.obs_rms, wrapper.epsilon, wrapper.clip_obs) if wrapper.norm_obs else None
+        return _Scaling(*parts) if parts else None
+    if unscaled is not None and not _is_unchanged(model._last_obs, encoding):
         raise KaartspelError(
             "this model was trained under VecNormalize, whose statistics are saved apart from it; "
             "load it with env=VecNormalize.load(path, env)"
@@ -119,5 +133,38 @@ def _scaling(model: Any) -> _Scaling | None:
     return None
 
 
-def _is_whole(observations: Any) -> bool:
-    return isinstance(observations, np.ndarray) and not (observations % 1).any()
+def _is_unchanged(given: Any, encoding: Encoding) -> bool | None:
+    """Whether `given` looks like the output of `encoding`, or None if that cannot be told."""
+    if given is None:
+        return None
+    if type(encoding.encoder) is RawObservation:
+        layout = encoding.table.spec.layout
+        return bool(_fits(given, layout.low, layout.high).all())
+    return _resembles(given, _examples(encoding))
+
+
+def _resembles(given: Any, examples: Any) -> bool | None:
+    """Judges by the flags and counts, which any scaling takes off their few whole values."""
+    if isinstance(examples, dict):
+        verdicts = {_resembles(given[key], part) for key, part in examples.items()}
+        return False if False in verdicts else None if None in verdicts else True
+    if given.shape[1:] != examples.shape[1:]:  # SB3 itself transposes pictures.
+        return None
+    is_count = (examples % 1 == 0).all(axis=0) & examples.any(axis=0)
+    fits = _fits(given, examples.min(axis=0), examples.max(axis=0))[is_count & (given != 0)]
+    # Most have to fit, not all: under other rules than the examples', some counts run higher.
+    return bool(fits.mean() > 0.5) if len(fits) >= _FEWEST_COUNTS else None
+
+
+def _fits(numbers: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    return (numbers % 1 == 0) & (low <= numbers) & (numbers <= high)
+
+
+def _examples(encoding: Encoding) -> Any:
+    """The encoded positions of some games, each after another number of random moves."""
+    table, generator = encoding.table, np.random.default_rng(0)
+    batch = Batch(table.game, np.arange(256), players=table.players)
+    for first in range(0, len(batch), 4):
+        rows = first + np.flatnonzero(~batch.is_over[first:])
+        batch.step(batch.random_actions(rows, generator.random(len(rows))), rows)
+    return encoding(*batch.observe())

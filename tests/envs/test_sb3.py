@@ -3,10 +3,12 @@
 import copy
 import pickle
 
+import gymnasium
 import numpy as np
 import pytest
 import torch
-from helpers import SHORT
+from gymnasium.wrappers import TransformObservation
+from helpers import DATA, SHORT
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import PPO
 from stable_baselines3.common.env_util import make_vec_env
@@ -14,8 +16,8 @@ from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 
 from kaartspel.agents import CardPlanes, MoveFeatures, SB3Agent, load_agent
 from kaartspel.agents.sb3 import MovePolicy
-from kaartspel.arena import tournament
-from kaartspel.envs import Batch, KaartspelError, RawObservation, WithMask, new_game
+from kaartspel.arena import read_decisions, tournament
+from kaartspel.envs import Batch, KaartspelError, RawObservation, WithMask
 from kaartspel.envs.sb3 import vec_env
 
 GAME = "eenendertigen"
@@ -69,17 +71,55 @@ def test_a_model_with_a_plain_int8_space_plays_and_learns_on():
 
 
 def test_what_an_agent_cannot_repeat_is_refused():
-    trained(VecNormalize(vec_env(GAME, 8))).save("normalised")
-    with pytest.raises(KaartspelError, match=r"VecNormalize\.load"):
-        SB3Agent(MaskablePPO.load("normalised"))
     with pytest.raises(KaartspelError, match="write the wrapper as an Encoder"):
         SB3Agent(trained(VecFrameStack(vec_env(GAME, 8), 2)))
     with pytest.raises(KaartspelError, match="needs a MaskablePPO"):
         SB3Agent(PPO("MlpPolicy", vec_env(GAME, 8)))
     with pytest.raises(KaartspelError, match="encoder=MoveFeatures"):
         MaskablePPO(MovePolicy, vec_env(GAME, 8))
-    trained(VecNormalize(vec_env(GAME, 8), norm_obs=False)).save("rewards")
-    assert SB3Agent(MaskablePPO.load("rewards")).choose(new_game(GAME)) in ("keep", "switch")
+
+
+ENCODERS = pytest.mark.parametrize("encoder", [None, CardPlanes(), MoveFeatures()])
+
+
+@ENCODERS
+@pytest.mark.parametrize("change", [lambda it: it / 100, lambda it: 2 * it - 1])
+def test_a_wrapper_that_keeps_the_space_is_noticed(encoder, change):
+    env = gymnasium.make(f"kaartspel.envs:{GAME.title()}-v0", encoder=encoder)
+    model = MaskablePPO(
+        "MlpPolicy", TransformObservation(env, change, None), n_steps=8, batch_size=8
+    )
+    model.learn(8).save("model")
+    for it in model, MaskablePPO.load("model"):
+        with pytest.raises(KaartspelError, match="write the wrapper as an Encoder"):
+            SB3Agent(it)
+
+
+@ENCODERS
+def test_a_saved_model_needs_its_statistics_only_if_they_scaled_its_observations(encoder):
+    env = VecNormalize(vec_env(GAME, 8, encoder=encoder, lives=9), norm_obs=False)
+    (model := trained(env)).save("rewards")
+    assert_plays_as_trained(SB3Agent(MaskablePPO.load("rewards")), model, env)
+    trained(VecNormalize(vec_env(GAME, 8, encoder=encoder))).save("both")
+    with pytest.raises(KaartspelError, match=r"VecNormalize\.load"):
+        SB3Agent(MaskablePPO.load("both"))
+
+
+@pytest.mark.parametrize(
+    ("file", "encoder"),
+    [
+        ("eenendertigen-raw", RawObservation),
+        ("eenendertigen-planes", CardPlanes),
+        ("eenendertigen-moves", MoveFeatures),
+        ("duizenden-moves", MoveFeatures),
+    ],
+)
+def test_a_stored_model_finds_its_encoder_and_plays_as_it_did(file, encoder):
+    stored = DATA / "format-2" / "sb3" / file
+    agent = SB3Agent(MaskablePPO.load(stored))
+    assert type(agent.encoding.encoder) is encoder
+    observations, masks, actions = read_decisions(stored.with_suffix(".jsonl"), "model")
+    assert agent.act(observations, masks).tolist() == actions.tolist()
 
 
 def test_copies_share_the_network_and_pickles_leave_the_environment_behind():
@@ -92,6 +132,7 @@ def test_copies_share_the_network_and_pickles_leave_the_environment_behind():
     assert agent.policy.optimizer is not None
 
 
+@pytest.mark.slow
 def test_sampling_follows_the_seed_alone_on_any_number_of_workers():
     model = trained(vec_env(GAME, 8, encoder=MoveFeatures()), MovePolicy)
     agent, results = SB3Agent(model, sample=True), []
@@ -128,6 +169,7 @@ def test_move_policy_agrees_with_a_softmax_over_all_actions_and_reaches_every_mo
     torch.testing.assert_close((values, log_probs), expected[:2])
 
 
+@pytest.mark.slow
 def test_the_stock_route_learns():
     greedy = load_agent("greedy", "duizenden")
     env = vec_env("duizenden", 128, opponent=greedy, episode="round", encoder=MoveFeatures())
