@@ -11,11 +11,16 @@ MAX_AGENTS = 64
 MAX_GROUPS = 10_000
 
 
+def fits(agents: int, players: int) -> bool:
+    """Whether a tournament can take so many agents at tables of that size."""
+    return agents <= MAX_AGENTS and math.comb(agents, players) <= MAX_GROUPS
+
+
 def groups(agents: int, players: int) -> list[tuple[int, ...]]:
     """Every table of different agents, or all agents together if there are seats to spare."""
     if not 2 <= agents <= MAX_AGENTS:
         raise KaartspelError(f"a tournament takes 2 to {MAX_AGENTS} agents, not {agents}")
-    if math.comb(agents, players) > MAX_GROUPS:
+    if not fits(agents, players):
         raise KaartspelError(f"{agents} agents make over {MAX_GROUPS:,} tables of {players}")
     return list(itertools.combinations(range(agents), min(agents, players)))
 
@@ -27,7 +32,10 @@ def lineups(group: tuple[int, ...], players: int) -> np.ndarray:
 
 
 def deal_seeds(seed: int, first: int, deals: int) -> np.ndarray:
-    """Deal `i` depends on `seed` and `i` alone. 53 bits, so that any JSON reader keeps them."""
+    """The seeds of the deals from `first` on. Each depends on `seed` and its own number alone.
+
+    They have 53 bits, so that any JSON reader keeps them whole.
+    """
     return (np.random.PCG64(seed).advance(int(first)).random_raw(deals) >> 11).astype(np.int64)
 
 

@@ -28,7 +28,7 @@ def sweep(
 ) -> None:
     """Train a grid of settings over several seeds, rank and draw them. Run it again to go on.
 
-    Example: kaartspel sweep eenendertigen --grid ppo.gae_lambda=0.7,0.9 --set minutes=0.5
+    Example: kaartspel sweep eenendertigen --grid ppo.gae_lambda=0.7,0.9 --set steps=1000000
     """
     lists, settings = options.lists(grid), options.pairs(overrides)
     from kaartspel import train as training
@@ -57,10 +57,12 @@ def sweep(
 def _print(outcome: "Sweep") -> None:
     from kaartspel.arena.reports import conditions, printable, rules_text
 
-    played = {rules_text(results.rules): results for results in outcome.tournaments}
     finals = {curve.setting: curve for curve in reversed(outcome.curves)}
     for rules, ranking in itertools.groupby(outcome.ranking, key=lambda row: row.rules):
-        say(*(conditions(played[rules]) if rules in played else [f"Rules: {rules}."]))
+        played = [it for it in outcome.tournaments if rules_text(it.rules) == rules]
+        say(*(conditions(played[0]) if len(played) == 1 else [f"Rules: {rules}."]))
+        if len(played) > 1:
+            say(f"The runs of each seed met in a tournament of {played[0].matches:,} matches.")
         rows = [
             [
                 printable(row.setting),

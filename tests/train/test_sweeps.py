@@ -5,15 +5,17 @@ import subprocess
 import time
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 from helpers import COMMAND, TINY, as_arguments
 from scipy import stats
 
+from kaartspel.arena import schedule
 from kaartspel.envs import KaartspelError
 from kaartspel.train import sweep
 from kaartspel.train.runs.folder import Summary, locked
-from kaartspel.train.sweeps import comparison, reports
+from kaartspel.train.sweeps import comparison, plan, reports, sweeping
 
 GAME = "eenendertigen"
 
@@ -22,6 +24,7 @@ def table(path):
     return list(csv.DictReader(Path(path).read_text(encoding="utf-8-sig").splitlines()))
 
 
+@pytest.mark.slow
 def test_a_sweep_ranks_settings_and_picks_up_where_it_stopped(tmp_path):
     (tmp_path / "grid.toml").write_text(
         f'game = "{GAME}"\n[sweep]\nseeds = 2\nmatches = 200\ngrid.ppo.learning_rate = [0, 0.01]\n'
@@ -53,6 +56,11 @@ def test_a_sweep_ranks_settings_and_picks_up_where_it_stopped(tmp_path):
     curves = reports.figure(outcome.ranking, outcome.curves).axes[0]
     assert len(curves.lines) == len(curves.collections) == 2  # Each has its band.
 
+    reports.check(Path("out"))  # Its own files may be replaced.
+    Path("out/sweep.pdf").write_bytes(b"%PDF-1.7 as edited for the paper")
+    with pytest.raises(KaartspelError, match=r"sweep\.pdf holds something other"):
+        sweep("grid.toml", "out", **options)
+    Path("out/sweep.pdf").unlink()
     with pytest.raises(KaartspelError, match="other settings"):
         sweep("grid.toml", "out", grid={"ppo.learning_rate": [0.5]}, **options)
     cut.write_text(json.dumps({"format": 2}))
@@ -60,6 +68,16 @@ def test_a_sweep_ranks_settings_and_picks_up_where_it_stopped(tmp_path):
         sweep("grid.toml", "out", **options)
 
 
+@pytest.mark.slow
+def test_settings_that_meet_by_seed_are_ranked_by_all_their_seeds(monkeypatch):
+    monkeypatch.setattr(schedule, "MAX_AGENTS", 3)
+    options = {"seeds": 2, "matches": 8, "overrides": TINY | {"steps": 1}}
+    outcome = sweep(GAME, grid={"ppo.keep": [0.5, 1]}, **options)
+    assert [len(it.agents) for it in outcome.tournaments] == [2, 2]
+    assert np.add(*(row.win_rates for row in outcome.ranking)) == pytest.approx([1, 1])
+
+
+@pytest.mark.slow
 def test_only_settings_with_the_same_rules_meet():
     grid = {"rules.players": [2, 4], "ppo.keep": [0.5, 1]}
     outcome = sweep(GAME, "out", grid=grid, seeds=1, matches=8, overrides=TINY | {"steps": 1})
@@ -67,6 +85,47 @@ def test_only_settings_with_the_same_rules_meet():
     assert [row.rules[:9] for row in outcome.ranking] == ["players=2"] * 2 + ["players=4"] * 2
     assert [row.difference is None for row in outcome.ranking] == [True, False] * 2
     assert all(f"rules.{row.rules[:9]}" in row.setting for row in outcome.ranking)
+
+
+@pytest.mark.parametrize(
+    "file", ["sweep.csv", "curves.csv", "sweep.pdf", "sweep.png", "sweep.json"]
+)
+def test_a_users_own_file_is_not_replaced(file, tmp_path):
+    (tmp_path / file).write_text("My own, made with Matplotlib.")
+    with pytest.raises(KaartspelError, match=f"{file} holds something other"):
+        sweep(GAME, tmp_path, overrides=TINY)
+    assert [it.read_text() for it in tmp_path.iterdir()] == ["My own, made with Matplotlib."]
+
+
+@pytest.fixture
+def planned(monkeypatch):
+    """Gives the trials that a sweep would train."""
+
+    def stop(trials, *_):
+        raise StopIteration(trials)
+
+    def trials(*arguments, **options):
+        with pytest.raises(StopIteration) as stopped:
+            sweep(*arguments, **options)
+        return stopped.value.value
+
+    monkeypatch.setattr(sweeping, "_train_all", stop)
+    return trials
+
+
+def test_the_budget_is_in_steps_unless_the_user_asks_for_minutes(planned):
+    for config in GAME, {"game": GAME}:
+        assert all(it.config.steps for it in planned(config))
+    Path("own.toml").write_text(f'game = "{GAME}"\nminutes = 3')
+    for trials in planned("own.toml"), planned(GAME, overrides={"minutes": 3}):
+        assert {it.config.minutes for it in trials} == {3}
+
+
+def test_too_many_runs_for_one_tournament_meet_by_seed(planned):
+    grid = {"ppo.gae_lambda": [it / 15 for it in range(15)]}
+    fields = plan.fields_of(planned(GAME, grid=grid, seeds=5))
+    assert [[it.config.seed for it in field] for field in fields] == [[it] * 15 for it in range(5)]
+    assert [len(field) for field in plan.fields_of(planned(GAME, grid=grid, seeds=4))] == [60]
 
 
 def test_intervals_over_seeds():
@@ -111,6 +170,7 @@ def test_a_bad_sweep_is_refused_before_any_work(options, reason):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="this signal is POSIX")
+@pytest.mark.slow
 def test_a_killed_sweep_leaves_no_run_locked():
     overrides = as_arguments(TINY | {"steps": 10**9, "threads": 1})
     process = subprocess.Popen(

@@ -12,7 +12,7 @@ from kaartspel.train.runs.folder import Summary
 
 
 class Mean(NamedTuple):
-    """One seed gives no interval."""
+    """A mean over seeds. With one seed it has no interval."""
 
     value: float
     low: float | None
@@ -47,7 +47,7 @@ class Curve:
 
 
 def mean(rates: Sequence[float]) -> Mean:
-    """With Student's interval, cut to what a win rate can be."""
+    """The mean of `rates` with Student's interval, cut to what a win rate can be."""
     value = float(np.mean(rates))
     if len(rates) < 2:
         return Mean(value, None, None)
@@ -56,7 +56,7 @@ def mean(rates: Sequence[float]) -> Mean:
 
 
 def difference(rates: Sequence[float], best: Sequence[float]) -> Mean:
-    """With Welch's interval."""
+    """The mean of `rates` less that of `best`, with Welch's interval."""
     value = float(np.mean(rates) - np.mean(best))
     if min(len(rates), len(best)) < 2:
         return Mean(value, None, None)
@@ -69,7 +69,7 @@ def difference(rates: Sequence[float], best: Sequence[float]) -> Mean:
 
 
 def ranking(rules: str, runs: dict[str, list[str]], rates: dict[str, float]) -> list[Ranked]:
-    """Best first. `runs` are by setting, and `rates` by run."""
+    """The settings, best first, from the `runs` of each setting and the win rate of each run."""
     if not rates:
         return [Ranked(it, rules, None, None, None, None, None, [], runs[it]) for it in runs]
     by_seed = {setting: [rates[run] for run in names] for setting, names in runs.items()}
@@ -83,7 +83,7 @@ def ranking(rules: str, runs: dict[str, list[str]], rates: dict[str, float]) -> 
 
 
 def curves(setting: str, rules: str, runs: list[Summary]) -> list[Curve]:
-    """Seeds are evaluated at different steps, so they are interpolated to the same ones."""
+    """A curve for each yardstick. The runs are first interpolated to the same steps."""
     steps = [[it.steps for it in run.evaluations] for run in runs]
     first, last = max(it[0] for it in steps), min(it[-1] for it in steps)
     grid = np.unique(np.clip(steps[0], min(first, last), last))

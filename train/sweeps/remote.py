@@ -16,6 +16,8 @@ Files = dict[str, bytes]
 
 @dataclass(frozen=True)
 class Job:
+    """All that a worker needs to train one run."""
+
     config: Config
     agents: dict[str, PortableAgent]  # By the name that the config uses.
     run: Files  # What there is of the run so far.
@@ -29,7 +31,7 @@ def pack(config: Config, folder: Path) -> Job:
 
 
 def train_job(job: Job) -> Files:
-    """Runs on the worker."""
+    """On the worker: train the job in a scratch folder, and give that folder's files."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "run")
         unpack(job.run, folder)
@@ -38,7 +40,7 @@ def train_job(job: Job) -> Files:
 
 
 def unpack(files: Files, folder: Path) -> None:
-    """In an order that leaves a half-written run fit to be resumed, or plainly unfinished."""
+    """Write a run's `files`, in such an order that it never looks finished before it is."""
     run = RunFolder(folder)
     order = {run.config.name: 0, run.resume.name: 2, run.summary.name: 3}
     for name in sorted(files, key=lambda name: order.get(name, 1)):

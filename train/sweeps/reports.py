@@ -1,9 +1,11 @@
-"""A sweep's results as files for a paper: two tables, and the figure."""
+"""A sweep's results as files: all of them as JSON, and two tables and a figure for a paper."""
 
 import csv
 import io
 import itertools
+import json
 from collections.abc import Iterable, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +16,64 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from kaartspel.arena.reports import inert, printable
+from kaartspel.arena.results import Results
 from kaartspel.common.files import replacing, write_atomically
+from kaartspel.common.outputs import Kind, check_outputs, text_kind
 from kaartspel.train.sweeps.comparison import Curve, Ranked
 
+FORMAT = 1
 _STYLE: Any = {"text.parse_math": False, "pdf.fonttype": 42, "font.size": 9}
 _DASHES = ("-", "--", ":", "-.")
+_SUMMARY = text_kind("a sweep's results", r'\{\s*"format":\s*\d+,\s*"ranking":')
 
 
-def write(folder: Path, ranking: list[Ranked], curves: list[Curve]) -> None:
+def _is_our_figure(path: Path) -> bool:
+    """Ours is as matplotlib wrote it, and comes after the `sweep.json` beside it."""
+    return path.with_suffix(".json").is_file() and b"Matplotlib" in path.read_bytes()
+
+
+_FILES = {
+    _SUMMARY: "sweep.json",
+    text_kind("a sweep's ranking", "setting,rules,seeds,win_rate,"): "sweep.csv",
+    text_kind("a sweep's curves", "setting,rules,against,steps,"): "curves.csv",
+    Kind("a sweep's PNG figure", _is_our_figure): "sweep.png",
+    Kind("a sweep's PDF figure", _is_our_figure): "sweep.pdf",
+}
+
+
+def check(folder: Path) -> None:
+    """Raise `KaartspelError` if `write` would replace a file that no sweep wrote."""
+    paths = {kind: folder / name for kind, name in _FILES.items()}
+    check_outputs(paths, advice="move it, or choose another folder with --out")
+
+
+def write(folder: Path, ranking: list[Ranked], curves: list[Curve], played: list[Results]) -> None:
+    """Write all five files, after checking them again, since the training took a while."""
+    check(folder)
+    _write_summary(folder / "sweep.json", ranking, played)
+    _write_tables(folder, ranking, curves)
+    with matplotlib.rc_context(_STYLE):
+        drawn = figure(ranking, curves)
+        for kind in "png", "pdf":
+            with replacing(folder / f"sweep.{kind}") as file:
+                drawn.savefig(file, format=kind, dpi=200, bbox_inches="tight")
+
+
+def _write_summary(path: Path, ranking: list[Ranked], played: list[Results]) -> None:
+    tournaments = [results.as_dict() for results in played]
+    summary = {
+        "format": FORMAT,
+        "ranking": [
+            asdict(row) | {"difference": row.difference and row.difference._asdict()}
+            for row in ranking
+        ],
+        "tournament": next(iter(tournaments), None),
+        "other_tournaments": tournaments[1:],
+    }
+    write_atomically(path, json.dumps(summary, indent=2))
+
+
+def _write_tables(folder: Path, ranking: list[Ranked], curves: list[Curve]) -> None:
     header = "setting rules seeds win_rate low high difference difference_low difference_high"
     finals = {it.setting: [it.against, *it.final] for it in reversed(curves)}
     rows = []
@@ -35,11 +87,6 @@ def write(folder: Path, ranking: list[Ranked], curves: list[Curve]) -> None:
         for steps, rate in zip(it.steps, it.win_rates, strict=True)
     )
     _write_csv(folder / "curves.csv", "setting rules against steps win_rate low high", points)
-    with matplotlib.rc_context(_STYLE):
-        drawn = figure(ranking, curves)
-        for kind in "png", "pdf":
-            with replacing(folder / f"sweep.{kind}") as file:
-                drawn.savefig(file, format=kind, dpi=200, bbox_inches="tight")
 
 
 def figure(ranking: list[Ranked], curves: list[Curve]) -> Figure:
@@ -73,7 +120,7 @@ def _draw_curves(axes: Axes, rows: list[Ranked], curves: list[Curve]) -> None:
 
 
 def _draw_ranking(axes: Axes, rows: list[Ranked]) -> None:
-    """Its labels are the curves' legend too."""
+    """Draw each setting's win rate. The coloured labels serve as the curves' legend too."""
     for place, row in enumerate(rows):
         axes.plot(np.array([row.low, row.high], float), [place] * 2, color=f"C{place}")
         axes.plot(row.win_rates, [place] * len(row.win_rates), "|", color=f"C{place}")
@@ -95,7 +142,7 @@ def _percent(rate: float, place: float) -> str:
 def _write_csv(path: Path, header: str, rows: Iterable[Sequence[Any]]) -> None:
     text = io.StringIO()
     csv.writer(text).writerows([header.split(), *([_cell(it) for it in row] for row in rows)])
-    write_atomically(path, text.getvalue().encode("utf-8-sig"))  # As Excel needs it.
+    write_atomically(path, text.getvalue().encode("utf-8-sig"))  # Excel needs the BOM.
 
 
 def _cell(value: object) -> object:

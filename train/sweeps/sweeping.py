@@ -1,33 +1,31 @@
 """Training a grid of settings over several seeds, and ranking the settings by a tournament."""
 
-import json
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from kaartspel.arena import Results, schedule, tournament
+from kaartspel.arena import Results, tournament
 from kaartspel.arena.executors import open_workers
 from kaartspel.arena.reports import rules_text
 from kaartspel.common.errors import KaartspelError
-from kaartspel.common.files import write_atomically
 from kaartspel.train.config_files import read_values
 from kaartspel.train.named import run_code
 from kaartspel.train.runs.folder import RunFolder, Summary, locked
 from kaartspel.train.runs.training import train
 from kaartspel.train.sweeps import comparison, remote
 from kaartspel.train.sweeps.comparison import Curve, Ranked
-from kaartspel.train.sweeps.plan import Trial, plan_of, trials_of
-
-FORMAT = 1
+from kaartspel.train.sweeps.plan import Trial, fields_of, in_steps, plan_of, trials_of
 
 
 @dataclass(frozen=True)
 class Sweep:
+    """What a sweep found. The same is in the files in `folder`."""
+
     folder: Path
     ranking: list[Ranked]  # By rules, and then best first.
     curves: list[Curve]
-    tournaments: list[Results]  # One for each set of rules that has two runs or more.
+    tournaments: list[Results]  # One for each set of rules, or with very many runs for each seed.
 
 
 def sweep(
@@ -42,24 +40,32 @@ def sweep(
     cluster: str | None = None,
     on_progress: Callable[[int, int], None] | None = None,
 ) -> Sweep:
-    """`grid`, `seeds` and `matches` add to the config's `[sweep]`. Call it again to go on."""
+    """Train `config` into the folder `out`, for each setting and seed, and rank the settings.
+
+    `grid`, `seeds` and `matches` add to the config's `[sweep]` table, and `overrides` hold for all
+    runs. `on_progress` gets the runs done and planned. Calling it again goes on where it stopped.
+    Raises `KaartspelError`, before any training, for a bad config or if `out` holds other work.
+    """
+    from kaartspel.train.sweeps import reports  # matplotlib is slow to import.
+
     values = dict(config) if isinstance(config, Mapping) else read_values(config)
     plan = plan_of(values.pop("sweep", {}), grid or {}, {"seeds": seeds, "matches": matches})
     name = "config" if isinstance(config, Mapping) else Path(config).stem
     folder = Path(out or Path("runs", f"sweep-{name}")).expanduser()
-    trials = list(trials_of(values, overrides or {}, plan, folder))
+    is_shipped = not isinstance(config, Mapping) and not Path(config).expanduser().is_file()
+    trials = list(trials_of(in_steps(values, is_shipped), overrides or {}, plan, folder))
     groups = _grouped(trials, lambda trial: rules_text(trial.config.first_rules()))
     for group in groups.values():
-        if len(group) > 1:  # Refuse a field too large before training it.
-            schedule.groups(len(group), group[0].config.first_rules()["players"])
+        fields_of(group)  # Refuses too many settings before they are trained.
     for trial in trials:
         run_code(trial.config)
+    reports.check(folder)
     with locked(folder):
         _train_all(trials, workers, cluster, on_progress or (lambda done, total: None))
         outcome = Sweep(folder, [], [], [])
         for rules, group in groups.items():
             _compare(outcome, rules, group, matches=plan.matches, workers=workers, cluster=cluster)
-        _write(outcome)
+        reports.write(folder, outcome.ranking, outcome.curves, outcome.tournaments)
     return outcome
 
 
@@ -105,14 +111,15 @@ def _train_in_place(trial: Trial) -> remote.Files:
 
 def _compare(outcome: Sweep, rules: str, trials: list[Trial], **options: Any) -> None:
     """Add the comparison of `trials`, which have the same rules, to `outcome`."""
-    first, settings, rates = trials[0].config, _grouped(trials, lambda trial: trial.setting), {}
-    if len(trials) > 1:
-        agents = {trial.folder.name: trial.folder for trial in trials}
+    settings = _grouped(trials, lambda trial: trial.setting)
+    rates: dict[str, float] = {}
+    for field in fields_of(trials):
+        first, agents = field[0].config, {trial.folder.name: trial.folder for trial in field}
         results = tournament(
             first.game, agents, rules=first.first_rules(), seed=first.seed, **options
         )
         outcome.tournaments.append(results)
-        rates = {agent.name: agent.win_rate for agent in results.agents}
+        rates |= {agent.name: agent.win_rate for agent in results.agents}
     runs = {setting: [it.folder.name for it in own] for setting, own in settings.items()}
     outcome.ranking.extend(comparison.ranking(rules, runs, rates))
     for setting, own in settings.items():
@@ -124,22 +131,3 @@ def _summary(trial: Trial) -> Summary:
     if (summary := folder.read_summary()) is None:
         raise KaartspelError(f"{folder.summary} is damaged; run the sweep again to rewrite it")
     return summary
-
-
-def _write(outcome: Sweep) -> None:
-    from kaartspel.train.sweeps import reports  # matplotlib is slow to import.
-
-    played = [results.as_dict() for results in outcome.tournaments]
-    ranking = [
-        asdict(row) | {"difference": row.difference and row.difference._asdict()}
-        for row in outcome.ranking
-    ]
-    summary = {
-        "ranking": ranking,
-        "tournament": next(iter(played), None),
-        "other_tournaments": played[1:],
-    }
-    write_atomically(
-        outcome.folder / "sweep.json", json.dumps({"format": FORMAT, **summary}, indent=2)
-    )
-    reports.write(outcome.folder, outcome.ranking, outcome.curves)
