@@ -12,7 +12,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator
 
-from kaartspel.common.errors import KaartspelError
+from kaartspel.common.errors import CRASHES, KaartspelError, described
 
 # The code that checkpoints may name. In the environment, so that workers inherit it.
 TRUSTED = "KAARTSPEL_TRUST"
@@ -88,8 +88,8 @@ def import_factory(name: str) -> Callable[..., Any]:
         sys.path.append("")  # An installed command does not look in the current folder.
     try:
         factory = getattr(importlib.import_module(module), attribute)
-    except Exception as error:
-        raise KaartspelError(f"cannot import {name}: {type(error).__name__}: {error}") from error
+    except CRASHES as error:
+        raise KaartspelError(f"cannot import {name}: {described(error)}") from error
     if not callable(factory):
         raise KaartspelError(f"{name} is not a function or a class")
     return factory

@@ -11,7 +11,7 @@ from kaartspel.agents.networks import checkpoint
 from kaartspel.agents.networks.checkpoint import Checkpoint
 from kaartspel.agents.networks.compiled import CompiledNetwork
 from kaartspel.agents.networks.trained import Network, TrainedAgent
-from kaartspel.common.errors import KaartspelError, unknown
+from kaartspel.common.errors import CRASHES, KaartspelError, described, unknown
 from kaartspel.envs.engine.registry import game_spec
 from kaartspel.envs.seats.agent import Agent, RandomAgent
 from kaartspel.envs.seats.players import is_agent
@@ -101,10 +101,8 @@ def _from_factory(name: str, game: str, seed: int) -> Agent:
     factory = import_factory(name)
     try:
         agent = factory(game, seed)
-    except Exception as error:
-        raise KaartspelError(
-            f"{name}(game, seed) raised {type(error).__name__}: {error}"
-        ) from error
+    except CRASHES as error:
+        raise KaartspelError(f"{name}(game, seed) raised {described(error)}") from error
     if not is_agent(agent):
         raise KaartspelError(
             f"{name} must return an agent with act(observations, masks) or choose(game)"

@@ -1,5 +1,6 @@
 """An agent in the form that travels to a worker, which may share no disk with us."""
 
+import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +16,8 @@ Source = str | Path | Agent
 
 @dataclass(frozen=True)
 class PortableAgent:
+    """A shipped name, a `module:factory`, the content of a checkpoint, or a user's object."""
+
     game: str
     source: str | Checkpoint | Agent
     sample: bool  # Whether it draws its moves from its policy.
@@ -22,7 +25,7 @@ class PortableAgent:
 
     @classmethod
     def pack(cls, source: Source, game: str, sample: bool = False) -> "PortableAgent":
-        """Whatever is wrong with `source` shows here, before any work starts."""
+        """Try `source` out, so that what is wrong with it raises `KaartspelError` before work."""
         if not isinstance(source, str | Path):
             if not is_agent(source):
                 raise KaartspelError(f"{quoted(source)} is no agent; wrap an SB3 model in SB3Agent")
@@ -34,6 +37,16 @@ class PortableAgent:
     @property
     def is_object(self) -> bool:
         return not isinstance(self.source, str | Checkpoint)
+
+    @property
+    def fingerprint(self) -> str:
+        """A SHA-256 that changes with a checkpoint's weights, or "" for any other agent."""
+        if not isinstance(self.source, Checkpoint):
+            return ""
+        digest = hashlib.sha256()
+        for name, weights in sorted(self.source.tensors().items()):
+            digest.update(name.encode() + weights.float().numpy().tobytes())
+        return digest.hexdigest()
 
     def load(self, seed: int) -> Agent:
         """A new agent, or the object that was packed."""

@@ -1,5 +1,6 @@
 """The unit of a tournament's work: one group of agents on a stretch of deals."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -27,6 +28,7 @@ class Block:
     first: int
     deals: int
     record: bool = False
+    deadline: float = math.inf  # When to give up, by `time.time()`.
 
 
 class Played(NamedTuple):
@@ -49,7 +51,7 @@ def play_block(block: Block) -> Played:
     seeds = np.repeat(schedule.deal_seeds(block.seed, block.first, block.deals), block.lineups.size)
     names, rules = [entrant.name for entrant in block.entrants], block.rules.model_dump()
     matches = Matches(block.game, rules, seeds, seating, names, *_players(block, seating))
-    scores = matches.play(keep_actions=block.record)
+    scores = matches.play(block.record, block.deadline)
     lines = [_line(matches, match, actions) for match, actions in enumerate(scores.actions)]
     return Played(
         block.group, block.first, _deal_totals(block, seating, scores), scores.decisions, lines

@@ -1,12 +1,14 @@
 """Playing one group of agents on a block of deals, in every rotation of the seats."""
 
+import math
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from kaartspel.common.errors import KaartspelError
+from kaartspel.common.errors import CRASHES, KaartspelError, described
 from kaartspel.envs.batch import Batch
 from kaartspel.envs.seats.players import Player
 
@@ -15,8 +17,12 @@ class AgentFailure(KaartspelError):
     """An agent raised an error or played an illegal move."""
 
 
+class OutOfTime(Exception):
+    """The deadline came before the matches were finished."""
+
+
 class Scores(NamedTuple):
-    """The arrays are by match and seat."""
+    """How the matches went. The arrays have a row for each match and a column for each seat."""
 
     payoffs: np.ndarray
     margins: np.ndarray  # Summed over the rounds, in points or lives.
@@ -37,7 +43,8 @@ class Matches:
     players: Sequence[Player]
     controllers: np.ndarray  # By match and seat, an index into `players`.
 
-    def play(self, keep_actions: bool = False) -> Scores:
+    def play(self, keep_actions: bool = False, deadline: float = math.inf) -> Scores:
+        """Play them all to the end. Raises `AgentFailure`, or `OutOfTime` at `deadline`."""
         batch = self._batch = Batch(self.game, self.seeds, **self.rules)
         if any(player.needs_games for player in self.players):
             batch.keep_games()
@@ -45,6 +52,8 @@ class Matches:
         counted, was_in = np.zeros(len(batch), np.int64), np.ones(self.seating.shape, np.bool_)
         rows, decisions, log = np.arange(len(batch)), 0, []
         while len(rows):
+            if time.time() > deadline:
+                raise OutOfTime
             movers = self.controllers[rows, batch.to_move[rows]]
             for mover in np.flatnonzero(np.bincount(movers)).tolist():
                 turns = rows[movers == mover]
@@ -65,8 +74,8 @@ class Matches:
         try:
             actions = player.act(self._batch, rows)
             legal = self._batch.step(actions, rows)
-        except Exception as error:
-            problem = f"raised {type(error).__name__}: {error}"
+        except CRASHES as error:
+            problem = f"raised {described(error)}"
             raise self._failure(self._culprit(player, rows), problem) from error
         if not legal.all():
             wrong = legal.argmin()
@@ -78,7 +87,7 @@ class Matches:
         for row in rows:
             try:
                 player.act(self._batch, np.array([row]))
-            except Exception:
+            except CRASHES:
                 return int(row)
         return int(rows[0])
 

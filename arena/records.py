@@ -64,6 +64,11 @@ class Record(BaseModel):
             raise KaartspelError(f"not valid JSON: {getattr(error, 'msg', 'too large')}") from None
         if not isinstance(fields, dict):
             raise KaartspelError("not a game record: a line holds one JSON object")
+        if "record" in fields:
+            raise KaartspelError(
+                "this is a match that the table saved, not a file of records; open it with "
+                "`kaartspel play --review`, or export it with `kaartspel matches`"
+            )
         check_versions(fields, FORMAT)
         return validated(cls, fields, "field")
 

@@ -1,25 +1,68 @@
-"""Measuring how often a local best response beats an agent."""
+"""Measuring a reply to an agent within a budget of time. A reply is an agent made to beat it."""
 
+import contextlib
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from kaartspel.agents.portable import PortableAgent
 from kaartspel.agents.search.lookahead import Lookahead
-from kaartspel.arena.blocks import Block, play_block
+from kaartspel.arena.blocks import MATCHES_A_BLOCK, Block, play_block
 from kaartspel.arena.entrants import Entrant
 from kaartspel.arena.executors import open_workers
 from kaartspel.arena.intervals import Estimate, ratio, share
+from kaartspel.arena.matches import OutOfTime
 from kaartspel.envs.spec import Settings
+
+GRACE_SECONDS = 10  # How long after their time the deals that have begun may go on.
+OnProgress = Callable[[float, int], None]  # The share that is done, and the matches played.
 
 
 class Reply(NamedTuple):
+    """What a reply won."""
+
     win_rate: Estimate
     margin: Estimate  # In points or lives a round.
     matches: int
+
+
+def measure(
+    reply: Entrant,
+    rival: Entrant,
+    rules: Settings,
+    seed: int,
+    matches: int,
+    seconds: float = math.inf,
+    workers: int = 1,
+    on_progress: OnProgress = lambda done, matches: None,
+    largest_block: int = MATCHES_A_BLOCK,
+) -> Reply | None:
+    """Play `reply` against `rival` in all other seats, until `matches` or `seconds` run out.
+
+    The reply takes each seat of a deal in turn. Gives None if no deal was finished in time.
+    """
+    deals, start = math.ceil(matches / rules.players), time.time()
+    table = (0, 1), [reply, rival], np.minimum(np.arange(rules.players), 1)[None]
+    deadline = start + seconds + GRACE_SECONDS
+    blocks = (
+        Block(rival.agent.game, rules, seed, *table, first, size, deadline=deadline)
+        for first, size in _growing(deals, max(largest_block // rules.players, 1))
+    )
+    by_deal: list[np.ndarray] = []
+    with open_workers(workers) as pool, contextlib.suppress(OutOfTime):
+        for block in pool.map(play_block, blocks):
+            by_deal.extend(np.array(block.totals)[:, :, 0].T)
+            done = max(len(by_deal) / deals, (time.time() - start) / seconds)
+            on_progress(min(done, 1), len(by_deal) * rules.players)
+            if done >= 1:
+                break
+    if not by_deal:
+        return None
+    wins, stakes, margins, rounds = np.array(by_deal).T
+    return Reply(share(wins, stakes), ratio(margins, rounds), int(stakes.sum()))
 
 
 def look_ahead(
@@ -29,20 +72,18 @@ def look_ahead(
     matches: int,
     seconds: float = math.inf,
     workers: int = 1,
-    on_progress: Callable[[float, int], None] = lambda done, matches: None,
-) -> Reply:
-    """`Lookahead` takes each seat of a deal in turn, until `matches` or `seconds` run out."""
-    game, lineup = rival.agent.game, np.minimum(np.arange(rules.players), 1)[None]
-    entrants = [Entrant("the lookahead", PortableAgent.pack(Lookahead(rival.agent), game)), rival]
-    deals = math.ceil(matches / rules.players)
-    blocks = (Block(game, rules, seed, (0, 1), entrants, lineup, it, 1) for it in range(deals))
-    totals, start = [], time.monotonic()
-    with open_workers(workers) as pool:
-        for played, block in enumerate(pool.map(play_block, blocks), 1):
-            totals.append([part[0, 0] for part in block.totals])
-            done = max(played / deals, (time.monotonic() - start) / seconds)
-            on_progress(min(done, 1), played * rules.players)
-            if done >= 1:
-                break
-    wins, stakes, margins, rounds = np.array(totals).T
-    return Reply(share(wins, stakes), ratio(margins, rounds), int(stakes.sum()))
+    on_progress: OnProgress = lambda done, matches: None,
+) -> Reply | None:
+    """`measure` the reply that searches, `Lookahead`. It is slow, so each deal is a block."""
+    searcher = PortableAgent.pack(Lookahead(rival.agent), rival.agent.game)
+    reply = Entrant("the lookahead", searcher)
+    return measure(reply, rival, rules, seed, matches, seconds, workers, on_progress, 1)
+
+
+def _growing(deals: int, most: int) -> Iterator[tuple[int, int]]:
+    """The first deal and the size of each block. They start small, in case an agent is slow."""
+    first = 0
+    while first < deals:
+        size = min(first // 2 + 1, most, deals - first)
+        yield first, size
+        first += size

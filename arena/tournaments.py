@@ -12,7 +12,7 @@ from kaartspel.arena.entrants import Entrant, Sources, enter
 from kaartspel.arena.executors import Workers, open_workers
 from kaartspel.arena.results import Results, Tally
 from kaartspel.arena.signals import Interrupts
-from kaartspel.common.errors import KaartspelError, validated
+from kaartspel.common.errors import CRASHES, KaartspelError, described, validated
 from kaartspel.common.outputs import RecordFile, record_file
 from kaartspel.envs.engine.registry import game_spec
 from kaartspel.envs.seeds import checked_seed
@@ -72,7 +72,7 @@ def tournament(
                             on_progress(event.tally.matches, event.matches_in(deals))
                     deals = event.deals_wanted(precision)
                 interrupts.hold()
-        except (Exception, KeyboardInterrupt) as error:  # However it stops, the results are kept.
+        except (*CRASHES, KeyboardInterrupt) as error:  # However it stops, the results are kept.
             interrupts.hold()
             raise event.stopped_by(error) from error
         return event.results(None)
@@ -133,8 +133,8 @@ class _Event:
 
     def stopped_by(self, error: BaseException) -> Stopped | Interrupted:
         is_explained = isinstance(error, KaartspelError | OSError)
-        cause = str(error) if is_explained else f"{type(error).__name__}: {error}"
-        stop = Stopped(cause) if isinstance(error, Exception) else Interrupted("interrupted")
+        cause = str(error) if is_explained else described(error)
+        stop = Stopped(cause) if isinstance(error, CRASHES) else Interrupted("interrupted")
         stop.results = self.results(str(stop))
         return stop
 

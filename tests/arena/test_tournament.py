@@ -109,14 +109,29 @@ def test_an_agent_from_a_users_module(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("module", "source", "line"),
+    [
+        ("leaves_at_import", "sys.exit()", 2),
+        ("leaves_in_factory", "def make(game, seed):\n    sys.exit(0)", 3),
+        ("fails_in_numpy", "def make(game, seed):\n    pass\n    numpy.stack([])", 4),
+    ],
+)
+def test_a_failing_factory_is_shown_with_its_own_line(tmp_path, module, source, line):
+    (tmp_path / f"{module}.py").write_text(f"import sys, numpy\n{source}\n")
+    with pytest.raises(KaartspelError, match=rf"{module}\.py, line {line}\)"):
+        tournament(GAME, [f"{module}:make", "greedy"])
+
+
+@pytest.mark.parametrize(
     ("how", "stop", "reason"),
     [
         ("illegal", Stopped, "(?s)^mine played the illegal action.*deal with seed"),
         (
             ZeroDivisionError("oops"),
             Stopped,
-            "(?s)^mine raised ZeroDivisionError: oops.*deal with seed",
+            "(?s)^mine raised ZeroDivisionError: oops .in .*tournament.py, line.*deal with seed",
         ),
+        (SystemExit(0), Stopped, "^mine raised SystemExit: 0"),
         (KeyboardInterrupt(), Interrupted, "interrupted"),
     ],
 )
