@@ -11,7 +11,7 @@ import typer
 from kaartspel.cli import options
 from kaartspel.cli.options import pairs
 from kaartspel.cli.output import progress_bar, say
-from kaartspel.configs.commands import command
+from kaartspel.common.commands import command
 
 if TYPE_CHECKING:
     from kaartspel.arena.intervals import Estimate

@@ -12,9 +12,9 @@ import filelock
 from pydantic import BaseModel
 
 from kaartspel.agents.loading import BEST, SNAPSHOTS, as_name
+from kaartspel.common.commands import command
 from kaartspel.common.errors import KaartspelError
 from kaartspel.common.files import write_atomically
-from kaartspel.configs.commands import command
 from kaartspel.envs.engine.registry import game_spec
 from kaartspel.envs.engine.versions import check_versions
 from kaartspel.train.config import Config
