@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium import spaces
 
+from kaartspel.agents.features.inputs import places_of
 from kaartspel.agents.features.named import Choices, Features
 from kaartspel.agents.games import knowledge_of
 from kaartspel.common.errors import KaartspelError, quoted
 from kaartspel.envs.cards import SUITS
-from kaartspel.envs.encoders import Encoder, Table
+from kaartspel.envs.encoders import Encoder, Encoding, Table
 from kaartspel.envs.seats.agent import legal_actions
 
 Names = tuple[str, ...]
@@ -83,7 +84,9 @@ class MoveFeatures(Encoder):
         return encoded
 
     def space(self, table: Table) -> spaces.Box:
-        return spaces.Box(-np.inf, np.inf, (self._size(table),), np.float32)
+        space = spaces.Box(-np.inf, np.inf, (self._size(table),), np.float32)
+        space.encoding = Encoding(self, table)  # type: ignore[attr-defined]  # For `MoveNetwork`.
+        return space
 
     def names(self, table: Table) -> tuple[Names, Names]:
         """Of a position's features, and of a move's."""
@@ -93,7 +96,7 @@ class MoveFeatures(Encoder):
         """The same features with a row for every legal move, and no padding."""
         features, names = _features(table), self.names(table)
         choices = features.encode(observations, masks, features.needs_more(*names))
-        position, move = map(_columns, names, features.names())
+        position, move = map(places_of, names, features.names())
         return choices._replace(
             positions=choices.positions[:, position], moves=choices.moves[:, move]
         )
@@ -132,11 +135,6 @@ class MoveFeatures(Encoder):
 
 def _grid(table: Table) -> tuple[int, int]:
     return len(SUITS), len(table.spec.pack.ranks)
-
-
-def _columns(own: Names, known: Names) -> slice | list[int]:
-    """A slice if possible, because that needs no copy."""
-    return slice(len(own)) if own == known[: len(own)] else [known.index(name) for name in own]
 
 
 def _features(table: Table) -> Features:

@@ -1,6 +1,5 @@
 """A torch network over `MoveFeatures`, for the algorithms of any library."""
 
-import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,15 +9,20 @@ from gymnasium import spaces
 from torch import Tensor, nn
 
 from kaartspel.agents.encoders import MoveFeatures, MoveRows
-from kaartspel.agents.networks.actor import Dense
+from kaartspel.agents.networks.layers import MoveScorer, perceptron
 from kaartspel.common.errors import KaartspelError
 from kaartspel.envs.encoders import Table
 
 ILLEGAL = -1e8  # The logit of an illegal action, as in sb3-contrib.
+# How the names of weights start in models that release 0.2.0 stored, and how they start now.
+_RENAMED = {"summary.": "scorer.summary.0.", "move.": "scorer.move.", "scorer.1.": "scorer.score."}
 
 
 class MoveNetwork(nn.Module):
-    """One scorer with the layers `pi`, shared by all moves, and a critic with the layers `vf`."""
+    """One scorer with the layers `pi`, shared by all moves, and a critic with the layers `vf`.
+
+    `space` is the observation space of an environment with `MoveFeatures`, or the encoder's own.
+    """
 
     def __init__(
         self,
@@ -32,10 +36,9 @@ class MoveNetwork(nn.Module):
         if not pi:
             raise KaartspelError("the scorer needs at least one layer in pi")
         position, move = map(len, self.encoder.names(self.table))
-        # The position is added to each move's first layer, so that it is computed only once.
-        self.summary, self.move = Dense(position, pi[0], 0.7), Dense(move, pi[0], bias=False)
-        self.scorer = nn.Sequential(activation(), _layers([*pi, 1], activation, gain=0.05))
-        self.critic = _layers([position, *vf, 1], activation, gain=0.1)
+        self.scorer = MoveScorer([position], [move, *pi], activation)
+        self.critic = perceptron([position, *vf, 1], 0.1, activation)
+        self.register_load_state_dict_pre_hook(_rename_weights)
 
     def forward(self, observations: Any, masks: Any) -> Tensor:
         """A logit for each action, after any leading dimensions."""
@@ -53,19 +56,18 @@ class MoveNetwork(nn.Module):
         where = self.encoder.locate(self.table, masks.reshape(-1, masks.shape[-1]) != 0)
         positions, moves = self._split(observations)
         owners, rows, sharing = (torch.as_tensor(it, device=moves.device) for it in where[2:])
-        hidden = self.move(moves[owners, rows]) + self.summary(positions).index_select(0, owners)
-        return where, self.scorer(hidden).squeeze(1) - sharing.log()
+        return where, self.scorer(positions, moves[owners, rows], owners) - sharing.log()
 
     def _split(self, observations: Any) -> tuple[Tensor, Tensor]:
-        encoded = torch.as_tensor(observations, dtype=torch.float32, device=self.move.weight.device)
+        device = self.scorer.move.weight.device
+        encoded = torch.as_tensor(observations, dtype=torch.float32, device=device)
         return self.encoder.split(self.table, encoded.reshape(-1, encoded.shape[-1]))
 
 
-def _layers(sizes: Sequence[int], activation: type[nn.Module], gain: float) -> nn.Sequential:
-    layers: list[nn.Module] = []
-    for inputs, outputs in itertools.pairwise(sizes[:-1]):
-        layers += [Dense(inputs, outputs), activation()]
-    return nn.Sequential(*layers, Dense(sizes[-2], sizes[-1], gain))
+def _rename_weights(network: nn.Module, weights: dict[str, Tensor], prefix: str, *_: Any) -> None:
+    for old, new in _RENAMED.items():
+        for name in [it for it in weights if it.startswith(prefix + old)]:
+            weights[prefix + new + name.removeprefix(prefix + old)] = weights.pop(name)
 
 
 def _move_features(space: spaces.Space) -> tuple[MoveFeatures, Table]:

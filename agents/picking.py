@@ -1,4 +1,4 @@
-"""Picking one move for each position of a ragged batch of scores."""
+"""Picking one move for each position, whose moves run from `starts[i]` to `starts[i + 1]`."""
 
 import numpy as np
 
@@ -19,8 +19,8 @@ def pick_best(scores: np.ndarray, starts: np.ndarray) -> np.ndarray:
 def pick_sampled(
     logits: np.ndarray, starts: np.ndarray, uniforms: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Sample from each position's softmax; give the picks and their log-probabilities."""
-    picks, log_probs = np.empty(len(uniforms), np.int64), np.empty(len(uniforms), np.float32)
+    """Sample from each position's softmax; give the picks, and every move's log-probability."""
+    picks, log_probs = np.empty(len(uniforms), np.int64), np.empty(len(logits), np.float32)
     running = np.empty(len(logits), np.float32)
     for i in range(len(picks)):
         top, total = logits[starts[i]], np.float32(0)
@@ -29,8 +29,9 @@ def pick_sampled(
         for move in range(starts[i], starts[i + 1]):
             total += np.exp(logits[move] - top)
             running[move] = total
-        pick = starts[i]
-        while pick < starts[i + 1] - 1 and running[pick] <= uniforms[i] * total:
-            pick += 1
-        picks[i], log_probs[i] = pick, logits[pick] - top - np.log(total)
+        picks[i], log_total = starts[i], np.log(total)
+        while picks[i] < starts[i + 1] - 1 and running[picks[i]] <= uniforms[i] * total:
+            picks[i] += 1
+        for move in range(starts[i], starts[i + 1]):
+            log_probs[move] = logits[move] - top - log_total
     return picks, log_probs

@@ -13,6 +13,7 @@ from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor
 
 from kaartspel.agents.move_network import MoveNetwork
+from kaartspel.agents.networks.layers import log_softmax, sum_by_position
 from kaartspel.agents.networks.sb3_agent import SB3Agent
 from kaartspel.agents.picking import pick_best, pick_sampled
 from kaartspel.common.errors import KaartspelError
@@ -68,7 +69,7 @@ class MovePolicy(MaskableActorCriticPolicy):
         if len(taken) < len(obs):
             raise KaartspelError("MovePolicy was asked about an action that its mask forbids")
         positions = torch.as_tensor(where.positions, device=obs.device)
-        entropy = obs.new_zeros(len(obs)).index_add(0, positions, -log_probs.exp() * log_probs)
+        entropy = sum_by_position(-log_probs.exp() * log_probs, positions)
         return self.network.value(obs), log_probs[taken], entropy
 
     def get_distribution(
@@ -84,11 +85,7 @@ class MovePolicy(MaskableActorCriticPolicy):
         """Of the legal moves alone: a softmax over all actions would be most of the work."""
         where, scores = self.network.scores(obs, _given(masks))
         positions = torch.as_tensor(where.positions, device=obs.device)
-        top = obs.new_zeros(len(obs))
-        top.scatter_reduce_(0, positions, scores.detach(), "amax", include_self=False)
-        scores = scores - top.index_select(0, positions)
-        totals = obs.new_zeros(len(obs)).index_add(0, positions, scores.exp())
-        return where, scores - totals.log().index_select(0, positions)
+        return where, log_softmax(scores, positions)
 
 
 def _given(masks: Any) -> Any:

@@ -3,16 +3,19 @@
 from kaartspel.train.config_files import load_config
 from kaartspel.train.exploiters import exploit
 from kaartspel.train.ppo.learner import SelfPlayPPO
+from kaartspel.train.ppo.loss import Minibatch, ppo_loss
 from kaartspel.train.runs.board import read_curves
 from kaartspel.train.runs.training import Paused, Run, train
 from kaartspel.train.sweeps.sweeping import sweep
 
 __all__ = [
+    "Minibatch",
     "Paused",
     "Run",
     "SelfPlayPPO",
     "exploit",
     "load_config",
+    "ppo_loss",
     "read_curves",
     "sweep",
     "train",

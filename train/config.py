@@ -17,6 +17,7 @@ from kaartspel.train.mixing import RuleMix
 FORMAT = 1
 MAX_ROLLOUT = 1_048_576
 DEFAULT_MINUTES = 2.0
+PPO_LOSS = "kaartspel.train:ppo_loss"
 
 
 def _as_list(value: object) -> object:
@@ -54,6 +55,9 @@ class PPO(Section):
     clip_range: Schedule = Field([0.2], description="PPO's clipping; a schedule.")
     gamma: float = Field(1.0, gt=0, le=1, description="The discount for each own decision.")
     gae_lambda: float = Field(0.6, ge=0, le=1, description="GAE's trade of bias for variance.")
+    policy_loss: Code = Field(
+        PPO_LOSS, min_length=1, description="The policy's loss, as module:function."
+    )
     vf_coef: float = Field(0.5, ge=0, le=100, description="The weight of the critic's loss.")
     max_grad_norm: float = Field(0.5, gt=0, description="Longer gradients are scaled down.")
     keep: float = Field(
@@ -66,6 +70,9 @@ class PPO(Section):
         0.9, ge=0, lt=1, description="How much of the saved agent's weights each update leaves."
     )
     critic_layers: Layers = Field([96, 32], description="The hidden layers of the critic.")
+    critic_factory: Code = Field(
+        "", description="Your own critic in place of ours, as module:factory."
+    )
     critic_sees_hidden: bool = Field(True, description="If false, it sees what the actor sees.")
     precision: Annotated[Literal["float32", "bfloat16"], AnyCase] = Field(
         "float32", description='"bfloat16" can pay for wide networks, on hardware that has it.'

@@ -17,6 +17,7 @@ from kaartspel.envs.engine.registry import game_spec
 from kaartspel.envs.engine.versions import check_versions
 from kaartspel.train.config import FORMAT, Config
 
+CONFIG = "config.toml"  # The name of the config in a run's folder.
 MAX_BYTES = 100_000
 BUDGETS = ("minutes", "steps")
 ConfigSource = str | Path | Mapping[str, Any] | Config

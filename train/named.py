@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Mapping
 
 from kaartspel.agents.factories import code_name, import_factory, trust
-from kaartspel.agents.networks.actor import Actor, seeded, stored_actor
+from kaartspel.agents.networks.actor import Actor, stored_actor
+from kaartspel.agents.networks.blueprint import Blueprint
 from kaartspel.agents.networks.checkpoint import Checkpoint
+from kaartspel.agents.networks.layers import seeded
 from kaartspel.agents.portable import PortableAgent, Source
 from kaartspel.common.errors import KaartspelError
-from kaartspel.train.config import Config
+from kaartspel.train.config import PPO_LOSS, Config
 
 Given = Mapping[str, Source | PortableAgent]  # What some of a config's names stand for.
 
@@ -28,18 +30,24 @@ def first_actor(config: Config, given: Given | None = None) -> Actor:
     if not isinstance(start.source, Checkpoint):
         raise KaartspelError(f"start_from needs a trained agent, not {config.start_from}")
     trust(*start.trusted)
-    actor, network = stored_actor(start.source), config.network
-    if network.model_fields_set and network.spelled_out(config.game) != actor.blueprint:
-        raise KaartspelError("start_from brings its own network; leave [network] out of the config")
-    config.reward.check_charges(actor.blueprint)
+    actor = stored_actor(start.source)
+    check_network(config, actor.blueprint, "start_from")
     return actor
+
+
+def check_network(config: Config, stored: Blueprint, source: str) -> None:
+    """Refuse a `config` that asks for another network than the one that `source` has stored."""
+    asked, stored = config.network, stored.spelled_out(config.game)
+    if asked.model_fields_set and asked.spelled_out(config.game) != stored:
+        raise KaartspelError(f"{source} brings its own network; leave [network] out of the config")
+    config.reward.check_charges(stored)
 
 
 def code_in(config: Config) -> list[str]:
     """Every `module:function` that training by `config` would run."""
-    rewards = filter(None, [config.reward.per_round, config.reward.per_move])
-    opponents = map(code_name, config.opponents.agents)
-    return [*config.network.code(), *rewards, *filter(None, opponents)]
+    ppo, reward, opponents = config.ppo, config.reward, map(code_name, config.opponents.agents)
+    names = [ppo.policy_loss, ppo.critic_factory, reward.per_round, reward.per_move, *opponents]
+    return [*config.network.code(), *(it for it in names if it and it != PPO_LOSS)]
 
 
 def run_code(config: Config) -> None:

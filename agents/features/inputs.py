@@ -1,18 +1,29 @@
 """A network's inputs: the game's features, and after those the columns that a blueprint adds."""
 
+import contextlib
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Self
 
 import numpy as np
 
 from kaartspel.agents.factories import import_factory
-from kaartspel.agents.features.named import NO_WEIGHTS, Choices
+from kaartspel.agents.features.named import NO_WEIGHTS, Choices, move_rows
 from kaartspel.agents.games import knowledge_of
 from kaartspel.agents.networks.blueprint import Blueprint
-from kaartspel.common.errors import KaartspelError
+from kaartspel.common.errors import CRASHES, KaartspelError, described
 from kaartspel.envs.batch import Batch
 from kaartspel.envs.engine.registry import game_spec
+
+READER = "reader"
+
+
+def places_of(names: Sequence[str], among: Sequence[str]) -> slice | np.ndarray:
+    """An index for the columns `names`: a slice if possible, because that needs no copy."""
+    if list(names) == list(among[: len(names)]):
+        return slice(len(names))
+    places = {name: place for place, name in enumerate(among)}
+    return np.array([places[name] for name in names])
 
 
 class Columns:
@@ -20,8 +31,7 @@ class Columns:
 
     def __init__(self, features: np.dtype, chosen: list[str], added: list[str]) -> None:
         self.computed, self.names = [*(features.names or ()), *added], [*chosen, *added]
-        places = {name: place for place, name in enumerate(self.computed)}
-        self.places = [places[name] for name in self.names]
+        self.places = places_of(self.names, self.computed)
 
     def __len__(self) -> int:
         return len(self.names)
@@ -48,10 +58,15 @@ class Inputs:
         self._needs_more = features.needs_more(self.position.names, self.move.names)
         self.reader, self._weights = features.reader if self._needs_more else None, NO_WEIGHTS
 
-    def reading_with(self, weights: np.ndarray) -> Self:
-        """The same, with these weights for its `reader`."""
+    @property
+    def learned(self) -> dict[str, tuple[int, int]]:
+        """The shapes, by name, of weights that the inputs learn and the network keeps for them."""
+        return {READER: self.reader.shape} if self.reader else {}
+
+    def with_weights(self, weights: Mapping[str, np.ndarray]) -> Self:
+        """The same inputs, with values for those that are `learned`."""
         twin = copy.copy(self)
-        twin._weights = weights
+        twin._weights = weights.get(READER, NO_WEIGHTS)
         return twin
 
     def of(self, observations: np.ndarray, actions: np.ndarray, starts: np.ndarray) -> Choices:
@@ -97,19 +112,22 @@ class Inputs:
         return columns[:, None] if columns.ndim == 1 else columns
 
 
+@contextlib.contextmanager
+def users_code(name: str) -> Iterator[None]:
+    """Turn whatever goes wrong inside into an error that names the user's code."""
+    try:
+        yield
+    except CRASHES as error:
+        raise KaartspelError(f"{name} failed: {described(error)}") from error
+
+
 def numbers_from(name: str, function: Callable[..., object], *arguments: object) -> np.ndarray:
     """What a user's function gives, as finite float32."""
-    try:
+    with users_code(name):
         numbers = np.asarray(function(*arguments), np.float32)
-    except Exception as error:
-        raise KaartspelError(f"{name} failed: {type(error).__name__}: {error}") from error
     if not np.isfinite(numbers).all():
         raise KaartspelError(f"{name} must give finite numbers")
     return numbers
-
-
-def move_rows(starts: np.ndarray) -> np.ndarray:
-    return np.repeat(np.arange(len(starts) - 1), starts[1:] - starts[:-1])
 
 
 def _read_only(array: np.ndarray) -> np.ndarray:

@@ -24,16 +24,29 @@ def as_records(table: np.ndarray, dtype: np.dtype) -> np.ndarray:
 
 
 class Choices(NamedTuple):
-    """A ragged batch: position `i` has the moves from `starts[i]` to `starts[i + 1]`."""
+    """Positions and their legal moves, of which position `i` has `starts[i]` to `starts[i + 1]`."""
 
-    positions: np.ndarray
-    moves: np.ndarray
-    actions: np.ndarray
+    positions: np.ndarray  # A row of inputs for each position,
+    moves: np.ndarray  # and one for each move.
+    actions: np.ndarray  # Each move's action number.
     starts: np.ndarray
 
 
+def move_rows(starts: np.ndarray) -> np.ndarray:
+    """For each move, the position that it belongs to."""
+    return np.repeat(np.arange(len(starts) - 1), starts[1:] - starts[:-1])
+
+
+def moves_of(positions: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where the moves of some `positions` are, and the `starts` of those moves by themselves."""
+    firsts = starts[positions]
+    counts = starts[positions + 1] - firsts
+    own_starts = np.concatenate([[0], counts.cumsum()])
+    return np.arange(own_starts[-1]) + (firsts - own_starts[:-1]).repeat(counts), own_starts
+
+
 class SecondPass(Protocol):
-    """A module with slower features, which come last. Who reads none of them need not wait."""
+    """A module with the slow features. They come last, and are computed only if one is read."""
 
     POSITION: str
     MOVE: str
@@ -43,15 +56,16 @@ class SecondPass(Protocol):
 
 
 class Reader(NamedTuple):
-    """A network inside the second pass that reads hidden hands. Each agent learns its own.
+    """A small network among the slow features that guesses a hidden hand. Each agent learns one.
 
-    A *clue* is a row of its weights. The sum of a hand's clues is the hidden layer, and after a
-    ReLU the last row turns that into the hand's log-odds.
+    A *clue* is one fact about a possible hand, and has a row of the weights. The sum of a hand's
+    clues is the hidden layer, and after a ReLU the last row turns that into the hand's log-odds.
+    It learns to pick the true hand from a *lineup*: that hand first, and then some decoys.
     """
 
-    shape: tuple[int, int]
-    lineup: tuple[int, int]  # The true hand and its decoys, by their clues.
-    # For training: (observations, states, rows, uniforms, out). No lineup is one that starts at -1.
+    shape: tuple[int, int]  # Of the weights.
+    lineup: tuple[int, int]  # The hands in a lineup, and the clues of each.
+    # (observations, states, rows, uniforms, out) fills `out`. A lineup that starts with -1 is none.
     lineups: Callable[..., None]
 
 

@@ -14,6 +14,7 @@ from pydantic import BaseModel
 from safetensors import SafetensorError, safe_open
 
 from kaartspel.agents.factories import named_by
+from kaartspel.agents.features.inputs import Inputs
 from kaartspel.agents.networks.blueprint import Blueprint
 from kaartspel.common.errors import KaartspelError, quoted, validated
 from kaartspel.common.files import write_atomically
@@ -23,11 +24,9 @@ from kaartspel.envs.engine.versions import check_versions
 if TYPE_CHECKING:  # Playing our own networks needs no torch.
     import torch
 
-    from kaartspel.agents.networks.actor import Actor
-
 FORMAT = 2
 AGENT, RESUME = "agent", "resume state"
-TRAINING = "training/"  # Starts the names of what a saved model holds beside its agent.
+TRAINING = "training/"  # In a saved model, the tensors that only training needs start with this.
 Tensors = dict[str, "torch.Tensor"]
 _UNSIGNED = "0" * 64  # What stands in for the checksum while that is computed.
 _LOST_SECTOR = bytes(512)
@@ -67,7 +66,7 @@ class Checkpoint:
         arrays = self.arrays(part)
         if not all(np.isfinite(array).all() for array in arrays.values()):
             raise self.damaged("it has weights that are not finite")
-        # Without a checksum, this still shows: matrices start at random, and never get to zero.
+        # Format 1 has no checksum. But matrices start at random, so a run of zeros is damage.
         matrices = (array for array in arrays.values() if array.ndim == 2)
         if not self.header.checksum and any(_LOST_SECTOR in it.tobytes() for it in matrices):
             raise self.damaged("a stretch of its weights is blank")
@@ -94,17 +93,18 @@ def _within(part: str, named: dict[str, Any]) -> dict[str, Any]:
 
 
 def write(
-    path: Path, kind: str, actor: "Actor", tensors: Mapping[str, Any], notes: dict[str, Any]
+    path: Path, kind: str, inputs: Inputs, tensors: Mapping[str, Any], notes: dict[str, Any]
 ) -> None:
+    """Store `tensors`, with the game and the blueprint of the network that has these `inputs`."""
     import safetensors.torch
 
     header = Header(
         format=FORMAT,
         checksum=_UNSIGNED,
         kind=kind,
-        game=actor.game,
-        environment=game_spec(actor.game).version,
-        network=actor.blueprint,
+        game=inputs.game,
+        environment=game_spec(inputs.game).version,
+        network=inputs.blueprint,
         notes=notes,
     )
     # Cloned, because safetensors refuses tied weights.
@@ -143,13 +143,3 @@ def _header(content: bytes, kind: str, game: str | None) -> Header:
     if game is not None and header.game != game:
         raise KaartspelError(f"it plays {quoted(header.game)}, not {game}")
     return header
-
-
-def save_actor(path: Path, actor: "Actor", **notes: Any) -> None:
-    write(path, AGENT, actor, actor.state_dict(), notes)
-
-
-def load_actor(path: Path, game: str | None = None) -> "Actor":
-    from kaartspel.agents.networks.actor import stored_actor
-
-    return stored_actor(read(path, AGENT, game))

@@ -72,7 +72,7 @@ class SB3Agent(Agent):
     def _logits(self, encoded: Any, masks: np.ndarray) -> np.ndarray:
         import torch
 
-        from kaartspel.agents.networks.actor import one_thread
+        from kaartspel.agents.networks.layers import one_thread
 
         self.policy.set_training_mode(False)
         with torch.no_grad(), one_thread():

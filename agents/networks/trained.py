@@ -6,7 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from kaartspel.agents.features.inputs import Inputs
-from kaartspel.agents.features.named import Choices
+from kaartspel.agents.features.named import Choices, moves_of
 from kaartspel.agents.picking import pick_best, pick_sampled
 from kaartspel.common.errors import IllegalMove, KaartspelError
 from kaartspel.envs.engine.game import Game
@@ -84,15 +84,15 @@ class TrainedAgent(ListAgent):
     def _logits(
         self, observations: np.ndarray, actions: np.ndarray, starts: np.ndarray
     ) -> np.ndarray:
-        """Rollouts repeat their positions a lot, and a reader is slow enough to look for that."""
+        """A search often repeats positions, and learned inputs are slow enough to check that."""
         network = self.network
-        if not network.inputs.reader or len(observations) == 1:
+        if not network.inputs.learned or len(observations) == 1:
             return network.logits(network.inputs.of(observations, actions, starts))
         rows = np.ascontiguousarray(observations).view(f"V{observations.shape[1]}")[:, 0]
         _, firsts, likes = np.unique(rows, return_index=True, return_inverse=True)
-        moves, own_starts = _moves_of(firsts, starts)
+        moves, own_starts = moves_of(firsts, starts)
         logits = network.logits(network.inputs.of(observations[firsts], actions[moves], own_starts))
-        return logits[_moves_of(likes, own_starts)[0]]
+        return logits[moves_of(likes, own_starts)[0]]
 
     def _choices(self, game: Game) -> Choices:
         if game.to_move is None:
@@ -101,10 +101,3 @@ class TrainedAgent(ListAgent):
         return self.network.inputs.of(
             *checked_inputs(game_spec(self.game), observation[None], mask[None])
         )
-
-
-def _moves_of(rows: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Where the moves of the positions `rows` are, and where each one's start among those."""
-    counts = np.diff(starts)[rows]
-    own_starts = np.concatenate([[0], counts.cumsum()])
-    return np.arange(own_starts[-1]) + (starts[rows] - own_starts[:-1]).repeat(counts), own_starts

@@ -12,9 +12,9 @@ from safetensors import safe_open
 from kaartspel.agents import load_agent
 from kaartspel.agents.features.named import Choices
 from kaartspel.agents.games import knowledge_of
-from kaartspel.agents.networks.actor import Actor, seeded
+from kaartspel.agents.networks.actor import Actor, load_actor, save_actor
 from kaartspel.agents.networks.blueprint import Blueprint
-from kaartspel.agents.networks.checkpoint import load_actor, save_actor
+from kaartspel.agents.networks.layers import seeded
 from kaartspel.arena import read_records
 from kaartspel.envs import Batch, KaartspelError
 

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
@@ -6,15 +8,17 @@ from torch.distributions import Categorical
 from torch.nn import functional
 
 from kaartspel.agents import load_agent
-from kaartspel.agents.networks.checkpoint import save_actor
+from kaartspel.agents.networks.actor import save_actor
+from kaartspel.agents.networks.layers import log_softmax
 from kaartspel.agents.networks.trained import TrainedAgent
 from kaartspel.arena import tournament
 from kaartspel.envs import new_game
 from kaartspel.train import SelfPlayPPO, load_config
 from kaartspel.train.named import first_actor
-from kaartspel.train.ppo import backprop, loss
-from kaartspel.train.ppo.advantages import END, OPEN, gae, trajectories
-from kaartspel.train.ppo.optimizer import FlatAdam
+from kaartspel.train.ppo.advantages import END, OPEN, gae, targets_of, trajectories
+from kaartspel.train.ppo.buffer import by_advantage
+from kaartspel.train.ppo.loss import Coefficients, Minibatch, ppo_loss
+from kaartspel.train.ppo.rewards import Rewards
 from kaartspel.train.runs import calibration
 
 
@@ -48,18 +52,43 @@ def test_advantages_against_values_worked_out_by_hand():
     assert gae(following, paid, values, 0.5, 0.5).tolist() == [a0, a1, a2, a3, a4, 0, a6]
 
 
+def test_the_target_of_the_winning_chance_against_values_worked_out_by_hand():
+    """Seats 0 and 1 move in turn, twice. Then seat 0 wins the match."""
+    seats = np.array([0, 1, 0, 1])
+    buffer = SimpleNamespace(games=0 * seats, seats=seats, size=4)
+    done, payoffs = np.array([[True, True]]), np.float32([[1, 0]])
+    rounds = SimpleNamespace(
+        games=np.array([0]), steps=np.array([3]), payoffs=payoffs, is_done=done
+    )
+    rollout = SimpleNamespace(buffer=buffer, rounds=rounds, sizes=np.arange(5), batch=[None])
+    nothing = np.zeros(4, np.float32)
+    rewards, chances = Rewards(nothing, 0 * payoffs, done), np.float32([0.5, 0.5, 0.6, 0.2])
+    wins = targets_of(rollout, rewards, nothing, chances, 1.0, 0.5).wins
+    # An earlier target mixes the next estimate (5%) with the next target (95%).
+    assert wins == pytest.approx([0.05 * 0.6 + 0.95, 0.05 * 0.2, 1, 0])
+
+
 def test_the_clipped_surrogate_against_values_worked_out_by_hand():
     """A move's probability went from 1/2 to 3/4, so its ratio is 1.5, and is clipped to 1.2."""
-    logits, figures = np.log(np.float32([3, 1, 3, 1])) + 500, np.zeros(len(loss.FIGURES))
-    made = np.array([0, 2, 4]), np.array([0, 2]), np.log(np.float32([0.5, 0.5]))
-    gradient = loss.policy_loss(logits, *made, np.float32([2, -1]), np.ones(2), 0.2, 0.0, figures)
-    assert figures[loss.SURROGATE] == pytest.approx(-1.2 * 2 + 1.5 * 1, abs=1e-3)
+    logits = (torch.tensor([3.0, 1, 3, 1]).log() + 500).requires_grad_()
+    rows, halves = torch.tensor([0, 0, 1, 1]), torch.full((4,), 0.5).log()
+    advantages, entropy, made = (
+        torch.tensor([2.0, -1]),
+        torch.tensor([0.0, 3]),
+        torch.tensor([0, 2]),
+    )
+    batch = Minibatch(
+        0.2, 0.1, 0, 0, advantages, entropy, made, log_softmax(logits, rows), halves, rows
+    )
+    losses = ppo_loss(batch)
+    assert losses.tolist() == pytest.approx([-1.2 * 2, 1.5 * 1 - 0.1 * 3], abs=1e-3)
+    losses.sum().backward()
     # Clipping stops the gain, and never the penalty.
-    assert gradient == pytest.approx([0, 0, 1.5 / 4, -1.5 / 4], abs=1e-3)
+    assert logits.grad.tolist() == pytest.approx([0, 0, 1.5 / 4, -1.5 / 4], abs=1e-3)
 
 
-def textbook_loss(worker, decisions, clip_range, ent_coef, vf_coef):
-    """As SB3 and CleanRL write it, on logits that are padded and masked."""
+def padded_loss(worker, decisions, clip_range, ent_coef, vf_coef):
+    """As SB3 and CleanRL write it: plain modules, and logits that are padded and masked."""
     policy, buffer = worker.policy, worker.rollout.buffer
     _, advantages, _, returns, wins = (torch.from_numpy(it) for it in worker.targets)
     positions, counts = torch.from_numpy(buffer.positions[: buffer.size]), np.diff(buffer.starts)
@@ -67,30 +96,28 @@ def textbook_loss(worker, decisions, clip_range, ent_coef, vf_coef):
     logits = policy.actor(positions, torch.from_numpy(buffer.moves[: len(rows)]), rows)
     each = logits.split(counts[: buffer.size].tolist())
     padded = torch.nn.utils.rnn.pad_sequence(each, batch_first=True, padding_value=-1e8)
-    moves = Categorical(logits=padded[decisions])
-    picks = torch.from_numpy(buffer.picks[decisions] - buffer.starts[decisions])
-    log_ratio = moves.log_prob(picks) - torch.from_numpy(buffer.log_probs[decisions])
+    moves, picks = Categorical(logits=padded[decisions]), buffer.picks[decisions]
+    log_prob = moves.log_prob(torch.from_numpy(picks - buffer.starts[decisions]))
+    log_ratio = log_prob - torch.from_numpy(buffer.log_probs[picks])
     ratio, advantages = log_ratio.exp(), advantages[decisions]
-    surrogate = -torch.min(
-        ratio * advantages, ratio.clamp(1 - clip_range, 1 + clip_range) * advantages
-    )
-    seen, hidden = (
-        policy.actor.select(positions[decisions]),
-        torch.from_numpy(buffer.hidden[decisions]),
-    )
-    value = functional.mse_loss(
-        policy.critic(torch.cat([seen, hidden], 1))[:, 0], returns[decisions]
-    )
-    win = functional.binary_cross_entropy_with_logits(
-        policy.actor.chance(seen)[:, 0], wins[decisions]
-    )
-    surrogate, entropy = surrogate.mean(), moves.entropy().mean()
-    kl, clipped = (ratio - 1 - log_ratio).mean(), ((ratio - 1).abs() > clip_range).float().mean()
-    total = surrogate - ent_coef * entropy + vf_coef * value + 0.1 * win
-    return torch.stack([total, surrogate, entropy, kl, clipped, value, win])
+    clipped = ratio.clamp(1 - clip_range, 1 + clip_range)
+    surrogate = -torch.min(ratio * advantages, clipped * advantages).mean()
+    seen = policy.actor.select(positions[decisions])
+    hidden = torch.from_numpy(buffer.critic_inputs[decisions, positions.shape[1] :])
+    values, win_logits = policy.critic(torch.cat([seen, hidden], 1)), policy.actor.chance(seen)
+    value = functional.mse_loss(values[:, 0], returns[decisions])
+    win = functional.binary_cross_entropy_with_logits(win_logits[:, 0], wins[decisions])
+    return {
+        "loss": surrogate - ent_coef * moves.entropy().mean() + vf_coef * value + 0.1 * win,
+        "policy_gradient_loss": surrogate,
+        "entropy": moves.entropy().mean(),
+        "approx_kl": (ratio - 1 - log_ratio).mean(),
+        "clip_fraction": (ratio != clipped).float().mean(),
+        "value_loss": value,
+        "win_chance_loss": win,
+    }
 
 
-@pytest.mark.parametrize("kind", [backprop.CompiledBackprop, backprop.AutogradBackprop])
 @pytest.mark.parametrize(
     "network",
     [
@@ -99,50 +126,39 @@ def textbook_loss(worker, decisions, clip_range, ent_coef, vf_coef):
         {"move_layers": [33, 17, 3], "move_features": ["wasteful"], "observation": True},
     ],
 )
-def test_the_loss_and_its_gradient_are_the_textbooks(name, kind, network, monkeypatch):
-    monkeypatch.setattr(backprop, "PIECE", 150)
-    worker = worker_of(name, {"network": network})
+def test_the_compiled_passes_give_the_loss_and_gradient_of_plain_torch(name, network, monkeypatch):
+    monkeypatch.setattr("kaartspel.train.ppo.worker.PIECE", 150)
+    worker = worker_of(name, {"network": network, "ppo.keep": 1})
     policy, generator = worker.policy, np.random.default_rng(0)
     policy.flat += torch.from_numpy(generator.normal(0, 0.1, len(policy.flat))).float()
-    decisions, passes = generator.permutation(worker.targets.usable)[:333], kind(policy)
-    passes.start()
-    arguments = (
-        worker.targets,
-        decisions,
-        1 / 333,
-        loss.Coefficients(0.05, 0.3, 0.7, 1.0),
-        generator,
-    )
-    figures = loss.add_gradient(passes, worker.rollout.buffer, *arguments)
-    expected = textbook_loss(worker, decisions, 0.05, 0.3, 0.7)
-    assert figures == pytest.approx(expected.detach().numpy(), rel=1e-3, abs=1e-5)
-    assert figures[loss.CLIPPED] > 0 or "move_features" in network
-    expected[0].backward()
-    for key, part in policy.by_name(torch.from_numpy(passes.gradient())).items():
+    decisions = generator.permutation(worker.targets.usable)[:333]
+    gradient, figures = worker.gradient(decisions, Coefficients(0.05, 0.3, 0.7, 0))
+    expected = padded_loss(worker, decisions, 0.05, 0.3, 0.7)
+    sums = {key: 333 * it.item() for key, it in expected.items()}
+    assert dict(figures) == pytest.approx(sums, rel=1e-3, abs=1e-3)
+    assert figures["clip_fraction"] > 0 or "move_features" in network
+    expected["loss"].backward()
+    for key, part in policy.by_name(gradient / 333).items():
         torch.testing.assert_close(part, policy.learned[key].grad, rtol=1e-3, atol=1e-5, msg=key)
+
+
+def test_the_buffer_keeps_the_log_probability_of_every_legal_move(name):
+    worker = worker_of(name, {})
+    buffer, end = worker.rollout.buffer, worker.rollout.buffer.size
+    for decision in range(0, end, 37):
+        own = slice(*buffer.starts[decision : decision + 2])
+        position, moves = buffer.positions[decision : decision + 1], buffer.moves[own]
+        logits = worker.policy.actor(*map(torch.tensor, (position, moves, [0] * len(moves))))
+        assert buffer.log_probs[own] == pytest.approx(logits.log_softmax(0).tolist(), abs=1e-5)
 
 
 def test_sampling_favours_large_advantages_and_stays_unbiased():
     """With the floor of 0.2 the sizes are 0.2, 1 and 4.8, and their mean is 2."""
-    advantages, decisions = np.float32([0, -0.8, 4.6] * 20_000), np.arange(60_000)
-    uniforms = np.random.default_rng(0).random(60_000)
-    kept, weights = loss.sample_by_advantage(decisions, advantages, 0.5, 3.0, uniforms)
+    advantages = np.float32([0, -0.8, 4.6] * 20_000)
+    kept, weights = by_advantage(advantages, 0.5, np.random.default_rng(0))
     assert np.bincount(kept % 3) / 20_000 == pytest.approx([0.05, 0.25, 1], abs=0.01)
-    assert weights == pytest.approx(np.array([60, 12, 3])[kept % 3])
-    assert np.bincount(kept % 3, weights) == pytest.approx([3 * 20_000] * 3, rel=0.1)
-
-
-def test_the_optimizer_is_torchs_adam_with_clipping():
-    ours, theirs = torch.ones(50), torch.ones(50)
-    optimizer, peer = FlatAdam(ours), torch.optim.Adam([theirs], eps=1e-5, betas=(0.9, 0.99))
-    for scale in 0.01, 10, 1e-5, 0.1:
-        gradient = np.random.default_rng(int(1e5 * scale)).normal(0, scale, 50).astype(np.float32)
-        theirs.grad = torch.tensor(gradient)
-        torch.nn.utils.clip_grad_norm_([theirs], 0.5)
-        peer.step()
-        assert optimizer.descend(gradient, 0.5)
-    assert not optimizer.descend(gradient * np.nan, 0.5)
-    torch.testing.assert_close(ours, theirs, rtol=0, atol=1e-6)
+    assert weights == pytest.approx(np.array([20, 4, 1])[kept % 3], rel=1e-4)
+    assert np.bincount(kept % 3, weights) == pytest.approx([20_000] * 3, rel=0.1)
 
 
 def test_every_seat_is_paid_its_own_result():

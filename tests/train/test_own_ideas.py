@@ -7,9 +7,9 @@ import torch
 from helpers import TINY
 
 from kaartspel.agents import load_agent, trust
-from kaartspel.agents.networks.checkpoint import load_actor
+from kaartspel.agents.networks.actor import load_actor
 from kaartspel.envs import KaartspelError, game_spec, new_game
-from kaartspel.train import SelfPlayPPO, train
+from kaartspel.train import SelfPlayPPO, ppo_loss, read_curves, train
 
 GAME = "eenendertigen"
 IDEAS = """
@@ -33,6 +33,18 @@ def too_few(observations):
 
 def not_finite(rounds):
     return rounds.margins * np.nan
+
+def linear(inputs):
+    return torch.nn.Linear(inputs, 1)
+
+def entropy_alone(batch):
+    return batch.entropy
+
+def one_number(batch):
+    return batch.entropy.mean()
+
+def agent(game, seed):
+    return __import__("kaartspel.agents").agents.load_agent("random", game)
 
 class Tied(torch.nn.Module):
     def __init__(self, positions, moves):
@@ -104,7 +116,25 @@ def test_two_lambdas_are_two_rewards():
 def test_a_critic_can_be_kept_from_the_hidden_cards():
     model = SelfPlayPPO(GAME, TINY | {"ppo.critic_sees_hidden": False}).learn(1000)
     assert len(model.policy.critic[0].weight) == len(model.config.network.position_features)
-    assert not model.rollout_buffer[0].hidden.size
+    assert model.rollout_buffer[0].critic_inputs.shape == model.rollout_buffer[0].positions.shape
+
+
+def test_an_own_critic_learns_and_resumes(ideas):
+    overrides = TINY | {"ppo.critic_factory": ideas.linear, "steps": 2000}
+    train(GAME, "run", overrides=overrides)
+    assert train("run", overrides={"steps": 3000}, resume=True).steps >= 3000
+    model = SelfPlayPPO(GAME, overrides)
+    before = model.policy.critic.weight.clone()
+    assert not torch.equal(model.learn(1).policy.critic.weight, before)
+
+
+def test_an_own_policy_loss_is_what_is_minimised(ideas):
+    """This one wants nothing but low entropy, and the default keeps plenty in so short a run."""
+    entropies = []
+    for loss in ideas.entropy_alone, ppo_loss:
+        run = train(GAME, loss.__name__, overrides=TINY | {"ppo.policy_loss": loss})
+        entropies.append(read_curves(run.folder)["train/entropy"][1][-1])
+    assert entropies[0] < 0.2 < 0.5 < entropies[1]
 
 
 def test_tied_weights_save_and_stay_tied(ideas):
@@ -125,11 +155,14 @@ def test_tied_weights_save_and_stay_tied(ideas):
         ("network.extra_position_features", "ideas:worth", lambda it: load_agent(it, GAME)),
         ("network.extra_move_features", "ideas:action_numbers", lambda it: load_agent(it, GAME)),
         ("reward.per_round", "ideas:losing", SelfPlayPPO.load),
+        ("ppo.policy_loss", "ideas:entropy_alone", SelfPlayPPO.load),
+        ("ppo.critic_factory", " ideas:linear", SelfPlayPPO.load),
+        ("opponents.agents", {"ideas:agent ": 1}, SelfPlayPPO.load),
     ],
 )
 def test_a_checkpoint_runs_no_code_unless_trusted(key, code, load):
     SelfPlayPPO(GAME, TINY | {key: code}).save("mine")
-    os.environ["KAARTSPEL_TRUST"] = ""
+    os.environ["KAARTSPEL_TRUST"], code = "", "".join(code).strip()
     del sys.modules["ideas"]
     with pytest.raises(KaartspelError, match=f"--trust {code}"):
         load("mine.safetensors")
@@ -146,6 +179,9 @@ def test_a_checkpoint_runs_no_code_unless_trusted(key, code, load):
         ({"network.extra_move_features": "ideas:worth"}, "ideas:worth failed: TypeError"),
         ({"reward.per_round": "ideas:not_finite"}, "ideas:not_finite must give finite"),
         ({"reward.per_round": "builtins:len"}, "builtins:len must give rewards of shape"),
+        ({"ppo.policy_loss": "ideas:one_number"}, "one loss for each decision"),
+        ({"ppo.policy_loss": "ideas:worth"}, r"ideas:worth failed: TypeError.*ideas.py, line"),
+        ({"ppo.critic_factory": "builtins:int"}, "the critic builtins:int failed"),
     ],
 )
 def test_a_mistake_in_own_code_is_named(overrides, reason):

@@ -7,29 +7,27 @@ from helpers import TINY
 
 from kaartspel.agents import load_agent
 from kaartspel.agents.eenendertigen.features import FEATURES
-from kaartspel.agents.eenendertigen.reader import DECOYS, READER
+from kaartspel.agents.eenendertigen.reader import DECOYS
 from kaartspel.agents.features.named import as_records
-from kaartspel.agents.networks.checkpoint import save_actor
+from kaartspel.agents.networks.actor import save_actor
 from kaartspel.envs import Batch
 from kaartspel.train import SelfPlayPPO
-from kaartspel.train.ppo.reading import READ_COEF, add_reading_gradient
+from kaartspel.train.ppo.loss import reading_loss
 
 GAME, SLOW = "eenendertigen", TINY | {"network.slow_features": True, "threads": 1}
 
 
-def test_the_gradient_is_that_of_the_cross_entropy():
-    (worker,) = SelfPlayPPO(GAME, SLOW).workers
-    worker.collect(1, [], 1.0, 1.0)
-    lineups, decisions = worker.rollout.buffer.lineups, worker.targets.usable
-    weights, gradient = 5 * worker.policy.actor.reader.detach(), np.zeros(READER.shape, np.float32)
-    loss = add_reading_gradient(weights.numpy(), lineups, decisions, 0.25, gradient)
-    clues = torch.from_numpy(lineups[decisions][lineups[decisions, 0, 0] >= 0]).long()
-    odds = weights.requires_grad_()[clues].sum(dim=2).relu() @ weights[-1]
-    losses = -odds.log_softmax(1)[:, 0]
-    (READ_COEF * 0.25 * losses.sum()).backward()
-    assert 20 < len(clues) < len(decisions)
-    assert loss == pytest.approx(losses.mean().item(), rel=1e-4)
-    assert gradient == pytest.approx(weights.grad.numpy(), rel=1e-3, abs=1e-3)
+def test_the_loss_against_values_worked_out_by_hand():
+    """The true hand's hidden layer is (3, 0) after the ReLU, and the decoy's is (2, 0)."""
+    weights = torch.tensor([[1.0, -1], [2, 0.5], [0.5, 7]])
+    loss = reading_loss(weights, torch.tensor([[[0, 1], [0, 0]]]))
+    assert loss.tolist() == pytest.approx([np.log(1 + np.exp(0.5 * 2 - 0.5 * 3))])
+
+
+def lineups_of(model):
+    buffer = model.workers[0].rollout.buffer
+    lineups = buffer.lineups[: buffer.size]
+    return torch.from_numpy(lineups[lineups[:, 0, 0] >= 0]).long()
 
 
 def misjudged(network):
@@ -53,4 +51,6 @@ def test_it_learns_to_read_its_opponent_and_is_saved_with_the_agent(precision, t
     save_actor(tmp_path / "agent.safetensors", model.agent_actor)
     after = misjudged(load_agent(tmp_path / "agent.safetensors", GAME).network)
     assert after == misjudged(model.agent_actor) < 0.75 * before
-    assert model.workers[0].reading_loss < np.log(1 + DECOYS) - 0.3
+    assert (
+        reading_loss(model.policy.actor.reader, lineups_of(model)).mean() < np.log(1 + DECOYS) - 0.3
+    )

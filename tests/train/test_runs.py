@@ -19,7 +19,7 @@ from typer.testing import CliRunner
 
 from kaartspel.agents import load_agent
 from kaartspel.agents.loading import checkpoint_path
-from kaartspel.agents.networks.checkpoint import load_actor
+from kaartspel.agents.networks.actor import load_actor
 from kaartspel.cli.main import app
 from kaartspel.envs import KaartspelError
 from kaartspel.envs.seats.agent import Agent, RandomAgent

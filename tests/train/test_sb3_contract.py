@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -66,6 +67,28 @@ def test_load_takes_any_agents_checkpoint():
     model = SelfPlayPPO.load(DATA / "format-1" / f"{GAME}-run", overrides=TINY)
     assert model.config.network.move_layers == [8]
     assert -1 <= evaluate_policy(model.learn(1), model.get_env(), n_eval_episodes=4)[0] <= 1
+
+
+def test_load_of_a_run_has_its_rules_and_refuses_another_network():
+    train(GAME, "run", overrides=TINY | {"rules": {"players": 4, "lives": 1}, "steps": 1000})
+    for path in "run", "run/latest", min(Path("run/snapshots").iterdir()):
+        settings = SelfPlayPPO.load(path).workers[0].rollout.batch.settings
+        assert (settings.players, settings.lives) == (4, 1)
+    with pytest.raises(KaartspelError, match="brings its own network"):
+        SelfPlayPPO.load("run", overrides={"network.move_layers": [7]})
+
+
+def test_save_replaces_nothing_but_a_saved_model():
+    train(GAME, "run", overrides=TINY | {"steps": 1000})
+    before = {path: path.read_bytes() for path in Path("run").glob("*.safetensors")}
+    model = SelfPlayPPO(GAME, TINY)
+    for path in "run/resume", "run/best", "run/":
+        with pytest.raises(KaartspelError, match=r"other than a saved model|is a folder"):
+            model.save(path)
+    assert {path: path.read_bytes() for path in Path("run").glob("*.safetensors")} == before
+    model.save("model")
+    model.save("model")
+    assert load_agent("model", GAME).game == GAME
 
 
 def test_a_bare_learn_moves_the_schedules():

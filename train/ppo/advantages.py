@@ -1,26 +1,15 @@
 """Advantages (GAE) that follow each seat's own decisions, however the turns interleave."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from kaartspel.envs.jit import entry
+from kaartspel.train.ppo.buffer import Targets
 from kaartspel.train.ppo.rewards import Rewards
 from kaartspel.train.ppo.rollout import Rollout
 
 END = -1  # The seat's episode ended before its next decision.
 OPEN = -2  # The rollout ended first; the decision only lends its value to the one before it.
-WIN_LAMBDA = 0.95
-
-
-class Targets(NamedTuple):
-    """What the loss needs to know of each decision of a rollout."""
-
-    usable: np.ndarray  # The decisions that are not `OPEN`.
-    advantages: np.ndarray  # Normalized.
-    values: np.ndarray
-    returns: np.ndarray
-    wins: np.ndarray  # What the estimate of the winning chance should have been.
+WIN_LAMBDA = 0.95  # GAE's lambda for the chance of winning, which looks to the end of the match.
 
 
 def targets_of(
@@ -31,6 +20,7 @@ def targets_of(
     gamma: float,
     gae_lambda: float,
 ) -> Targets:
+    """`values` and `win_chances` are what the networks make of each decision now."""
     buffer, rounds = rollout.buffer, rollout.rounds
     movers = buffer.games[: buffer.size], buffer.seats[: buffer.size]
     events = *movers, rounds.games, rollout.sizes[rounds.steps + 1], len(rollout.batch)

@@ -1,132 +1,126 @@
-"""The rollout buffer: a ragged list of decisions, with no padding to the action space."""
+"""The rollout buffer: a list of decisions and their legal moves, with no padding."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
+import torch
+from torch import Tensor
 
 from kaartspel.agents.features.inputs import Inputs
-from kaartspel.agents.features.named import Choices
-from kaartspel.envs.jit import as_int, entry, kernel
+from kaartspel.agents.features.named import Choices, move_rows, moves_of
+from kaartspel.train.ppo.hidden import Hidden, Onlooker
 
-MOVES_A_DECISION = 16  # To start with; the buffer grows if it must.
-AHEAD = 8  # Decisions that are on their way from memory while one is copied.
+MOVES_A_DECISION = 16  # There is room for this many at first, and the buffer grows if it must.
+FLOOR = 0.2  # Added to the size of each advantage, so that no decision's weight gets extreme.
+FEWEST_SAMPLED = 16  # Of fewer decisions than this, the policy learns from all.
 
 
-class Decisions(NamedTuple):
-    """Some of a rollout's decisions; number `i` has the moves from `starts[i]` on."""
+class Targets(NamedTuple):
+    """What the loss needs to know of each decision of a rollout."""
 
-    positions: np.ndarray
-    moves: np.ndarray
-    starts: np.ndarray
-    picks: np.ndarray  # The moves that were made.
-    log_probs: np.ndarray
+    usable: np.ndarray  # The decisions whose outcome came within the rollout.
+    advantages: np.ndarray  # Normalised to a mean of 0 and a deviation of 1.
+    values: np.ndarray
+    returns: np.ndarray
+    wins: np.ndarray  # What the estimate of the winning chance should have been.
+
+
+class Sample(NamedTuple):
+    """Some of a rollout's decisions, ready for the loss."""
+
+    # For each decision that the policy learns from:
+    positions: Tensor
+    advantages: Tensor
+    weights: Tensor  # How many decisions it stands for.
+    made: Tensor  # The place of its move among all moves.
+    # For each of their legal moves:
+    moves: Tensor
+    log_probs: Tensor
+    rows: Tensor  # Its decision.
+    # For every decision:
+    critic_inputs: Tensor
+    returns: Tensor
+    wins: Tensor
+    # For every decision that has one:
+    lineups: Tensor
 
 
 class RolloutBuffer:
     """One thread's decisions, in the order in which they were made."""
 
-    def __init__(self, inputs: Inputs, hidden: int, capacity: int) -> None:
-        self.size = 0
+    def __init__(self, inputs: Inputs, onlooker: Onlooker, capacity: int) -> None:
         self.games, self.seats, self.picks = np.empty((3, capacity), np.int64)
         self.positions = np.empty((capacity, len(inputs.position.computed)), np.float32)
-        self.hidden = np.empty((capacity, hidden), np.float32)
-        self.moves = np.empty((MOVES_A_DECISION * capacity, len(inputs.move.computed)), np.float32)
         self.starts = np.zeros(capacity + 1, np.int64)
-        self.log_probs = np.empty(capacity, np.float32)
-        lineup = inputs.reader.lineup if inputs.reader else (0, 0)
-        self.lineups = np.empty((capacity, *lineup), np.int16)
+        self.moves = np.empty((MOVES_A_DECISION * capacity, len(inputs.move.computed)), np.float32)
+        self.log_probs = np.empty(len(self.moves), np.float32)
+        width = self.positions.shape[1] + len(onlooker.names)
+        self.critic_inputs = np.empty((capacity, width), np.float32)
+        self.lineups = np.empty((capacity, *onlooker.lineup), np.int16)
+        self.size = 0
 
-    def reserve(self, actions: np.ndarray, starts: np.ndarray) -> tuple[slice, Choices]:
-        """Make room for more decisions; their features are to be written in place."""
-        span, first = slice(self.size, self.size + len(starts) - 1), self.starts[self.size]
+    def reserve(self, actions: np.ndarray, starts: np.ndarray) -> Choices:
+        """Room for the next decisions, in which their inputs are to be written before `add`."""
+        first, positions = self.starts[self.size], self.positions[self.size :]
         if first + len(actions) > len(self.moves):
-            moves = np.empty((3 * (first + len(actions)) // 2, self.moves.shape[1]), np.float32)
-            moves[:first] = self.moves[:first]
-            self.moves = moves
-        self.starts[span.start : span.stop + 1] = first + starts
-        self.size = span.stop
+            room = 3 * (first + len(actions)) // 2
+            self.moves = np.resize(self.moves, (room, self.moves.shape[1]))
+            self.log_probs = np.resize(self.log_probs, room)
         moves = self.moves[first : first + len(actions)]
-        return span, Choices(self.positions[span], moves, actions, starts)
+        self.starts[self.size : self.size + len(starts)] = first + starts
+        return Choices(positions[: len(starts) - 1], moves, actions, starts)
 
-    def for_actor(self, decisions: np.ndarray) -> Decisions:
-        stored = self.positions, self.moves, self.starts, self.picks, self.log_probs
-        return Decisions(*_gather(*stored, decisions))
+    def add(
+        self,
+        games: np.ndarray,
+        seats: np.ndarray,
+        picks: np.ndarray,
+        log_probs: np.ndarray,
+        hidden: Hidden,
+    ) -> None:
+        """Note who made the reserved decisions, what they picked, and what they could not see."""
+        span, first = slice(self.size, self.size + len(games)), self.starts[self.size]
+        self.games[span], self.seats[span], self.picks[span] = games, seats, first + picks
+        self.log_probs[first : first + len(log_probs)] = log_probs
+        self.critic_inputs[span, : self.positions.shape[1]] = self.positions[span]
+        self.critic_inputs[span, self.positions.shape[1] :], self.lineups[span] = hidden
+        self.size = span.stop
 
-    def for_critic(self, decisions: np.ndarray) -> np.ndarray:
-        """Each position, followed by what is hidden in it."""
-        return _side_by_side(self.positions, self.hidden, decisions)
-
-
-@entry
-def _gather(
-    positions: np.ndarray,
-    moves: np.ndarray,
-    starts: np.ndarray,
-    picks: np.ndarray,
-    log_probs: np.ndarray,
-    decisions: np.ndarray,
-) -> tuple[np.ndarray, ...]:
-    count = len(decisions)
-    new_starts, new_picks = np.zeros(count + 1, np.int64), np.empty(count, np.int64)
-    new_log_probs = np.empty(count, np.float32)
-    for i, decision in enumerate(decisions):
-        new_starts[i + 1] = new_starts[i] + starts[decision + 1] - starts[decision]
-        new_picks[i] = new_starts[i] + picks[decision] - starts[decision]
-        new_log_probs[i] = log_probs[decision]
-    new_positions = np.empty((count, positions.shape[1]), np.float32)
-    new_moves = np.empty((new_starts[-1], moves.shape[1]), np.float32)
-    for i in range(count):
-        soon = decisions[min(i + AHEAD, count - 1)]
-        _prefetch(positions, soon, soon + 1)
-        _prefetch(moves, starts[soon], starts[soon + 1])
-        _copy(new_positions, i, as_int(0), positions, decisions[i])
-        for move in range(new_starts[i + 1] - new_starts[i]):
-            _copy(new_moves, new_starts[i] + move, as_int(0), moves, starts[decisions[i]] + move)
-    return new_positions, new_moves, new_starts, new_picks, new_log_probs
-
-
-@entry
-def _side_by_side(left: np.ndarray, right: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    out = np.empty((len(rows), left.shape[1] + right.shape[1]), np.float32)
-    for i in range(len(rows)):
-        soon = rows[min(i + AHEAD, len(rows) - 1)]
-        _prefetch(left, soon, soon + 1)
-        _prefetch(right, soon, soon + 1)
-        _copy(out, i, as_int(0), left, rows[i])
-        _copy(out, i, left.shape[1], right, rows[i])
-    return out
+    def sample(
+        self,
+        decisions: np.ndarray,
+        targets: Targets,
+        keep: float,
+        generator: np.random.Generator,
+        device: torch.device,
+    ) -> Sample:
+        """The policy gets about a share `keep` of the `decisions`."""
+        chosen, weights = by_advantage(targets.advantages[decisions], keep, generator)
+        kept, lineups = decisions[chosen], self.lineups.take(decisions, axis=0)
+        moves, starts = moves_of(kept, self.starts)
+        arrays = {
+            "positions": self.positions.take(kept, axis=0),
+            "advantages": targets.advantages[kept],
+            "weights": weights,
+            "made": self.picks[kept] - self.starts[kept] + starts[:-1],
+            "moves": self.moves.take(moves, axis=0),
+            "log_probs": self.log_probs[moves],
+            "rows": move_rows(starts),
+            "critic_inputs": self.critic_inputs.take(decisions, axis=0),
+            "returns": targets.returns[decisions],
+            "wins": targets.wins[decisions],
+            "lineups": lineups[lineups[:, 0, 0] >= 0].astype(np.int32),
+        }
+        return Sample(**{name: torch.from_numpy(it).to(device) for name, it in arrays.items()})
 
 
-@kernel
-def _copy(target: np.ndarray, row: int, column: int, source: np.ndarray, source_row: int) -> None:
-    """numba's slice assignment is many times slower."""
-    for i in range(source.shape[1]):
-        target[row, np.uint64(column + i)] = source[source_row, i]
-
-
-@kernel
-def _prefetch(table: np.ndarray, first: int, end: int) -> None:
-    """Rows that are drawn at random are seldom in the CPU's cache."""
-    for offset in range(first * table.strides[0], end * table.strides[0] + 63, 64):
-        _prefetch_byte(table, offset)
-
-
-@intrinsic
-def _prefetch_byte(context: Any, table: Any, offset: Any) -> Any:
-    """A hint, which may point past the end."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        data = context.make_array(signature.args[0])(context, builder, args[0]).data
-        address, number = (
-            cgutils.pointer_add(builder, data, args[1], cgutils.voidptr_t),
-            cgutils.int32_t,
-        )
-        kind = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
-        prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(prefetch, [address, number(0), number(3), number(1)])  # Read, keep, data.
-
-    return types.void(table, types.int64), emit
+def by_advantage(
+    advantages: np.ndarray, keep: float, generator: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Which decisions to keep, favouring large advantages, and weights that leave sums unbiased."""
+    sizes = np.abs(advantages) + np.float32(FLOOR)
+    chances = np.minimum(keep * sizes / sizes.mean(), 1)
+    if keep == 1 or len(sizes) < FEWEST_SAMPLED:
+        chances[:] = 1
+    chosen = np.flatnonzero(generator.random(len(sizes)) < chances)
+    return chosen, 1 / chances[chosen]

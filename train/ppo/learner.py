@@ -13,14 +13,15 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.type_aliases import MaybeCallback
 from stable_baselines3.common.utils import FloatSchedule, explained_variance, update_learning_rate
 
-from kaartspel.agents.networks.actor import Actor, seeded
+from kaartspel.agents.networks.actor import Actor
+from kaartspel.agents.networks.layers import seeded
 from kaartspel.agents.networks.trained import TrainedAgent
 from kaartspel.common.errors import KaartspelError
 from kaartspel.envs.sb3 import vec_env
 from kaartspel.train.config_files import ConfigSource, load_config, resolved
 from kaartspel.train.named import Given, first_actor, packed, run_code
 from kaartspel.train.ppo import machine, saving
-from kaartspel.train.ppo.loss import FIGURES, Coefficients
+from kaartspel.train.ppo.loss import Coefficients
 from kaartspel.train.ppo.policy import Policy
 from kaartspel.train.ppo.transitions import Transitions
 from kaartspel.train.ppo.worker import Worker
@@ -61,7 +62,8 @@ class SelfPlayPPO(MaskablePPO):
         self.progress: float | None = None
         self.after_update: Callable[[], None] = lambda: None
         with machine.explaining_memory():
-            self.agent_actor = actor or first_actor(config, agents)  # The average, which is saved.
+            # The agent that is saved: a running average of the policy's actor.
+            self.agent_actor = actor or first_actor(config, agents)
             self.config = resolved(
                 config.model_copy(update={"network": self.agent_actor.blueprint})
             )
@@ -87,7 +89,7 @@ class SelfPlayPPO(MaskablePPO):
         self.workers = [Worker(config, i, self.policy, opponents) for i in range(config.threads)]
         self.rollout_buffer = [it.rollout.buffer for it in self.workers]  # type: ignore[assignment]
         self.pool = [copy.deepcopy(self.agent_actor)] if config.opponents.pool else []
-        self._last_obs = np.empty(0)  # Or SB3 would reset `env`.
+        self._last_obs = np.empty(0)  # While this is None, SB3 would reset `env`.
         self._transitions = Transitions(config.ppo.games)
         self.threads = ThreadPoolExecutor(
             config.threads, initializer=torch.set_num_threads, initargs=(1,)
@@ -132,9 +134,10 @@ class SelfPlayPPO(MaskablePPO):
         return True
 
     def train(self) -> None:
+        """Learn from the latest rollouts, in `n_epochs` passes of shuffled minibatches."""
         remaining, workers = self._current_progress_remaining, self.workers
         clip, entropy = (FloatSchedule(it)(remaining) for it in (self.clip_range, self.ent_coef))
-        coefficients = Coefficients(clip, entropy, float(self.vf_coef), self.config.ppo.keep)
+        coefficients = Coefficients(clip, entropy, float(self.vf_coef), 1 - remaining)
         update_learning_rate(self.policy.optimizer, self.lr_schedule(remaining))
         usable = sum(len(worker.targets.usable) for worker in workers)
         count, figures = max(round(usable / self.batch_size), 1), []
@@ -194,16 +197,20 @@ class SelfPlayPPO(MaskablePPO):
                 self.should_stop |= not callback.on_step()
                 self._update_info_buffer(transition["infos"], transition["dones"])
 
-    def _update(self, minibatch: Sequence[np.ndarray], coefficients: Coefficients) -> np.ndarray:
-        """One step of the optimizer; `minibatch` has each thread's decisions."""
-        weight = 1 / max(sum(map(len, minibatch)), 1)
+    def _update(
+        self, minibatch: Sequence[np.ndarray], coefficients: Coefficients
+    ) -> dict[str, float]:
+        """One step of the optimizer, and its figures. `minibatch` has each thread's decisions."""
         shares = self._in_threads(
-            lambda worker, it: worker.gradient(it, weight, coefficients), self.workers, minibatch
+            lambda worker, it: worker.gradient(it, coefficients), self.workers, minibatch
         )
-        gradient, figures = (sum(rest, first) for first, *rest in zip(*shares, strict=True))
-        if not self.policy.optimizer.descend(gradient, float(self.max_grad_norm)):
+        (gradient, figures), size = shares[0], max(sum(map(len, minibatch)), 1)
+        for other_gradient, other_figures in shares[1:]:
+            gradient += other_gradient
+            figures.update(other_figures)
+        if not self.policy.descend(gradient / size, float(self.max_grad_norm)):
             raise Diverged(f"the loss became NaN or infinite at step {self.num_timesteps:,}")
-        return figures
+        return {name: total / size for name, total in figures.items()}
 
     def _average(self) -> None:
         """Move the saved agent's weights towards the policy's; early on, most of the way."""
@@ -217,17 +224,15 @@ class SelfPlayPPO(MaskablePPO):
         }
         self.agent_actor.load_state_dict(averaged)
 
-    def _record(self, figures: list[np.ndarray], coefficients: Coefficients) -> None:
+    def _record(self, figures: list[dict[str, float]], coefficients: Coefficients) -> None:
         worker, record = self.workers[0], self.logger.record_mean
         worker.rollout.stopwatch.lap("learning")
-        if figures:
-            for name, value in zip(FIGURES, np.mean(figures, axis=0).tolist(), strict=True):
+        for minibatch in figures:
+            for name, value in minibatch.items():
                 record(f"train/{name}", value)
         usable, _, values, returns, _ = worker.targets
         if len(usable) > 1:
             record("train/explained_variance", explained_variance(values[usable], returns[usable]))
-        if np.isfinite(worker.reading_loss):
-            record("train/reading_loss", worker.reading_loss)
         record("train/learning_rate", self.policy.optimizer.param_groups[0]["lr"])
         record("train/ent_coef", coefficients.ent_coef)
         record("train/clip_range", coefficients.clip_range)

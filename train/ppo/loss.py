@@ -1,145 +1,109 @@
-"""PPO's loss, with its gradient at the networks' outputs, from where `backprop` carries it on."""
+"""What training minimises: PPO's loss for the policy, and the critic's and the reader's."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass
 
-import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
 
-from kaartspel.envs.jit import entry
-from kaartspel.train.ppo.advantages import Targets
-from kaartspel.train.ppo.backprop import Backprop, pieces
-from kaartspel.train.ppo.buffer import RolloutBuffer
+from kaartspel.agents.features.inputs import READER
+from kaartspel.agents.networks.layers import log_softmax, sum_by_position
+from kaartspel.train.ppo.buffer import Sample
+from kaartspel.train.ppo.compiled import sum_of_rows
+from kaartspel.train.ppo.policy import Policy
 
-FIGURES = (
-    "loss",
-    "policy_gradient_loss",
-    "entropy",
-    "approx_kl",
-    "clip_fraction",
-    "value_loss",
-    "win_chance_loss",
-)
-LOSS, SURROGATE, ENTROPY, KL, CLIPPED, VALUE_LOSS, WIN_LOSS = range(len(FIGURES))
-WIN_COEF = 0.1
-FLOOR = 0.2  # Added to the size of each advantage, so that no decision's weight gets extreme.
-FEWEST_SAMPLED = 16
+WIN_COEF = 0.1  # The weight of the agent's own estimate of its chance of winning.
+READ_COEF = 0.5  # The weight of the reader's loss.
 
 
-class Coefficients(NamedTuple):
+@dataclass(frozen=True)
+class Coefficients:
+    """The config's numbers, with its schedules at this point of the budget."""
+
     clip_range: float
     ent_coef: float
     vf_coef: float
-    keep: float
+    progress: float  # The share of the budget that is spent, from 0 to 1.
 
 
-def add_gradient(
-    backprop: Backprop,
-    buffer: RolloutBuffer,
-    targets: Targets,
-    decisions: np.ndarray,
-    weight: float,
-    coefficients: Coefficients,
-    generator: np.random.Generator,
-) -> np.ndarray:
-    """Add the gradient of the loss on `decisions`, each of which counts for `weight`.
+@dataclass(frozen=True)
+class Minibatch(Coefficients):
+    """What a policy loss is given. The decisions' legal moves lie in one row, unpadded."""
 
-    Gives their share of each of the `FIGURES`.
-    """
-    clip_range, ent_coef, vf_coef, keep = coefficients
-    figures, uniforms = np.zeros(len(FIGURES)), generator.random(len(decisions))
-    kept, weights = sample_by_advantage(decisions, targets.advantages, keep, weight, uniforms)
-    for piece in pieces(len(kept)):
-        batch, advantages = buffer.for_actor(kept[piece]), targets.advantages[kept[piece]]
-        logits, backward = backprop.logits(batch)
-        made = batch.starts, batch.picks, batch.log_probs, advantages, weights[piece]
-        backward(policy_loss(logits, *made, clip_range, ent_coef, figures))
-    for piece in pieces(len(decisions)):
-        some = decisions[piece]
-        outputs, backward = backprop.values(buffer.for_critic(some))
-        wanted = targets.returns[some], targets.wins[some]
-        backward(value_loss(outputs, *wanted, weight, vf_coef, figures))
-    return figures
+    advantages: Tensor  # By decision, normalised over the rollout.
+    entropy: Tensor  # By decision, of the policy as it is now.
+    made: Tensor  # By decision, the place among all moves of the one that was made.
+    log_probs: Tensor  # By move, under the policy as it is now,
+    old_log_probs: Tensor  # and as it was when they were played.
+    rows: Tensor  # By move, the decision that it belongs to.
+
+    @property
+    def log_ratio(self) -> Tensor:
+        """By decision, the log of how much likelier the move that was made has become."""
+        return (self.log_probs - self.old_log_probs).index_select(0, self.made)
+
+    def total(self, by_move: Tensor) -> Tensor:
+        """By decision, the sum of `by_move` over its legal moves."""
+        return sum_by_position(by_move, self.rows)
 
 
-@entry
-def sample_by_advantage(
-    decisions: np.ndarray, advantages: np.ndarray, keep: float, weight: float, uniforms: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Keep decisions by the size of their advantage, weighted so that sums stay unbiased."""
-    mean_size = 0.0
-    for decision in decisions:
-        mean_size += (abs(advantages[decision]) + FLOOR) / len(decisions)
-    kept, weights, count = np.empty_like(decisions), np.empty(len(decisions)), 0
-    for i, decision in enumerate(decisions):
-        probability = min(keep * (abs(advantages[decision]) + FLOOR) / mean_size, 1.0)
-        if keep == 1 or len(decisions) < FEWEST_SAMPLED:
-            probability = 1.0
-        if uniforms[i] < probability:
-            kept[count], weights[count] = decision, weight / probability
-            count += 1
-    return kept[:count], weights[:count]
+PolicyLoss = Callable[[Minibatch], Tensor]
 
 
-@entry
-def policy_loss(
-    logits: np.ndarray,
-    starts: np.ndarray,
-    picks: np.ndarray,
-    old_log_probs: np.ndarray,
-    advantages: np.ndarray,
-    weights: np.ndarray,
-    clip_range: float,
-    ent_coef: float,
-    figures: np.ndarray,
-) -> np.ndarray:
-    """The clipped surrogate less the entropy bonus: adds to `figures`, and gives the gradient."""
-    gradient, probs = np.empty_like(logits), np.empty_like(logits)
-    for i, weight in enumerate(weights):
-        moves, top, total, entropy = range(starts[i], starts[i + 1]), logits[starts[i]], 0.0, 0.0
-        for move in moves:
-            top = max(top, logits[move])
-        for move in moves:
-            probs[move] = np.exp(logits[move] - top)
-            total += probs[move]
-        shift = top + np.log(total)  # A logit less this is a log-probability.
-        for move in moves:
-            probs[move] /= total
-            entropy -= probs[move] * (logits[move] - shift)
-
-        log_ratio = logits[picks[i]] - shift - old_log_probs[i]
-        ratio = np.exp(log_ratio)
-        clipped = min(max(ratio, 1 - clip_range), 1 + clip_range)
-        surrogate = -min(ratio * advantages[i], clipped * advantages[i])
-        figures[LOSS] += weight * (surrogate - ent_coef * entropy)
-        figures[SURROGATE] += weight * surrogate
-        figures[ENTROPY] += weight * entropy
-        figures[KL] += weight * (ratio - 1 - log_ratio)
-        figures[CLIPPED] += weight * (ratio != clipped)
-
-        pull = 0.0 if clipped * advantages[i] < ratio * advantages[i] else ratio * advantages[i]
-        for move in moves:
-            spread = ent_coef * (logits[move] - shift + entropy)
-            gradient[move] = weight * probs[move] * (pull + spread)
-        gradient[picks[i]] -= weight * pull
-    return gradient
+def ppo_loss(batch: Minibatch) -> Tensor:
+    """PPO's clipped surrogate less the entropy bonus, for each decision of `batch`."""
+    ratio = batch.log_ratio.exp()
+    clipped = ratio.clamp(1 - batch.clip_range, 1 + batch.clip_range)
+    surrogate = torch.min(ratio * batch.advantages, clipped * batch.advantages)
+    return -surrogate - batch.ent_coef * batch.entropy
 
 
-@entry
-def value_loss(
-    outputs: np.ndarray,
-    returns: np.ndarray,
-    wins: np.ndarray,
-    weight: float,
-    vf_coef: float,
-    figures: np.ndarray,
-) -> np.ndarray:
-    """As `policy_loss`: the values' squared error, and the cross-entropy of the win logits."""
-    gradient = np.empty_like(outputs)
-    for i in range(len(returns)):
-        error, logit = outputs[0, i] - returns[i], outputs[1, i]
-        cross_entropy = max(logit, 0) + np.log1p(np.exp(-abs(logit))) - wins[i] * logit
-        figures[LOSS] += weight * (vf_coef * error**2 + WIN_COEF * cross_entropy)
-        figures[VALUE_LOSS] += weight * error**2
-        figures[WIN_LOSS] += weight * cross_entropy
-        gradient[0, i] = weight * vf_coef * 2 * error
-        gradient[1, i] = weight * WIN_COEF * (1 / (1 + np.exp(-logit)) - wins[i])
-    return gradient
+def total_loss(
+    policy: Policy, sample: Sample, coefficients: Coefficients, policy_loss: PolicyLoss
+) -> tuple[Tensor, dict[str, Tensor]]:
+    """The loss, and figures for the log. Each is a sum over the decisions of `sample`."""
+    # The policy learns from only some of the decisions, whose `weights` make up for the rest.
+    log_probs = log_softmax(policy.logits(sample.positions, sample.moves, sample.rows), sample.rows)
+    batch = Minibatch(
+        **vars(coefficients),
+        advantages=sample.advantages,
+        entropy=sum_by_position(-log_probs.exp() * log_probs, sample.rows),
+        made=sample.made,
+        log_probs=log_probs,
+        old_log_probs=sample.log_probs,
+        rows=sample.rows,
+    )
+    actor_loss = policy_loss(batch) @ sample.weights
+
+    # The critic, and the agent's estimate of its chance of winning, learn from all of them.
+    values, win_logits = policy.judge(sample.critic_inputs)
+    value_loss = functional.mse_loss(values, sample.returns, reduction="sum")
+    win_loss = functional.binary_cross_entropy_with_logits(win_logits, sample.wins, reduction="sum")
+
+    loss = actor_loss + coefficients.vf_coef * value_loss + WIN_COEF * win_loss
+    figures = {"value_loss": value_loss, "win_chance_loss": win_loss}
+    if len(sample.lineups):
+        reading = reading_loss(policy.actor.get_parameter(READER), sample.lineups)
+        loss = loss + READ_COEF * reading.sum()
+        figures["reading_loss"] = reading.mean() * len(values)
+    return loss, {"loss": loss, **figures, **_policy_figures(batch, actor_loss, sample.weights)}
+
+
+def reading_loss(weights: Tensor, lineups: Tensor) -> Tensor:
+    """For each lineup of hands, the cross-entropy of picking the first, which is the true one."""
+    hidden = sum_of_rows(weights, lineups.flatten(0, 1))
+    log_odds = (hidden.relu() @ weights[-1]).view(len(lineups), -1)
+    return -log_odds.log_softmax(1)[:, 0]
+
+
+@torch.no_grad()
+def _policy_figures(batch: Minibatch, actor_loss: Tensor, weights: Tensor) -> dict[str, Tensor]:
+    log_ratio, entropy = batch.log_ratio, batch.entropy @ weights
+    change = log_ratio.expm1()
+    return {
+        "policy_gradient_loss": actor_loss + batch.ent_coef * entropy,
+        "entropy": entropy,
+        "approx_kl": (change - log_ratio) @ weights,
+        "clip_fraction": (change.abs() > batch.clip_range).float() @ weights,
+    }

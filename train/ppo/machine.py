@@ -1,7 +1,6 @@
 """What training asks of the machine: a device that works, enough memory, and torch set up."""
 
 import contextlib
-import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -10,13 +9,13 @@ import torch
 from stable_baselines3.common.utils import get_device
 
 from kaartspel.agents.features.inputs import Inputs
-from kaartspel.agents.networks.actor import one_thread
+from kaartspel.agents.networks.layers import one_thread
 from kaartspel.common.errors import KaartspelError
 from kaartspel.envs.engine.registry import game_spec
 from kaartspel.train.config import Config
 from kaartspel.train.ppo.buffer import MOVES_A_DECISION
 
-_SPARE_BYTES = 200_000_000  # The compiler aborts the process if it runs out.
+_SPARE_BYTES = 200_000_000  # Kept free, because the compiler aborts if it runs out of memory.
 _SMALLER = "lower ppo.games or ppo.n_steps, or use a smaller network"
 
 
@@ -37,8 +36,8 @@ def checked_device(config: Config) -> torch.device:
 
 def check_memory(config: Config, inputs: Inputs) -> None:
     spec, ppo = game_spec(config.game), config.ppo
-    floats = len(inputs.position.computed) + MOVES_A_DECISION * len(inputs.move.computed) + 64
-    floats += math.prod(inputs.reader.lineup) // 2 if inputs.reader else 0
+    # A position is kept for the actor and for the critic. The rest is room for what is hidden.
+    floats = 3 * len(inputs.position.computed) + MOVES_A_DECISION * len(inputs.move.computed) + 64
     needed = ppo.games * (4 * floats * ppo.n_steps + 2 * spec.state.itemsize + spec.layout.size)
     with contextlib.suppress(MemoryError):
         if needed < psutil.virtual_memory().total:

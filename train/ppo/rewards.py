@@ -1,15 +1,13 @@
 """The rewards of a rollout: for each round that ended, and for each move made."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from kaartspel.agents.factories import import_factory
 from kaartspel.agents.features.inputs import numbers_from
 from kaartspel.common.errors import KaartspelError
-
-if TYPE_CHECKING:
-    from kaartspel.train.ppo.rollout import Rollout
+from kaartspel.train.config import Reward
 
 
 class Rounds(NamedTuple):
@@ -24,8 +22,8 @@ class Rounds(NamedTuple):
     payoffs: np.ndarray
     is_over: np.ndarray
     endings: np.ndarray
-    learns: np.ndarray
-    states: np.ndarray  # Once the next round was dealt.
+    learns: np.ndarray  # Whether the policy played the seat.
+    states: np.ndarray  # Each game's state after the round, when the next one has been dealt.
 
     @property
     def is_done(self) -> np.ndarray:
@@ -39,9 +37,8 @@ class Rewards(NamedTuple):
     ends: np.ndarray  # By round and seat: whether the episode ends there.
 
 
-def rewards_of(rollout: "Rollout") -> Rewards:
-    weights, rounds = rollout.config.reward, rollout.rounds
-    positions, made = rollout.made()
+def rewards_of(weights: Reward, rounds: Rounds, positions: np.ndarray, made: np.ndarray) -> Rewards:
+    """`positions` and `made` have the features, by name, of each decision and of its move."""
     of_moves = -weights.waste * made["wasteful"]
     for feature, charge in weights.charges.items():
         of_moves -= charge * made[feature]

@@ -1,12 +1,12 @@
 """The rollout: one thread's share of the games, played by the policy and its opponents."""
 
-import copy
 from collections import Counter
 from collections.abc import Sequence
 from time import perf_counter
 
 import numpy as np
 
+from kaartspel.agents.features.inputs import Inputs
 from kaartspel.agents.features.named import as_records, width
 from kaartspel.agents.games import knowledge_of
 from kaartspel.agents.networks.trained import Network
@@ -18,9 +18,11 @@ from kaartspel.envs.seats.players import Player
 from kaartspel.envs.seeds import SEEDS
 from kaartspel.train.config import Config
 from kaartspel.train.ppo.buffer import RolloutBuffer
+from kaartspel.train.ppo.hidden import Onlooker
 from kaartspel.train.ppo.rewards import Rounds
 
-LEARNER = 0  # The other controllers are 1 + an index into the rollout's opponents.
+# A seat's controller says who plays it: the learner, or 1 + a place in the list of opponents.
+LEARNER = 0
 
 
 class Stopwatch:
@@ -38,12 +40,21 @@ class Stopwatch:
 
 
 class Rollout:
-    """After `collect`, `buffer` has the decisions, and `rounds` the rounds that ended."""
+    """After `collect`, `buffer` has the decisions, and `rounds` the rounds that ended.
+
+    `sizes[i]` is the number of decisions that had been made before step `i`.
+    """
 
     def __init__(
-        self, config: Config, games: int, buffer: RolloutBuffer, generator: np.random.Generator
+        self,
+        config: Config,
+        games: int,
+        inputs: Inputs,
+        onlooker: Onlooker,
+        generator: np.random.Generator,
     ) -> None:
-        self.config, self.buffer, self.generator = config, buffer, generator
+        self.config, self.generator, self._onlooker = config, generator, onlooker
+        self.buffer = RolloutBuffer(inputs, onlooker, games * config.ppo.n_steps)
         self._mix, self._oracle = config.mix(), knowledge_of(config.game).oracle
         self.batch = Batch(config.game, np.zeros(games, np.int64), **self._mix.largest.model_dump())
         self.controllers = np.zeros((games, self.batch.settings.players), np.int64)
@@ -87,7 +98,7 @@ class Rollout:
         buffer, features = self.buffer, knowledge_of(self.config.game).features
         positions, moves = (
             buffer.positions[: buffer.size],
-            buffer.moves[buffer.picks[: buffer.size]],
+            buffer.moves.take(buffer.picks[: buffer.size], axis=0),
         )
         return _named(positions, features.position), _named(moves, features.move)
 
@@ -112,34 +123,25 @@ class Rollout:
         return actions
 
     def _decide(self, network: Network, rows: np.ndarray) -> np.ndarray:
-        buffer, oracle = self.buffer, self._oracle
+        """The policy's actions in `rows`. Those that were a real choice go into the buffer."""
         actions, observations, *legal = self.batch.choices(rows)
         self.stopwatch.lap("games")
         if not len(observations):
             return actions
         has_choice = actions == NO_ACTION
-        rows, (span, choices) = rows[has_choice], buffer.reserve(*legal)
+        rows, choices = rows[has_choice], self.buffer.reserve(*legal)
         network.inputs.fill(observations, choices)
-        if reader := network.inputs.reader:
-            seen, uniforms = (
-                self.batch.spec.layout.named(observations),
-                self.generator.random(len(rows)),
-            )
-            reader.lineups(seen, self.batch.states, rows, uniforms, buffer.lineups[span])
-        if self.config.ppo.critic_sees_hidden:
-            oracle.reveal(self.batch.states, rows, as_records(buffer.hidden[span], oracle.hidden))
+        hidden = self._onlooker.look(self.batch, rows, observations, self.generator)
         self.stopwatch.lap("features")
-        picks, buffer.log_probs[span] = pick_sampled(
-            network.logits(choices), choices.starts, self.generator.random(len(rows))
-        )
-        buffer.picks[span] = buffer.starts[span.start] + picks
-        buffer.games[span], buffer.seats[span] = rows, self.batch.to_move[rows]
+        logits, uniforms = network.logits(choices), self.generator.random(len(rows))
+        picks, log_probs = pick_sampled(logits, choices.starts, uniforms)
+        self.buffer.add(rows, self.batch.to_move[rows], picks, log_probs, hidden)
         actions[has_choice] = choices.actions[picks]
         self.stopwatch.lap("acting")
         return actions
 
     def _close_rounds(self, rows: np.ndarray, step: int) -> tuple[np.ndarray, ...]:
-        """Restart finished matches, and note what `_rounds` needs; little, as it holds the GIL."""
+        """Restart finished matches, and note what `_rounds` needs. It does little, for the GIL."""
         batch = self.batch
         noted = batch.raw[rows], self.controllers[rows], self._win_chances[rows]
         if len(finished := rows[batch.is_over[rows]]):
@@ -149,8 +151,7 @@ class Rollout:
 
     def _rounds(self, *noted: np.ndarray) -> Rounds:
         steps, games, raw, controllers, before, after = noted
-        then = copy.copy(self.batch)
-        then.states = raw.view(then.spec.state)[:, 0]
+        then = self.batch.holding(raw.view(self.batch.spec.state)[:, 0])
         return Rounds(
             steps=steps,
             games=games,

@@ -1,26 +1,25 @@
 """SB3's `save` and `load`, on a checkpoint: the agent, and beside it what it takes to learn on."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
 from kaartspel.agents.factories import trust
-from kaartspel.agents.loading import BEST
+from kaartspel.agents.loading import BEST, SNAPSHOTS
 from kaartspel.agents.networks import checkpoint
 from kaartspel.agents.networks.actor import stored_actor
 from kaartspel.agents.networks.checkpoint import TRAINING
 from kaartspel.common.errors import KaartspelError, quoted, validated
-from kaartspel.train.config_files import load_config
-from kaartspel.train.named import code_in
+from kaartspel.common.outputs import Kind, check_outputs
+from kaartspel.train.config import Config
+from kaartspel.train.config_files import CONFIG, load_config
+from kaartspel.train.named import check_network, code_in
 from kaartspel.train.ppo import state
 
-if TYPE_CHECKING:
-    from kaartspel.train.ppo.learner import SelfPlayPPO
-
-Model = TypeVar("Model", bound="SelfPlayPPO")
+Model = TypeVar("Model", bound=state.Learner)
 _OPTIONS = {"agents", "verbose", "tensorboard_log"}
 
 
@@ -33,23 +32,22 @@ class Notes(BaseModel):
     inputs: dict[str, list[str]] = {}
 
 
-def save(model: "SelfPlayPPO", path: str | Path) -> None:
+def save(model: state.Learner, path: str | Path) -> None:
+    file, actor = _file(path), model.agent_actor
+    is_folder = not os.path.basename(path)  # It ends in a slash, which the guard refuses.
+    check_outputs({Kind("a saved model", _is_saved_model): path if is_folder else file})
     notes = Notes(
         steps=model.num_timesteps,
         iterations=model.iterations,
         config=model.config.model_dump(exclude_none=True),
         inputs=state.input_names(model.policy),
     )
-    path, tensors = _file(path), {TRAINING + k: it for k, it in state.tensors_of(model).items()}
-    path.parent.mkdir(parents=True, exist_ok=True)
-    actor = model.agent_actor
-    checkpoint.write(
-        path, checkpoint.AGENT, actor, actor.state_dict() | tensors, notes.model_dump()
-    )
+    tensors = actor.state_dict() | {TRAINING + k: it for k, it in state.tensors_of(model).items()}
+    checkpoint.write(file, checkpoint.AGENT, actor.inputs, tensors, notes.model_dump())
 
 
 def load(
-    kind: type[Model],
+    build: Callable[..., Model],
     path: str | Path,
     overrides: Mapping[str, Any] | None = None,
     device: object = None,
@@ -64,11 +62,16 @@ def load(
     file = Path(path, BEST) if not file.exists() and os.path.isdir(path) else file
     stored = checkpoint.read(file, checkpoint.AGENT, None)
     notes = validated(Notes, stored.header.notes, "header field")
-    config = load_config(notes.config or {"game": stored.header.game})
-    changes = {**({"device": str(device)} if device else {}), **(overrides or {})}
-    trust(*set(code_in(load_config(config, changes))) - set(code_in(config)))  # The caller's own.
+    saved = load_config(notes.config) if notes.config else _config_around(file, stored.header)
+    config = load_config(
+        saved, {**({"device": str(device)} if device else {}), **(overrides or {})}
+    )
+    if config.start_from != saved.start_from:
+        raise KaartspelError(f"{file} brings its own weights, so start_from cannot be set")
+    check_network(config, stored.header.network, str(file))
+    trust(*set(code_in(config)) - set(code_in(saved)))  # These are the caller's own.
     with stored.building(code_in(config)):
-        model = kind(config, changes, actor=stored_actor(stored), **options)
+        model = build(config, actor=stored_actor(stored), **options)
     model.num_timesteps, model.iterations = notes.steps, notes.iterations
     if notes.config:
         try:
@@ -78,7 +81,25 @@ def load(
     return model
 
 
+def _is_saved_model(file: Path) -> bool:
+    """A run's own agents and its resume state are not, so `save` cannot replace those."""
+    try:
+        return "config" in checkpoint.read(file, checkpoint.AGENT, None).header.notes
+    except KaartspelError:
+        return False
+
+
+def _config_around(file: Path, header: checkpoint.Header) -> Config:
+    """The config of the run that an agent's `file` belongs to, or else the game's defaults."""
+    folder = file.parent.parent if file.parent.name == SNAPSHOTS else file.parent
+    network = {"network": header.network.model_dump()}
+    if (folder / CONFIG).is_file() and (folder / BEST).is_file():
+        return load_config(folder / CONFIG, network)
+    return load_config({"game": header.game}, network)
+
+
 def _file(path: str | Path) -> Path:
     if not isinstance(path, str | os.PathLike):
         raise KaartspelError(f"a model is saved under a path, not in {quoted(path)}")
-    return Path(os.fspath(path).removesuffix(".zip").removesuffix(".safetensors") + ".safetensors")
+    name = os.fspath(Path(path).expanduser())
+    return Path(name.removesuffix(".zip").removesuffix(".safetensors") + ".safetensors")

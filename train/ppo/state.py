@@ -2,30 +2,42 @@
 
 import copy
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import torch
 from torch import Tensor
 
+from kaartspel.agents.networks.actor import Actor
 from kaartspel.agents.networks.checkpoint import Tensors
+from kaartspel.train.config import Config
 from kaartspel.train.ppo.policy import Policy
-
-if TYPE_CHECKING:
-    from kaartspel.train.ppo.learner import SelfPlayPPO
 
 MOMENTS = ("exp_avg", "exp_avg_sq")
 InputNames = Mapping[str, list[str]]  # For each first layer, what the rows of its weights read.
 
 
+class Learner(Protocol):
+    """The parts of a `SelfPlayPPO` that are stored."""
+
+    config: Config
+    policy: Policy
+    agent_actor: Actor
+    pool: list[Actor]  # Its past selves.
+    num_timesteps: int
+    iterations: int
+
+
 def input_names(policy: Policy) -> dict[str, list[str]]:
     position, move = policy.inputs.position.names, policy.inputs.move.names
-    names = {"critic.0.weight": [*position, *policy.hidden], "actor.chance.0.weight": position}
+    names = {"actor.chance.0.weight": position}
+    if not policy.settings.critic_factory:
+        names["critic.0.weight"] = policy.critic_names
     if not policy.actor.blueprint.factory:
         names |= {"actor.scorer.summary.0.weight": position, "actor.scorer.move.weight": move}
     return names
 
 
-def tensors_of(model: "SelfPlayPPO") -> Tensors:
+def tensors_of(model: Learner) -> Tensors:
     policy = model.policy
     parts = {"agent": model.agent_actor.state_dict(), "policy": policy.state_dict()}
     parts |= {f"pool/{i}": actor.state_dict() for i, actor in enumerate(model.pool)}
@@ -43,7 +55,7 @@ def parts_of(tensors: Tensors) -> dict[str, Tensors]:
     return parts
 
 
-def restore(model: "SelfPlayPPO", tensors: Tensors, stored_inputs: InputNames) -> None:
+def restore(model: Learner, tensors: Tensors, stored_inputs: InputNames) -> None:
     """An input that is new starts with no weight. Raises `ValueError` if the rest does not fit."""
     if not all(tensor.isfinite().all() for tensor in tensors.values()):
         raise ValueError("it has numbers that are not finite")

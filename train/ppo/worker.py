@@ -1,22 +1,26 @@
 """One thread's part in an iteration: its rollout, and its share of each minibatch's gradient."""
 
+from collections import Counter
+
 import numpy as np
 import torch
-from scipy.special import expit
+from torch import Tensor
 
+from kaartspel.agents.factories import import_factory
+from kaartspel.agents.features.inputs import users_code
 from kaartspel.agents.networks.actor import Actor
 from kaartspel.agents.networks.trained import TrainedAgent
 from kaartspel.agents.portable import PortableAgent
+from kaartspel.common.errors import KaartspelError
 from kaartspel.envs.seats.players import Player, fresh_copy
-from kaartspel.train.config import Config
+from kaartspel.train.config import PPO_LOSS, Config
 from kaartspel.train.ppo.advantages import targets_of
-from kaartspel.train.ppo.backprop import AutogradBackprop, Backprop, CompiledBackprop, pieces
-from kaartspel.train.ppo.buffer import RolloutBuffer
-from kaartspel.train.ppo.loss import Coefficients, add_gradient
+from kaartspel.train.ppo.loss import Coefficients, Minibatch, PolicyLoss, ppo_loss, total_loss
 from kaartspel.train.ppo.policy import Policy
-from kaartspel.train.ppo.reading import add_reading_gradient
 from kaartspel.train.ppo.rewards import rewards_of
 from kaartspel.train.ppo.rollout import Rollout
+
+PIECE = 4096  # At most this many decisions go through the networks at once, to bound the memory.
 
 
 class Worker:
@@ -29,13 +33,10 @@ class Worker:
         self, config: Config, number: int, policy: Policy, opponents: list[PortableAgent]
     ) -> None:
         self.policy, self._seed = policy, (config.seed, 1 + number)
-        self.reading_loss = np.nan  # In the latest minibatch.
         games = len(range(number, config.ppo.games, config.threads))
-        buffer = RolloutBuffer(policy.inputs, len(policy.hidden), games * config.ppo.n_steps)
-        self.rollout = Rollout(config, games, buffer, np.random.default_rng([*self._seed, 0]))
-        self._backprop: Backprop = (CompiledBackprop if policy.is_compiled else AutogradBackprop)(
-            policy
-        )
+        generator = np.random.default_rng([*self._seed, 0])
+        self.rollout = Rollout(config, games, policy.inputs, policy.onlooker, generator)
+        self._policy_loss = _policy_loss(config.ppo.policy_loss)
         agents = [
             fresh_copy(it.load(0)) if it.is_object else it.load(config.seed) for it in opponents
         ]
@@ -46,6 +47,7 @@ class Worker:
             self.rollout.restart(np.arange(games))
 
     def collect(self, iteration: int, pool: list[Actor], gamma: float, gae_lambda: float) -> None:
+        """Play a rollout, and work out its `rewards` and the `targets` of the loss."""
         rollout = self.rollout
         rollout.generator = generator = np.random.default_rng([*self._seed, iteration])
         network = self.policy.network()
@@ -55,7 +57,7 @@ class Worker:
         for number, opponent in enumerate(opponents):
             opponent.seed(*self._seed, iteration, number)
         rollout.collect(network, opponents)
-        self.rewards = rewards_of(rollout)
+        self.rewards = rewards_of(rollout.config.reward, rollout.rounds, *rollout.made())
         self.targets = targets_of(rollout, self.rewards, *self._judge(), gamma, gae_lambda)
         rollout.stopwatch.lap("advantages")
 
@@ -63,28 +65,42 @@ class Worker:
         return np.array_split(self.rollout.generator.permutation(self.targets.usable), count)
 
     def gradient(
-        self, decisions: np.ndarray, weight: float, coefficients: Coefficients
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """As `add_gradient`; gives the gradient and the figures."""
-        backprop, rollout = self._backprop, self.rollout
-        backprop.start()
-        arguments = rollout.buffer, self.targets, decisions, weight, coefficients, rollout.generator
-        figures = add_gradient(backprop, *arguments)
-        gradient = backprop.gradient()
-        if self.policy.inputs.reader:
-            self._add_reading(decisions, weight, gradient)
+        self, decisions: np.ndarray, coefficients: Coefficients
+    ) -> tuple[Tensor, Counter[str]]:
+        """The gradient of the loss and the figures for the log, both summed over `decisions`."""
+        policy, rollout = self.policy, self.rollout
+        gradient, figures = torch.zeros_like(policy.flat), Counter[str]()
+        for first in range(0, len(decisions), PIECE):
+            some, keep = decisions[first : first + PIECE], policy.settings.keep
+            sample = rollout.buffer.sample(
+                some, self.targets, keep, rollout.generator, policy.device
+            )
+            loss, found = total_loss(policy, sample, coefficients, self._policy_loss)
+            gradient += policy.gradient(loss)
+            figures.update({name: it.item() for name, it in found.items()})
         return gradient, figures
 
-    def _add_reading(self, decisions: np.ndarray, weight: float, gradient: np.ndarray) -> None:
-        weights, lineups = self.policy.actor.reader.detach().cpu(), self.rollout.buffer.lineups
-        own = self.policy.by_name(torch.from_numpy(gradient))["actor.reader"].numpy()
-        self.reading_loss = add_reading_gradient(weights.numpy(), lineups, decisions, weight, own)
-
+    @torch.no_grad()
     def _judge(self) -> tuple[np.ndarray, np.ndarray]:
         """Each decision's value, and its mover's chance of winning."""
-        buffer = self.rollout.buffer
-        decisions, outputs = np.arange(buffer.size), np.empty((2, buffer.size), np.float32)
-        self._backprop.start()
-        for piece in pieces(buffer.size):
-            outputs[:, piece] = self._backprop.values(buffer.for_critic(decisions[piece]))[0]
-        return outputs[0], expit(outputs[1])
+        buffer, policy = self.rollout.buffer, self.policy
+        pieces = torch.from_numpy(buffer.critic_inputs[: buffer.size]).split(PIECE)
+        judged = [policy.judge(piece.to(policy.device)) for piece in pieces]
+        values, win_logits = (torch.cat(part).cpu() for part in zip(*judged, strict=True))
+        return values.numpy(), win_logits.sigmoid().numpy()
+
+
+def _policy_loss(name: str) -> PolicyLoss:
+    """The function of that name. A user's own is checked, so that a mistake in it is named."""
+    if name == PPO_LOSS:
+        return ppo_loss
+    own = import_factory(name)
+
+    def checked(batch: Minibatch) -> Tensor:
+        with users_code(name):
+            losses = own(batch)
+        if not isinstance(losses, Tensor) or losses.shape != batch.advantages.shape:
+            raise KaartspelError(f"{name} must give a tensor with one loss for each decision")
+        return losses.float()
+
+    return checked

@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from kaartspel.agents.networks import checkpoint
-from kaartspel.agents.networks.actor import Actor
+from kaartspel.agents.networks.actor import Actor, load_actor, save_actor
 from kaartspel.agents.networks.trained import TrainedAgent
 from kaartspel.agents.picking import pick_best
 from kaartspel.envs.batch import Batch
@@ -32,7 +32,7 @@ def calibrate(path: Path, config: Config) -> None:
     matches = config.evaluation.calibration_matches
     if not matches or notes.get("calibrated"):
         return
-    actor = checkpoint.load_actor(path, config.game)
+    actor = load_actor(path, config.game)
     generator = np.random.default_rng([config.seed, 0])
     seeds = np.array_split(generator.integers(SEEDS, size=matches), -(-matches // MATCHES_AT_ONCE))
     agent, mix, cases = TrainedAgent(actor.for_play()), config.mix(), []
@@ -42,7 +42,7 @@ def calibrate(path: Path, config: Config) -> None:
         cases.append(played_positions(agent, batch, generator))
     positions, payoffs = (torch.cat(part) for part in zip(*cases, strict=True))
     _fit(actor, positions, payoffs, generator)
-    checkpoint.save_actor(path, actor, **notes, calibrated=True)
+    save_actor(path, actor, **notes, calibrated=True)
 
 
 def played_positions(

@@ -18,10 +18,9 @@ from kaartspel.common.files import write_atomically
 from kaartspel.envs.engine.registry import game_spec
 from kaartspel.envs.engine.versions import check_versions
 from kaartspel.train.config import Config
-from kaartspel.train.config_files import BUDGETS, flattened, load_config, resolved, to_toml
+from kaartspel.train.config_files import BUDGETS, CONFIG, flattened, load_config, resolved, to_toml
 
 FORMAT = 1
-CONFIG = "config.toml"
 _PACKAGES = ("kaartspel", "torch", "numpy", "numba", "stable-baselines3", "sb3-contrib")
 _LISTS = ("position_features", "move_features")
 

@@ -45,7 +45,7 @@ def save(path: Path, model: SelfPlayPPO, logbook: Logbook) -> None:
         for field in states.dtype.names or ():
             tensors[f"games/{i}/{field}"] = torch.from_numpy(states[field].copy())
     notes = logbook.model_dump() | {"inputs": state.input_names(model.policy)}
-    checkpoint.write(path, checkpoint.RESUME, model.agent_actor, tensors, notes)
+    checkpoint.write(path, checkpoint.RESUME, model.agent_actor.inputs, tensors, notes)
 
 
 def restore(path: Path, model: SelfPlayPPO) -> Logbook:

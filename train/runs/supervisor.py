@@ -12,7 +12,7 @@ from stable_baselines3.common.type_aliases import MaybeCallback
 
 from kaartspel.agents import load_agent
 from kaartspel.agents.games import knowledge_of
-from kaartspel.agents.networks.checkpoint import save_actor
+from kaartspel.agents.networks.actor import save_actor
 from kaartspel.agents.networks.trained import TrainedAgent
 from kaartspel.arena.intervals import Estimate
 from kaartspel.train.config_files import flattened

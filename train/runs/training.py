@@ -12,7 +12,8 @@ from stable_baselines3.common.callbacks import CallbackList, ProgressBarCallback
 from stable_baselines3.common.type_aliases import MaybeCallback
 
 from kaartspel.agents import Agent, load_agent
-from kaartspel.agents.networks.actor import Actor, seeded
+from kaartspel.agents.networks.actor import Actor
+from kaartspel.agents.networks.layers import seeded
 from kaartspel.arena.intervals import Estimate
 from kaartspel.common.errors import KaartspelError
 from kaartspel.train.config import Config
