@@ -2,6 +2,7 @@
 
 from kaartspel.agents.encoders import CardPlanes, MoveFeatures
 from kaartspel.agents.factories import trust
+from kaartspel.agents.imports import import_games
 from kaartspel.agents.loading import load_agent
 from kaartspel.agents.networks.sb3_agent import SB3Agent
 from kaartspel.agents.search.analysis import Verdict, analyse
@@ -14,6 +15,7 @@ __all__ = [
     "SB3Agent",
     "Verdict",
     "analyse",
+    "import_games",
     "load_agent",
     "trust",
 ]

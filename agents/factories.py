@@ -3,19 +3,18 @@
 import contextlib
 import importlib
 import itertools
-import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
+from types import ModuleType
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator
 
+from kaartspel.common.commands import TRUSTED, add_to, listed_in, our_command
 from kaartspel.common.errors import CRASHES, KaartspelError, described
 
-# The code that checkpoints may name. In the environment, so that workers inherit it.
-TRUSTED = "KAARTSPEL_TRUST"
 LOCAL = "__local__"  # Stands for the module of a lambda, or other code that cannot be imported.
 _LOCALS: dict[str, Callable[..., Any]] = {}
 _FILE: ContextVar[tuple[str, list[str]] | None] = ContextVar("file", default=None)
@@ -66,15 +65,19 @@ def _check_trust(name: str) -> None:
         return
     file, expected = source
     names = [it for it in dict.fromkeys([*expected, name]) if it not in trusted()]
+    allowing = our_command(*(word for it in names for word in ("--trust", it)))
     raise KaartspelError(
         f"{file} is built by the code {', '.join(names)}, which a file may not run by "
-        f"itself. Allow it with `kaartspel --trust {' --trust '.join(names)} ...` or "
+        f"itself. Allow it with `{allowing} ...` or "
         f"kaartspel.agents.trust({', '.join(map(repr, names))})"
     )
 
 
 def import_factory(name: str) -> Callable[..., Any]:
-    """The function or class of that name. All users' code is reached here, and nowhere else."""
+    """The function or class `module:factory`. All such names are resolved here, and only here.
+
+    Raises `KaartspelError` if it cannot be imported, or if a file names it without trust.
+    """
     _check_trust(name)
     module, attribute = name.split(":")
     if module == LOCAL:
@@ -84,10 +87,8 @@ def import_factory(name: str) -> Callable[..., Any]:
                 "same function to train or to kaartspel.agents.trust, in Python and with one worker"
             )
         return _LOCALS[name]
-    if "" not in sys.path:
-        sys.path.append("")  # An installed command does not look in the current folder.
     try:
-        factory = getattr(importlib.import_module(module), attribute)
+        factory = getattr(import_users_module(module), attribute)
     except CRASHES as error:
         raise KaartspelError(f"cannot import {name}: {described(error)}") from error
     if not callable(factory):
@@ -95,12 +96,18 @@ def import_factory(name: str) -> Callable[..., Any]:
     return factory
 
 
+def import_users_module(name: str) -> ModuleType:
+    """As `importlib.import_module`, but an installed command looks in the current folder too."""
+    if "" not in sys.path:
+        sys.path.append("")
+    return importlib.import_module(name)
+
+
 def trusted() -> list[str]:
-    return os.environ.get(TRUSTED, "").split()
+    """The `module:factory` names that checkpoints may call."""
+    return listed_in(TRUSTED)
 
 
 def trust(*factories: str | Callable[..., Any]) -> None:
     """Allow checkpoints to call these `module:factory` names, for their network or features."""
-    os.environ[TRUSTED] = " ".join(
-        dict.fromkeys([*trusted(), *(str(name_of(it)).strip() for it in factories)])
-    )
+    add_to(TRUSTED, *(str(name_of(it)).strip() for it in factories))

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import pickle
 import signal
 import threading
 import time
@@ -9,9 +10,12 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
 from dataclasses import dataclass
-from pickle import PicklingError
 from typing import Any, TypeVar
 
+import cloudpickle
+
+from kaartspel.agents.imports import import_games
+from kaartspel.common.commands import IMPORTED, listed_in
 from kaartspel.common.errors import KaartspelError
 
 MAX_WORKERS = 256
@@ -21,6 +25,8 @@ Result = TypeVar("Result")
 
 @dataclass(frozen=True)
 class Workers:
+    """Runs tasks on `executor`, whose own `failures` become errors that a user can read."""
+
     executor: Executor | None  # None runs each task here, when its result is asked for.
     ahead: int = 0  # How many tasks to keep queued.
     failures: tuple[type[BaseException], ...] = ()
@@ -33,7 +39,7 @@ class Workers:
         queued: deque[Future[Result]] = deque()
         try:
             for task in tasks:
-                queued.append(self.executor.submit(job, task))
+                queued.append(self.executor.submit(_run, listed_in(IMPORTED), _packed(job, task)))
                 if len(queued) > self.ahead:
                     yield queued.popleft().result()
             while queued:
@@ -42,20 +48,36 @@ class Workers:
             raise KaartspelError(f"the workers failed: {type(error).__name__}: {error}") from error
 
 
+def _packed(job: Callable[[Task], Result], task: Task) -> bytes:
+    try:
+        return cloudpickle.dumps((job, task))
+    except Exception as error:
+        raise KaartspelError(f"the work cannot be sent to a worker: {error}") from error
+
+
+def _run(modules: list[str], work: bytes) -> Any:
+    """On a worker. The work comes as bytes, since unpickling it may need the user's games."""
+    import_games(*modules)
+    job, task = pickle.loads(work)
+    return job(task)
+
+
 def check_workers(workers: int) -> None:
+    """Raise `KaartspelError` unless that many local processes can be started."""
     if not 1 <= workers <= MAX_WORKERS:
         raise KaartspelError(f"workers must be from 1 to {MAX_WORKERS}, not {workers}")
 
 
 @contextlib.contextmanager
 def open_workers(workers: int = 1, cluster: str | None = None) -> Iterator[Workers]:
+    """This process if `workers` is 1, or else so many local ones, or those of a Dask `cluster`."""
     check_workers(workers)
     if cluster is not None:
         with _connect(cluster) as client:
             from distributed import KilledWorker
             from distributed.client import ClosedClientError
 
-            lost = CancelledError, ClosedClientError  # The scheduler, that is.
+            lost = CancelledError, ClosedClientError  # These come when the scheduler is gone.
             ahead = 4 * max(sum(client.nthreads().values()), 16)
             yield Workers(client.get_executor(pure=False), ahead, (KilledWorker, *lost))
     elif workers == 1:
@@ -66,7 +88,7 @@ def open_workers(workers: int = 1, cluster: str | None = None) -> Iterator[Worke
         start = {"initializer": _start_worker, "initargs": (os.getpid(),)}
         executor = loky.ProcessPoolExecutor(workers, env={"OMP_NUM_THREADS": "1"}, **start)
         try:
-            yield Workers(executor, 4 * workers, (BrokenExecutor, PicklingError))
+            yield Workers(executor, 4 * workers, (BrokenExecutor, pickle.PicklingError))
         finally:
             executor.shutdown(kill_workers=True)
 
@@ -78,7 +100,7 @@ def _start_worker(parent: int) -> None:
 
 
 def _end_with(parent: int) -> None:
-    """A parent that is killed cannot stop its workers, which may hold a run's lock."""
+    """Exit when `parent` does. If it is killed it cannot stop us, and we may hold a run's lock."""
     import psutil
 
     with contextlib.suppress(psutil.NoSuchProcess):

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from kaartspel.cli import arena, exploit, play, sweep, training
+from kaartspel.common.commands import IMPORTED, listed_in
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for _command in (
@@ -31,6 +32,14 @@ def _show_version(wanted: bool) -> None:
 
 @app.callback()
 def options(
+    modules: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--import",
+            metavar="MODULE",
+            help=f"A module that registers a game of yours; repeatable. Or set {IMPORTED}.",
+        ),
+    ] = None,
     trust: Annotated[
         list[str] | None,
         typer.Option(metavar="MODULE:FACTORY", help="Let checkpoints run this code of yours."),
@@ -43,10 +52,12 @@ def options(
 
     Example: kaartspel play duizenden
     """
-    if trust:
+    modules = [*listed_in(IMPORTED), *(modules or [])]
+    if modules or trust:
         from kaartspel import agents
 
-        agents.trust(*trust)
+        agents.trust(*trust or [])
+        agents.import_games(*modules)
 
 
 def main() -> None:

@@ -5,7 +5,10 @@ from typing import Annotated, Any
 
 import typer
 
-Game = Annotated[str, typer.Argument(help="duizenden or eenendertigen.", show_default=False)]
+Game = Annotated[
+    str,
+    typer.Argument(help="duizenden, eenendertigen, or a game from --import.", show_default=False),
+]
 Players = Annotated[int | None, typer.Option(help="The table size; 2 if left out.")]
 Rules = Annotated[
     list[str] | None,

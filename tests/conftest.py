@@ -34,3 +34,4 @@ def _keep_to_a_temporary_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("KAARTSPEL_DATA", str(tmp_path / "data"))
     monkeypatch.setenv("KAARTSPEL_TRUST", "")
+    monkeypatch.setenv("KAARTSPEL_IMPORT", "")

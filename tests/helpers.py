@@ -38,6 +38,13 @@ SETTINGS = {
 TABLES = st.one_of(*(st.tuples(st.just(name), rules) for name, rules in SETTINGS.items()))
 SHORT = {"duizenden": {"max_rounds": 2}, "eenendertigen": {"lives": 2}}
 
+# A module with a game that no unpickling would find, since all of its classes are ours.
+OWN_GAME = """
+from dataclasses import replace
+from kaartspel.envs import game_spec, register_game
+register_game(replace(game_spec("eenendertigen"), name="mine"))
+"""
+
 # A run of a second or so.
 TINY = {
     "steps": 6000,

@@ -4,10 +4,11 @@ import shutil
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from distributed import Client
-from helpers import DATA, TINY
+from helpers import DATA, OWN_GAME, TINY, run
 
 from kaartspel.arena import Stopped, tournament
 from kaartspel.envs import KaartspelError
@@ -18,11 +19,12 @@ from kaartspel.train import sweep
 def cluster(tmp_path_factory):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    address, dask = f"tcp://127.0.0.1:{port}", [sys.executable, "-m", "dask"]
+    address, dask = f"tcp://127.0.0.1:{port}", [sys.executable, "-P", "-m", "dask"]
     local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     worker = [*dask, "worker", address, "--nthreads", "1", "--no-nanny", *local]
     commands = [[*dask, "scheduler", "--port", str(port), *local], worker, worker]
     options = {"cwd": tmp_path_factory.mktemp("elsewhere"), "stderr": subprocess.DEVNULL}
+    (options["cwd"] / "mine.py").write_text(OWN_GAME)
     processes = [subprocess.Popen(command, **options) for command in commands]
     try:
         with Client(address, timeout=120, set_as_default=False) as client:
@@ -34,6 +36,7 @@ def cluster(tmp_path_factory):
             process.wait()
 
 
+@pytest.mark.slow
 def test_a_killed_worker_changes_no_result_and_a_lost_scheduler_loses_none(cluster):
     address, scheduler, *workers = cluster
     shutil.copytree(DATA / "format-1" / "eenendertigen-run", "local")
@@ -49,14 +52,18 @@ def test_a_killed_worker_changes_no_result_and_a_lost_scheduler_loses_none(clust
     assert workers[0].wait(10) != 0
     assert remote == tournament("eenendertigen", ["local", "random"], **options)
 
+    Path("mine.py").write_text(OWN_GAME)
+    own = run("--import", "mine", "tournament", "mine", "random", "random", "--cluster", address)
+    assert own.returncode == 0, own.stderr
+
     overrides = TINY | {"opponents.agents.local": 1, "start_from": "local"}
     options = {"seeds": 2, "matches": 50, "overrides": overrides}
     there = sweep("eenendertigen", "there", cluster=address, **options)
     here = sweep("eenendertigen", "here", **options)
     assert there.tournaments == here.tournaments
     for file in "best.safetensors", "config.toml":
-        run = f"setting-1-seed-1/{file}"
-        assert (there.folder / run).read_bytes() == (here.folder / run).read_bytes()
+        path = f"setting-1-seed-1/{file}"
+        assert (there.folder / path).read_bytes() == (here.folder / path).read_bytes()
 
     with pytest.raises(Stopped, match="the workers failed") as caught:
         options = {"matches": 10**6, "on_progress": lambda done, total: scheduler.kill()}
