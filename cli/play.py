@@ -12,7 +12,7 @@ from kaartspel.cli.output import console, errors, say, table
 
 if TYPE_CHECKING:
     from kaartspel.play.lobby import Lobby
-    from kaartspel.play.server.address import Site
+    from kaartspel.play.server.address import Candidate, Site
 
 
 def play(
@@ -46,7 +46,7 @@ def play(
         bool, typer.Option("--blind", help="With --share, guests get an unnamed opponent by lot.")
     ] = False,
     port: Annotated[
-        int, typer.Option(min=0, max=65535, help="Another is used if it is busy.")
+        int, typer.Option(min=0, max=65535, help="Without --url, another is used if it is busy.")
     ] = 8031,
     browser: Annotated[bool, typer.Option(help="Open the table in the default browser.")] = True,
 ) -> None:
@@ -72,43 +72,69 @@ def play(
         from kaartspel.play.terminal import sit_down
 
         return sit_down(lobby)
+    _serve(lobby, review, share, host, url, port, browser)
+
+
+def _serve(
+    lobby: "Lobby",
+    review: Path | None,
+    share: bool,
+    host: str | None,
+    url: str | None,
+    port: int,
+    browser: bool,
+) -> None:
     from kaartspel.play.exports import as_record_file
     from kaartspel.play.reviews import Reviews
     from kaartspel.play.server import address
     from kaartspel.play.server.app import serve
+    from kaartspel.play.server.claim import claiming_the_folder
 
     lobby.check_has_page()
-    host = host or (address.home_address() if share else address.LOOPBACK)
-    with as_record_file(review) as records, address.listen(host, port) as listener:
-        reviews = Reviews(lobby, records)
-        site = address.site(host, listener, share, url)
-        page = _invite(lobby, site) if share else f"{site.origins[0]}/"
-        if not share:
+    host, others = address.home_address() if share and not host else (host or address.LOOPBACK, [])
+    with (
+        as_record_file(review) as records,
+        claiming_the_folder() as note_address,
+        address.listen(host, port, may_move=url is None) as listener,
+    ):
+        reviews, site = Reviews(lobby, records), address.site(host, listener, share, url)
+        page = f"{site.origins[0]}/"
+        note_address(page)
+        if share:
+            page = _share(lobby, site, others)
+        else:
             say(f"The table is open at {page}  (Ctrl-C closes it)")
-        # In a thread, because a browser that runs in the terminal would block the server.
-        threading.Thread(target=_open, args=(page, browser, share), daemon=True).start()
+        if browser:
+            # In a thread, because a browser that runs in the terminal would block the server.
+            threading.Thread(target=webbrowser.open, args=(page,), daemon=True).start()
         serve(lobby, reviews, site, listener)
 
 
-def _open(page: str, browser: bool, is_secret: bool) -> None:
-    """The host's link is printed only if need be, as others look at this screen for the code."""
-    if not (browser and webbrowser.open(page)) and is_secret:
-        say(f"Keep this link to yourself; it makes you the host: {page}")
-
-
-def _invite(lobby: "Lobby", site: "Site") -> str:
-    """Print the invitation, and give the host's own link."""
-    import segno
-
-    from kaartspel.play.server.api import invitation
+def _share(lobby: "Lobby", site: "Site", others: list["Candidate"]) -> str:
+    """Print how everyone gets in, and give the host's own link."""
+    from kaartspel.play.saved import HOST
+    from kaartspel.play.server.people import own_link
 
     lobby.guests.keep()
-    link = invitation(lobby, site)
-    say(f"Invite people on this network with {link}")
+    _invite(lobby, site, "Invite people on this network with")
+    lobby.guests.on_new_invitation = lambda: _invite(lobby, site, "The invitation is now")
+    if others:
+        say("If phones cannot open that, start again on another address of this computer:")
+        say(*(f"  --host {it.address:15}  ({it.adapter})" for it in others))
+    page = own_link(lobby.guests, site, HOST)
+    say(f"Keep this link to yourself; it makes you the host: {page}", "Ctrl-C closes the table.")
+    return page
+
+
+def _invite(lobby: "Lobby", site: "Site", lead: str) -> None:
+    import segno
+
+    from kaartspel.play.server.people import invitation
+
+    link = invitation(lobby.guests, site)
+    say(f"{lead} {link}")
     # Half blocks need Unicode; without it the code is drawn in colours, at twice the size.
     segno.make_qr(link).terminal(compact=console.encoding.startswith("utf"), border=2)
-    say("Ctrl-C closes the table.")
-    return f"{site.origins[0]}/?host={lobby.guests.list.host_secret}"
 
 
 def matches(

@@ -18,6 +18,13 @@ class NotFound(Refused):
         super().__init__("not_found", "there is no such match", 404)
 
 
+class NoSeat(Refused):
+    """The same for a table that is full, has closed, or never was."""
+
+    def __init__(self) -> None:
+        super().__init__("no_seat", "that table is closed, or has no seat for you", 404)
+
+
 class OutOfDate(Refused):
     def __init__(self) -> None:
         super().__init__("moved_on", "the match has moved on since this position", 409)

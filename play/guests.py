@@ -1,11 +1,14 @@
-"""Who may come to a shared table: the invitation, and each guest's name and secret."""
+"""Who may come to a shared table: the invitation, and each guest's name and secrets.
+
+A guest is a number. A browser is known by a secret in its cookie, which it got with the invitation
+or from the guest's own link.
+"""
 
 import contextlib
 import hashlib
 import json
 import secrets
-import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import filelock
 from pydantic import BaseModel, Field
@@ -14,11 +17,12 @@ from kaartspel.common.errors import validated
 from kaartspel.common.files import patiently, write_atomically
 from kaartspel.envs.engine.versions import check_versions
 from kaartspel.play import limits
-from kaartspel.play.errors import Refused, Unreadable
+from kaartspel.play.errors import NotFound, Refused, Unreadable
+from kaartspel.play.nicknames import checked_name
 from kaartspel.play.saved import HOST
 from kaartspel.play.store import Stamp, data_folder, stamp
 
-FORMAT = 1
+FORMAT = 2
 
 
 def _new_secret() -> str:
@@ -32,7 +36,13 @@ class GuestList(BaseModel):
     host_secret: str = Field(default_factory=_new_secret)
     last_number: int = HOST  # A number is never given out twice.
     names: dict[int, str] = {}
-    digests: dict[str, int] = {}  # Of the guests' secrets. A removed guest has none.
+    digests: dict[str, int] = {}  # Of the secrets that let a guest in. A removed guest has none.
+    barred: dict[str, int] = {}  # Of those that did until the guest was removed.
+    links: dict[int, str] = {}  # The secret in each guest's own link, once it has been asked for.
+
+    def give_name(self, guest: int, typed: str) -> None:
+        taken = [name for other, name in self.names.items() if other != guest]
+        self.names[guest] = checked_name(typed, taken)
 
 
 class Guests:
@@ -40,6 +50,7 @@ class Guests:
 
     def __init__(self) -> None:
         self.path = data_folder() / "guests.json"
+        self.on_new_invitation: Callable[[], None] = lambda: None
         self._seen: tuple[Stamp | None, GuestList] = None, GuestList()
 
     @property
@@ -49,51 +60,84 @@ class Guests:
             self._refresh()
         return self._seen[1]
 
+    @property
+    def tag(self) -> str:
+        """Tells this list from that of another data folder, and gives no secret away."""
+        return _digest(f"tag {self.list.host_secret}")[:8]
+
     def keep(self) -> None:
         """Write the list down, so that links that are handed out outlive this process."""
         with self._changing():
             pass
 
-    def is_invitation(self, text: str) -> bool:
-        return _digest(text) == _digest(self.list.invitation)
+    def newcomer_secret(self) -> str:
+        """It starts with the invitation, and so is good for as long as that is, or until `add`."""
+        return f"{self.list.invitation}-{_new_secret()}"
+
+    def is_invited(self, secret: str) -> bool:
+        return _digest(secret.partition("-")[0]) == _digest(self.list.invitation)
 
     def identify(self, secret: str) -> int | None:
         digest, known = _digest(secret), self.list
         return HOST if digest == _digest(known.host_secret) else known.digests.get(digest)
 
+    def is_barred(self, secret: str) -> bool:
+        return _digest(secret) in self.list.barred
+
     def is_welcome(self, guest: int) -> bool:
         return guest == HOST or guest in self.list.digests.values()
 
-    def add(self, name: str, above: int = HOST) -> str:
-        """Take in a new guest with a number higher than `above`, and give their secret."""
-        secret = _new_secret()
+    def add(self, name: str, secret: str, above: int = HOST) -> None:
+        """Make the holder of `secret` a guest, numbered higher than `above`. Twice does no harm."""
         with self._changing() as known:
-            if len(known.digests) >= limits.GUESTS:
-                raise Refused("full", status=429)
-            known.last_number = max(known.last_number, above) + 1
-            known.names[known.last_number] = _checked(name, known.last_number, known)
-            known.digests[_digest(secret)] = known.last_number
-        return secret
+            if _digest(secret) not in known.digests:
+                _check_room(known)
+                known.last_number = max(known.last_number, above) + 1
+                known.digests[_digest(secret)] = known.last_number
+            known.give_name(known.digests[_digest(secret)], name)
 
     def rename(self, guest: int, name: str) -> None:
         with self._changing() as known:
-            known.names[guest] = _checked(name, guest, known)
+            known.give_name(guest, name)
 
-    def remove(self, guest: int, keep_name: bool = True) -> None:
+    def make_link(self, guest: int) -> None:
+        """Give a guest a link of their own, if they have none. It lets a removed guest back in."""
+        if guest == HOST or guest in self.list.links:
+            return
         with self._changing() as known:
+            if guest not in known.names:
+                raise NotFound
+            if guest not in known.digests.values():
+                _check_room(known)
+            known.digests[_digest(known.links.setdefault(guest, _new_secret()))] = guest
+
+    def remove(self, guest: int) -> None:
+        """Bar their browsers, and renew the invitation, with which another browser would get in."""
+        if not self.is_welcome(guest):
+            return
+        with self._changing() as known:
+            known.barred |= {digest: it for digest, it in known.digests.items() if it == guest}
             known.digests = {digest: it for digest, it in known.digests.items() if it != guest}
-            if not keep_name:
-                known.names.pop(guest, None)
+            known.links.pop(guest, None)
+            known.invitation = _new_secret()
+        self.on_new_invitation()
+
+    def forget(self, guest: int) -> None:
+        self.remove(guest)
+        with self._changing() as known:
+            known.barred = {digest: it for digest, it in known.barred.items() if it != guest}
+            known.names.pop(guest, None)
 
     def renew_invitation(self) -> None:
         with self._changing() as known:
             known.invitation = _new_secret()
+        self.on_new_invitation()
 
     @contextlib.contextmanager
     def _changing(self) -> Iterator[GuestList]:
         with filelock.FileLock(data_folder("locks") / "guests"):
             self._refresh()
-            known = self._seen[1].model_copy(deep=True)
+            known = self._seen[1].model_copy(update={"format": FORMAT}, deep=True)
             yield known
             write_atomically(self.path, known.model_dump_json(indent=1))
             self.path.chmod(0o600)
@@ -118,12 +162,6 @@ def _digest(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
-def _checked(name: str, guest: int, known: GuestList) -> str:
-    spaced = " ".join(unicodedata.normalize("NFC", name).split())
-    name = "".join(filter(str.isprintable, spaced)).strip()
-    if not 0 < len(name) <= limits.NAME:
-        raise Refused("name", f"a name has 1 to {limits.NAME} characters")
-    others = {HOST, *known.digests.values()} - {guest}
-    if name.casefold() in {known.names.get(other, "").casefold() for other in others}:
-        raise Refused("name_taken")
-    return name
+def _check_room(known: GuestList) -> None:
+    if len(set(known.digests.values())) >= limits.GUESTS:
+        raise Refused("full", status=429)

@@ -7,7 +7,7 @@ import numpy as np
 
 from kaartspel.arena.intervals import share
 from kaartspel.play.lobby import Lobby
-from kaartspel.play.saved import HOST, Saved
+from kaartspel.play.saved import HOST, Saved, Stage
 
 PAGE = 20
 Json = dict[str, Any]
@@ -16,18 +16,16 @@ Json = dict[str, Any]
 class History:
     def __init__(self, lobby: Lobby, guest: int) -> None:
         self._lobby, self._guest = lobby, guest
-        seats = ((saved, saved.seat_of(guest)) for saved in lobby.store.matches())
-        own = [(saved, seat) for saved, seat in seats if seat is not None]
-        self._unfinished = [(saved, seat) for saved, seat in own if not saved.is_decided(seat)]
-        self._decided = sorted(
-            ((saved, seat) for saved, seat in own if saved.is_decided(seat)),
-            key=lambda it: it[0].started,
-            reverse=True,
-        )
+        self._matches: dict[Stage | None, list[tuple[Saved, int]]] = defaultdict(list)
+        for saved in lobby.store.matches():
+            if (seat := saved.seat_of(guest)) is not None:
+                self._matches[saved.stage(guest)].append((saved, seat))
+        # A review changes a match's file, so the order of the files is not that of play.
+        self._decided = self._matches["finished"]
+        self._decided.sort(key=lambda it: it[0].started, reverse=True)
 
-    def page(self, kind: str, start: int) -> Json:
-        """Of the `finished` or the `unfinished` matches. Dropping out finishes one's match."""
-        matches = self._decided if kind == "finished" else self._unfinished
+    def page(self, stage: Stage, start: int) -> Json:
+        matches = self._matches[stage]
         listed = [self._listing(*it) for it in matches[start : start + PAGE]]
         return {"matches": listed, "total": len(matches)}
 
@@ -51,6 +49,7 @@ class History:
             "scores": scores[seat:] + scores[:seat],
             "payoff": saved.payoff(seat) if saved.is_decided(seat) else None,
             "is_over": bool(saved.record.winners),
+            "why_apart": saved.why_apart,
         }
 
     def _standings(self) -> list[Json]:

@@ -10,7 +10,7 @@ from kaartspel.play.errors import OutOfDate, Refused
 from kaartspel.play.games import table_game
 from kaartspel.play.games.base import Entry
 from kaartspel.play.judging import can_judge
-from kaartspel.play.opponents import Chooser, Opponents
+from kaartspel.play.opponents import Chooser, Roster
 from kaartspel.play.saved import Saved
 
 
@@ -22,7 +22,7 @@ class Frame(TypedDict):
     ends_round: bool
 
 
-class Played(NamedTuple):
+class PlayedMove(NamedTuple):
     entry: Entry
     after: Game
     ends_round: bool
@@ -32,13 +32,13 @@ class Played(NamedTuple):
 
 
 class Match:
-    """Its methods change `saved` only once nothing can refuse any more."""
+    """Each method checks first and changes `saved` after, so a refusal changes nothing."""
 
-    def __init__(self, saved: Saved, opponents: Opponents) -> None:
+    def __init__(self, saved: Saved, opponents: Roster) -> None:
         self.saved, self._opponents = saved, opponents
         self.table_game = table_game(saved.record.game)
         self.log: list[Entry] = []  # Of this round and the one before.
-        self.unsent: list[Played] = []
+        self.unsent: list[PlayedMove] = []
         self._choosers: dict[int, Chooser] = {}
         moves, last_round = saved.record.moves, saved.record.replay().round
         self.game: Game = saved.record.start()
@@ -47,7 +47,8 @@ class Match:
                 self.game.play(move)
             else:
                 self.log.append(self.table_game.play(self.game, move)[0])
-        # Agents are asked about this one, which never goes back, so that they can remember.
+        # This copy holds the moves that can no longer be taken back. Agents are asked about it,
+        # because one that remembers what it saw needs a game that only goes forward.
         self._bound = saved.record.start()
         self._bind(moves[: min(saved.steps, default=len(moves))])
 
@@ -82,7 +83,7 @@ class Match:
         return self.awaited == [seat] and not self.readers and seat in self.playing
 
     def position(self, seat: int, version: int, after: Sequence[str] = ()) -> Game:
-        """A copy for the mover to try things on, `after` moves that could be taken back."""
+        """A copy of the game for the mover to try things on, with the moves `after` played."""
         if version != self.saved.version:
             raise OutOfDate
         if not self.may_move(seat):
@@ -100,6 +101,7 @@ class Match:
         """A person's moves, all or none. They are taken back as one."""
         result = (trial := self.position(seat, version, moves[:-1])).play(moves[-1])
         self.saved.steps.append(len(self.game.moves))
+        self.saved.people[seat].put_away = False
         for move in moves:
             self._play(move)
         if result or not self.table_game.can_take_back(trial.moves[-1]):
@@ -185,7 +187,7 @@ class Match:
             self.log = [it for it in self.log if it["round"] == entry["round"]]
         self.log.append(entry)
         if not self.saved.skipped:
-            self.unsent.append(Played(entry, self.game.copy(), result is not None))
+            self.unsent.append(PlayedMove(entry, self.game.copy(), result is not None))
 
     def _bind(self, moves: list[str]) -> None:
         for move in moves[len(self._bound.moves) :]:

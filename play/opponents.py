@@ -45,7 +45,7 @@ def short_name(name: str) -> str:
     return printable(name)
 
 
-class Opponents:
+class Roster:
     def __init__(self, named: Sequence[str], games: Sequence[str]) -> None:
         """Loads each of `named` for whichever of `games` it can play. Others load when needed."""
         self.named = [canonical(name) for name in named]

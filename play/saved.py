@@ -1,6 +1,6 @@
 """A match as it is saved: its record, and who sits where."""
 
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, model_validator
 
@@ -10,21 +10,30 @@ FORMAT = 3
 HOST = 0  # Guests are numbered from 1, and those whose data was deleted from -1 down.
 PERSON = "person"  # What a record calls a seat that `Saved.people` has.
 
+Stage = Literal["waiting", "unfinished", "put_away", "finished"]
+WhyApart = Literal["practice", "stand_in", "hint"]
+
 
 class Person(BaseModel):
-    guest: int | None = None  # None while the seat is open.
+    guest: int | None = None  # None while the seat is free.
+    kept_for: int | None = None  # The only guest who may take this free seat.
+    put_away: bool = False  # They do not mean to finish the match. A move takes it up again.
     hinted: bool = False
     is_out: bool = False  # They have lost, though the others may play on.
     rounds_seen: int = 0  # Play waits until they have looked at each round's result.
     stand_in: str | None = None  # The agent that plays for them while they are away.
     cost: float | None = None  # The mean cost of their moves, once a review has judged them all.
 
+    @property
+    def holder(self) -> int | None:
+        """Who sits here, or for whom the seat is kept."""
+        return self.kept_for if self.guest is None else self.guest
+
 
 class Saved(BaseModel):
     format: int = FORMAT
     id: str
     started: str
-    opener: int = HOST
     people: dict[int, Person]  # By seat.
     version: int = 0  # Goes up with each new position, so that a request can name its own.
     steps: list[int] = []  # The lengths of `moves` that the mover can still go back to.
@@ -39,7 +48,7 @@ class Saved(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _from_earlier_formats(cls, fields: Any) -> Any:
-        """Format 1 seats only the host, whose fields are at the top. Format 2 only lacks fields."""
+        """Format 1 seats only the host, whose fields are at the top. Format 2 reads as it is."""
         if not isinstance(fields, dict):
             return fields
         if fields.get("format") == 1:
@@ -56,7 +65,7 @@ class Saved(BaseModel):
 
     @property
     def is_waiting(self) -> bool:
-        """Whether a seat is still open. Nobody sees a card until all are taken."""
+        """Whether a seat is still free. Nobody sees a card until all are taken."""
         return any(person.guest is None for person in self.people.values())
 
     @property
@@ -70,6 +79,21 @@ class Saved(BaseModel):
     def seat_of(self, guest: int) -> int | None:
         return next((seat for seat, it in self.people.items() if it.guest == guest), None)
 
+    def seat_for(self, guest: int) -> int | None:
+        """The seat that `guest` has, or else one that they may take."""
+        seats = {person.holder: seat for seat, person in self.people.items()}
+        return seats.get(guest, seats.get(None))
+
+    def stage(self, guest: int) -> Stage | None:
+        """How far the match is for `guest`, if they sit at it. Dropping out finishes it."""
+        if (seat := self.seat_of(guest)) is None:
+            return None
+        if self.is_waiting:
+            return "waiting"
+        if self.is_decided(seat):
+            return "finished"
+        return "put_away" if self.people[seat].put_away else "unfinished"
+
     def others(self, seat: int) -> list[int]:
         """The other seats, clockwise."""
         players = len(self.record.agents)
@@ -82,5 +106,14 @@ class Saved(BaseModel):
         return (seat in self.record.winners) / max(len(self.record.winners), 1)
 
     @property
+    def why_apart(self) -> WhyApart | None:
+        """Why the match says nothing of how well its people play, if that is so."""
+        if self.replayed:
+            return "practice"
+        if self.stood_in:
+            return "stand_in"
+        return "hint" if any(it.hinted for it in self.people.values()) else None
+
+    @property
     def counts_apart(self) -> bool:
-        return self.replayed or self.stood_in or any(it.hinted for it in self.people.values())
+        return self.why_apart is not None

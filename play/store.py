@@ -87,6 +87,11 @@ class Store:
         """Last played first; do not change them. Only a `rescan` finds other processes' work."""
         return [it for it in self._files(rescan) if isinstance(it, Saved)]
 
+    def last_seen(self, match: str) -> Saved | None:
+        """One of `matches`, without a look at the disk."""
+        _, saved = self._seen.get(match, (None, None))
+        return saved if isinstance(saved, Saved) else None
+
     def problems(self) -> list[str]:
         return [str(it) for it in self._files(rescan=True) if not isinstance(it, Saved)]
 

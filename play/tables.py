@@ -4,21 +4,21 @@ import collections
 import contextlib
 import logging
 import threading
-import time
 import weakref
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NotRequired, TypedDict
 
+from kaartspel.common.errors import CRASHES, described
 from kaartspel.envs import KaartspelError
 from kaartspel.envs.engine.views import View
-from kaartspel.play import limits
 from kaartspel.play.errors import NotFound, Refused, Unreadable
 from kaartspel.play.games.base import Entry
 from kaartspel.play.match import Frame, Match
 from kaartspel.play.names import Names, Occupant
-from kaartspel.play.opponents import Opponents
-from kaartspel.play.saved import HOST, Saved
+from kaartspel.play.opponents import Roster
+from kaartspel.play.presence import TableClock
+from kaartspel.play.saved import HOST, Saved, WhyApart
 from kaartspel.play.store import Store
 
 KEPT_OPEN = 200  # Unwatched matches in memory; others are replayed from their files.
@@ -38,19 +38,21 @@ class State(TypedDict):
     version: int
     seat: int
     seats: list[Occupant]
-    is_opener: bool
-    view: View | None  # None while a seat is open.
+    view: View | None  # None while a seat is free.
     legal: list[str]
     log: list[Entry]
     shows_round: bool
     awaited: list[int]
     away: list[int]
+    absent: list[int]  # Seats that have been awaited for so long that they can be handed over.
     stood_in: list[int]
     is_out: bool
     can_skip: bool
+    is_skipped: bool
     can_undo: bool
     may_hint: bool
     counts_apart: bool
+    why_apart: WhyApart | None
     has_sequel: bool
     problem: Problem | None
 
@@ -66,21 +68,22 @@ class Screen:
     send: Callable[[Update | None], None]  # Must not wait. None says that the seat is gone.
 
 
-class Table:
-    def __init__(self, match_id: str, store: Store, opponents: Opponents, names: Names) -> None:
+class LiveTable:
+    def __init__(self, match_id: str, store: Store, opponents: Roster, names: Names) -> None:
         self.id, self._store, self._opponents, self._names = match_id, store, opponents, names
         self._lock = threading.Lock()
         self._match: Match | None = None
         self._screens: list[Screen] = []
         self._problem: Refused | None = None
-        self._opened = self._moved = time.monotonic()
-        self._left: dict[int, float] = {}
+        self._clock = TableClock()
+        self._absent: list[int] = []  # As the screens were last told.
 
     @contextlib.contextmanager
     def changing(self, announce: bool = False) -> Iterator[Match]:
         """The match as its file has it. A change is saved, and then sent to every screen.
 
-        Nothing else sends a position, so no screen sees one that could not be saved.
+        Nothing else sends a position, so no screen sees one that could not be saved. A change
+        that leaves nobody at the table closes it.
         """
         with self._lock, self._store.lock(self.id):
             stored = self._store.read(self.id)
@@ -90,9 +93,11 @@ class Table:
                 self._announce(self._match)
             match, told = self._match, self._problem
             yield match
+            if not match.saved.guests:
+                return self._close()
             if match.saved != stored:
                 self._store.write(match.saved)
-                self._moved = time.monotonic()
+                self._clock.note_change()
             if announce or match.saved != stored or self._problem is not told:
                 self._announce(match)
 
@@ -119,27 +124,39 @@ class Table:
     def unwatch(self, screen: Screen) -> None:
         with self._lock:
             self._screens = [it for it in self._screens if it is not screen]
-            self._left[screen.guest] = time.monotonic()
-        with contextlib.suppress(NotFound, Unreadable, OSError), self.changing(announce=True):
-            pass
+        with contextlib.suppress(Refused, OSError), self.changing(announce=True) as match:
+            self._clock.note_leaving(seat_at(match.saved, screen.guest))
 
     def hand_over(self, guest: int, seat: int) -> None:
         """Let an agent play for someone whom the table has waited for in vain."""
         with self.seated(guest) as (match, own):
-            if seat == own or seat not in match.playing or seat not in match.awaited:
-                raise Refused("not_absent")
-            absent, now = match.saved.people[seat].guest or HOST, time.monotonic()
-            has_left = now - self._left.get(absent, self._opened) >= limits.GONE
-            if not (seat in self._away(match) and has_left) and now - self._moved < limits.IDLE:
+            if seat == own or seat not in self._clock.absent:
                 raise Refused("not_absent")
             match.hand_over(seat)
 
+    @property
+    def has_news(self) -> bool:
+        """Whether time alone has changed what the screens should show."""
+        return self._clock.absent != self._absent
+
+    def announce(self) -> None:
+        with self.changing(announce=True):
+            pass
+
+    @property
+    def is_lively(self) -> bool:
+        """Whether someone is at the table, or played a short while ago."""
+        return bool(self._screens) or self._clock.has_changed_lately
+
     def delete(self) -> None:
         with self._lock, self._store.lock(self.id):
-            self._store.delete(self.id)
-            for screen in self._screens:
-                screen.send(None)
-            self._match, self._screens = None, []
+            self._close()
+
+    def _close(self) -> None:
+        self._store.delete(self.id)
+        for screen in self._screens:
+            screen.send(None)
+        self._match, self._screens = None, []
 
     def _may_be_due(self) -> bool:
         with self._lock:
@@ -152,7 +169,7 @@ class Table:
             try:
                 self._problem = None
                 match.let_agent_play()
-            except Exception as error:  # The host's own agent can raise anything.
+            except CRASHES as error:  # The host's own agent can raise anything.
                 self._problem = _agent_problem(error)
             return self._problem is None
 
@@ -168,6 +185,8 @@ class Table:
 
     def _announce(self, match: Match) -> None:
         played, match.unsent = match.unsent, []
+        self._clock.note_position(match, self._away(match))
+        self._absent = self._clock.absent
         for screen in self._screens:
             seat = match.saved.seat_of(screen.guest)
             if seat is None:
@@ -185,49 +204,62 @@ class Table:
             "version": saved.version,
             "seat": seat,
             "seats": self._names.of(saved, guest),
-            "is_opener": saved.opener == guest,
             "view": None if saved.is_waiting else match.game.view(seat),
             "legal": match.game.legal_moves() if may_move else [],
             "log": [it for it in match.log if it["round"] == _shown_round(match, seat)],
             "shows_round": match.shows_round(seat),
             "awaited": match.awaited,
             "away": self._away(match),
+            "absent": self._absent,
             "stood_in": [seat for seat, it in saved.people.items() if it.stand_in],
             "is_out": person.is_out,
             "can_skip": not match.playing,
+            "is_skipped": saved.skipped,
             "can_undo": may_move and bool(saved.steps),
             "may_hint": match.may_hint,
             "counts_apart": saved.counts_apart,
+            "why_apart": saved.why_apart,
             "has_sequel": saved.sequel is not None,
             "problem": problem(self._problem, guest) if self._problem else None,
         }
 
 
-class Tables:
-    def __init__(self, store: Store, opponents: Opponents, names: Names) -> None:
+class LiveTables:
+    def __init__(self, store: Store, opponents: Roster, names: Names) -> None:
         self._parts, self._store = (store, opponents, names), store
-        self._in_use: weakref.WeakValueDictionary[str, Table] = weakref.WeakValueDictionary()
-        self._recent: collections.deque[Table] = collections.deque(maxlen=KEPT_OPEN)
+        self._in_use: weakref.WeakValueDictionary[str, LiveTable] = weakref.WeakValueDictionary()
+        self._recent: collections.deque[LiveTable] = collections.deque(maxlen=KEPT_OPEN)
         self._lock = threading.Lock()
 
-    def __getitem__(self, match_id: str) -> Table:
+    def __getitem__(self, match_id: str) -> LiveTable:
         with self._lock:
-            table = self._in_use.setdefault(match_id, Table(match_id, *self._parts))
+            table = self._in_use.setdefault(match_id, LiveTable(match_id, *self._parts))
             if table not in self._recent:
                 self._recent.append(table)
             return table
 
-    def saved(self, match_id: str, guest: int) -> tuple[Saved, int]:
-        """A match of this person's, and their seat in it."""
+    def under_way(self, guest: int) -> list[Saved]:
+        """The matches that `guest` is playing with other people right now."""
+        with self._lock:
+            ids = [table.id for table in self._in_use.values() if table.is_lively]
+        lively = filter(None, map(self._store.last_seen, ids))
+        return [it for it in lively if len(it.people) > 1 and it.stage(guest) == "unfinished"]
+
+    def read(self, match_id: str, guest: int) -> Saved:
+        """Any match. Only the host is told that its file is damaged."""
         try:
-            saved = self._store.read(match_id)
+            return self._store.read(match_id)
         except Unreadable:
             if guest == HOST:
                 raise
             raise NotFound from None
+
+    def saved(self, match_id: str, guest: int) -> tuple[Saved, int]:
+        """A match of this person's, and their seat in it."""
+        saved = self.read(match_id, guest)
         return saved, seat_at(saved, guest)
 
-    def of(self, match_id: str, guest: int) -> Table:
+    def of(self, match_id: str, guest: int) -> LiveTable:
         """Asks for no lock, so that a stranger to a table cannot hold it up."""
         self.saved(match_id, guest)
         return self[match_id]
@@ -251,9 +283,9 @@ def _shown_round(match: Match, seat: int) -> int:
     return result["round"] if result and match.shows_round(seat) else match.game.round
 
 
-def _agent_problem(error: Exception) -> Refused:
+def _agent_problem(error: BaseException) -> Refused:
     if isinstance(error, Refused):
         return error
     # Its message may name the agent's cards, so it goes to the host's terminal and no page.
-    logging.getLogger(__name__).error("An agent failed: %s: %s", type(error).__name__, error)
+    logging.getLogger(__name__).error("An agent failed: %s", described(error))
     return Refused("agent_failed")

@@ -7,6 +7,7 @@ from fastapi.testclient import TestClient
 
 from kaartspel.agents import load_agent
 from kaartspel.envs import new_game
+from kaartspel.play import presence
 from kaartspel.play.lobby import Lobby
 from kaartspel.play.reviews import Reviews
 from kaartspel.play.saved import HOST, PERSON, Person
@@ -34,6 +35,14 @@ def eventually(condition):
 def hear(socket):
     """The next message that is no heartbeat."""
     return eventually(socket.receive_json)
+
+
+class Clock:
+    """Stands in for the server's, and moves only when it is told to."""
+
+    def __init__(self, monkeypatch):
+        self.now = time.monotonic()
+        monkeypatch.setattr(presence, "monotonic", lambda: self.now)
 
 
 class House:
@@ -67,9 +76,13 @@ class House:
         visitor.number = HOST
         return visitor
 
-    def guest(self, name):
+    def newcomer(self):
         visitor = self.stranger()
         visitor.get(self.invitation)
+        return visitor
+
+    def guest(self, name):
+        visitor = self.newcomer()
         assert visitor.ask("join", name=name).status_code == 200
         visitor.number = self.lobby.guests.list.last_number
         return visitor
@@ -81,6 +94,16 @@ class House:
 class Visitor(TestClient):
     def ask(self, path, /, **body):
         return self.post(path, json=body)
+
+    @property
+    def me(self):
+        return self.get("session").json().get("number")
+
+    def after_restart(self, house):
+        """The same browser, at another server on the same data."""
+        visitor = house.stranger()
+        visitor.cookies, visitor.number = self.cookies, self.number
+        return visitor
 
     def live(self, match, **options):
         return self.websocket_connect(f"ws://127.0.0.1:8031/api/matches/{match}/live", **options)

@@ -1,27 +1,23 @@
 """What the page can ask. Positions reach it over the live connection, and only from its seat."""
 
 import asyncio
-import io
-import threading
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
-import segno
-from fastapi import APIRouter, BackgroundTasks, Depends, Query, Request, Response
+from fastapi import APIRouter, BackgroundTasks, Depends, Query, Request
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, ConfigDict, Field
 
 from kaartspel.envs import Game, game_spec
-from kaartspel.play import judging, limits
+from kaartspel.play import judging
 from kaartspel.play.errors import Refused
 from kaartspel.play.games import table_game
 from kaartspel.play.history import History
 from kaartspel.play.lobby import Lobby
 from kaartspel.play.opponents import UNNAMED
 from kaartspel.play.reviews import Reviews
-from kaartspel.play.saved import HOST
+from kaartspel.play.saved import HOST, Saved, Stage
 from kaartspel.play.server.address import Site
-from kaartspel.play.server.guard import INVITATION, SECRET, cookie
-from kaartspel.play.tables import Table
+from kaartspel.play.tables import LiveTable
 
 Json = dict[str, Any]
 
@@ -30,7 +26,7 @@ async def _guest(request: Request) -> int:
     return request.state.guest
 
 
-async def _host_only(request: Request) -> None:
+async def host_only(request: Request) -> None:
     if request.state.guest != HOST:
         raise Refused("host_only", status=403)
 
@@ -44,10 +40,6 @@ class Body(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
-class Name(Body):
-    name: str
-
-
 class NewMatch(Body):
     game: str
     rules: dict[str, int | bool | str] = {}
@@ -56,9 +48,11 @@ class NewMatch(Body):
 
 class Again(Body):
     stand_in: bool = False
+    anew: bool = False
 
 
-class Rematch(Again):
+class Rematch(Body):
+    stand_in: bool = False
     seat: int
     moves: int = 0
 
@@ -79,7 +73,7 @@ class Picked(Position):
     cards: list[str] = Field(max_length=14)
 
 
-class Round(Body):
+class RoundSeen(Body):
     round: int
 
 
@@ -87,75 +81,8 @@ class Seat(Body):
     seat: int
 
 
-def session_routes(lobby: Lobby, reviews: Reviews, site: Site, ready: threading.Event) -> APIRouter:
-    router = APIRouter()
-
-    @router.get("/session")
-    async def session(request: Request) -> Json:
-        guest, known = request.state.guest, lobby.guests.list
-        is_host = guest == HOST
-        return {
-            "role": "host" if is_host else "newcomer" if guest is None else "guest",
-            "name": known.names.get(guest),
-            "is_shared": site.is_shared,
-            "is_blind": lobby.blind,
-            "is_ready": ready.is_set(),
-            "has_guests": is_host and (site.is_shared or known.last_number > HOST),
-            "has_records": is_host and reviews.total > 0,
-            "sits_down": is_host and bool(lobby.game) and not site.is_shared,
-            "invitation": invitation(lobby, site) if is_host and site.is_shared else None,
-            "longest_name": limits.NAME,
-            "gone_after": limits.GONE,
-            "idle_after": limits.IDLE,
-        }
-
-    @router.post("/join")
-    def join(body: Name, request: Request, response: Response) -> None:
-        """Take a name, or another one."""
-        if request.state.guest is not None:
-            return lobby.guests.rename(request.state.guest, body.name)
-        response.headers.append("Set-Cookie", cookie(SECRET, lobby.admit(body.name), site))
-        response.headers.append("Set-Cookie", cookie(INVITATION, "", site))
-
-    return router
-
-
-def host_routes(lobby: Lobby, reviews: Reviews, site: Site) -> APIRouter:
-    router = APIRouter(dependencies=[Depends(_host_only)])
-
-    @router.post("/sit")
-    def sit() -> Json:
-        return {"id": lobby.sit()}
-
-    @router.get("/guests")
-    def guests() -> list[Json]:
-        seated = [it.guest for saved in lobby.store.matches() for it in saved.people.values()]
-        return [
-            {"number": guest, "name": name, "matches": seated.count(guest)}
-            | {"is_welcome": lobby.guests.is_welcome(guest)}
-            for guest, name in lobby.guests.list.names.items()
-            if guest != HOST
-        ]
-
-    @router.post("/guests/{guest}/{action}")
-    def remove(guest: int, action: Literal["remove", "forget"]) -> None:
-        if guest <= HOST:
-            raise Refused("malformed")
-        lobby.guests.remove(guest)
-        if action == "forget":
-            reviews.forget(guest, lobby.forget(guest))
-
-    @router.post("/invitation")
-    def renew() -> None:
-        lobby.guests.renew_invitation()
-
-    @router.get("/invitation.svg")
-    def qr_code() -> Response:
-        picture = io.BytesIO()
-        segno.make_qr(invitation(lobby, site)).save(picture, "svg", scale=8, light="white")
-        return Response(picture.getvalue(), media_type="image/svg+xml")
-
-    return router
+def table_listing(lobby: Lobby, saved: Saved, guest: int) -> Json:
+    return {"id": saved.id, "game": saved.record.game, "seats": lobby.names.of(saved, guest)}
 
 
 def lobby_routes(lobby: Lobby) -> APIRouter:
@@ -181,19 +108,19 @@ def lobby_routes(lobby: Lobby) -> APIRouter:
 
     @router.get("/tables")
     def waiting(guest: Guest) -> list[Json]:
-        return [
-            {"id": it.id, "game": it.record.game, "seats": lobby.names.of(it, guest)}
-            for it in lobby.store.matches(rescan=False)
-            if it.is_waiting
-        ]
+        return [table_listing(lobby, saved, guest) for saved in lobby.seating.listed(guest)]
+
+    @router.post("/sit", dependencies=[Depends(host_only)])
+    def sit() -> Json:
+        return {"id": lobby.sit()}
 
     @router.get("/history")
     def history(guest: Guest) -> Json:
         return History(lobby, guest).summary()
 
-    @router.get("/history/{kind}")
-    def listed(kind: Literal["finished", "unfinished"], guest: Guest, start: Count = 0) -> Json:
-        return History(lobby, guest).page(kind, start)
+    @router.get("/history/{stage}")
+    def listed(stage: Stage, guest: Guest, start: Count = 0) -> Json:
+        return History(lobby, guest).page(stage, start)
 
     return router
 
@@ -209,13 +136,21 @@ def seating_routes(lobby: Lobby, site: Site) -> APIRouter:
 
     @router.post("/{match_id}/join")
     def join(match_id: str, guest: Guest, tasks: BackgroundTasks) -> Json:
-        lobby.join(guest, match_id)
+        lobby.seating.join(guest, match_id)
         tasks.add_task(lobby.tables[match_id].let_agents_play)
         return {"id": match_id}
 
     @router.post("/{match_id}/leave")
     def leave(match_id: str, guest: Guest) -> None:
-        lobby.leave(guest, match_id)
+        lobby.seating.leave(guest, match_id)
+
+    @router.post("/{match_id}/open-seats")
+    def open_seats(match_id: str, guest: Guest) -> None:
+        lobby.seating.open_seats(guest, match_id)
+
+    @router.post("/{match_id}/close", dependencies=[Depends(host_only)])
+    def close(match_id: str) -> None:
+        lobby.seating.close(match_id)
 
     @router.post("/{match_id}/fill")
     def fill(match_id: str, guest: Guest, tasks: BackgroundTasks) -> None:
@@ -224,7 +159,7 @@ def seating_routes(lobby: Lobby, site: Site) -> APIRouter:
 
     @router.post("/{match_id}/again")
     def again(match_id: str, body: Again, guest: Guest) -> Json:
-        return {"id": lobby.again(guest, match_id, body.stand_in)}
+        return {"id": lobby.again(guest, match_id, body.stand_in, body.anew)}
 
     return router
 
@@ -232,13 +167,13 @@ def seating_routes(lobby: Lobby, site: Site) -> APIRouter:
 def table_routes(lobby: Lobby, reviews: Reviews) -> APIRouter:
     router = APIRouter(prefix="/matches/{match_id}")
 
-    def own_table(match_id: str, guest: Guest, tasks: BackgroundTasks) -> Table:
+    def own_table(match_id: str, guest: Guest, tasks: BackgroundTasks) -> LiveTable:
         """The agents reply once the answer is on its way."""
         table = lobby.tables.of(match_id, guest)
         tasks.add_task(table.let_agents_play)
         return table
 
-    OwnTable = Annotated[Table, Depends(own_table)]
+    OwnTable = Annotated[LiveTable, Depends(own_table)]
 
     @router.post("/moves")
     def play(body: Play, table: OwnTable, guest: Guest) -> Json:
@@ -253,7 +188,7 @@ def table_routes(lobby: Lobby, reviews: Reviews) -> APIRouter:
             return {"version": match.saved.version}
 
     @router.post("/continue")
-    def go_on(body: Round, table: OwnTable, guest: Guest) -> None:
+    def go_on(body: RoundSeen, table: OwnTable, guest: Guest) -> None:
         with table.seated(guest) as (match, seat):
             match.go_on(seat, body.round)
 
@@ -311,13 +246,10 @@ def review_routes(lobby: Lobby, reviews: Reviews) -> APIRouter:
     return router
 
 
-def invitation(lobby: Lobby, site: Site) -> str:
-    return f"{site.origins[0]}/?invitation={lobby.guests.list.invitation}"
-
-
 def _range(field: Any) -> Json:
     """What the form needs to know of a setting."""
     bounds = {
         key: getattr(it, key) for it in field.metadata for key in ("ge", "le") if hasattr(it, key)
     }
-    return bounds | {"choices": list(getattr(field.annotation, "__args__", ()))}
+    choices = list(getattr(field.annotation, "__args__", ()))
+    return bounds | {"choices": choices, "usual": field.default}

@@ -13,6 +13,7 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 from kaartspel.agents import analyse
+from kaartspel.common.errors import CRASHES
 from kaartspel.envs import Game, IllegalMove, KaartspelError, new_game
 from kaartspel.play import limits
 from kaartspel.play.errors import Refused
@@ -20,7 +21,7 @@ from kaartspel.play.judging import can_judge
 from kaartspel.play.lobby import Lobby
 from kaartspel.play.reviews import Reviews
 from kaartspel.play.saved import HOST
-from kaartspel.play.server import api
+from kaartspel.play.server import api, people
 from kaartspel.play.server.address import Site
 from kaartspel.play.server.guard import Guard
 from kaartspel.play.server.live import live_routes
@@ -30,12 +31,13 @@ from kaartspel.play.words import WEB
 
 def make_app(lobby: Lobby, reviews: Reviews, site: Site, ready: threading.Event) -> FastAPI:
     app = FastAPI(openapi_url=None)
-    app.add_middleware(Guard, site=site, guests=lobby.guests)
+    app.add_middleware(Guard, site=site, guests=lobby.guests, visits=lobby.visits)
     for kind in KaartspelError, RequestValidationError, OSError:
         app.add_exception_handler(kind, _explain)
     for routes in (
-        api.session_routes(lobby, reviews, site, ready),
-        api.host_routes(lobby, reviews, site),
+        people.session_routes(lobby, reviews, site, ready),
+        people.link_routes(lobby.guests, site),
+        people.host_routes(lobby, reviews, site),
         api.lobby_routes(lobby),
         api.seating_routes(lobby, site),
         api.table_routes(lobby, reviews),
@@ -97,7 +99,7 @@ def _try_out(lobby: Lobby, name: str, names: list[str]) -> Game:
     while len(game.legal_moves()) < 3 and len(game.moves) < 2:
         game.play(game.legal_moves()[0])
     for agent in dict.fromkeys(names):
-        with contextlib.suppress(Exception):  # An agent that fails is reported at its own table.
+        with contextlib.suppress(*CRASHES):  # An agent that fails is reported at its own table.
             lobby.opponents.chooser(name, agent)(game)
     return game
 

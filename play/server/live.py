@@ -10,11 +10,11 @@ from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 from fastapi.concurrency import run_in_threadpool
 
 from kaartspel.play import limits
-from kaartspel.play.errors import NotFound, Refused
+from kaartspel.play.errors import NoSeat, Refused
 from kaartspel.play.lobby import Lobby
-from kaartspel.play.tables import Screen, Table, Update, problem
+from kaartspel.play.tables import LiveTable, Screen, Update, problem
 
-HEARTBEAT = 5  # Seconds. A page that misses a few knows that its connection is dead.
+HEARTBEAT = 2  # Seconds. A page that misses a few knows that its connection is dead.
 BACKLOG = 200  # Updates. A page that is further behind is dropped, and connects anew.
 
 
@@ -48,12 +48,12 @@ class _Connection:
         self._updates: asyncio.Queue[Update | None] = asyncio.Queue()
         self._loop = asyncio.get_running_loop()
 
-    async def serve(self, table: Table) -> None:
+    async def serve(self, table: LiveTable) -> None:
         screen = Screen(self._guest, self._post)
         await run_in_threadpool(table.watch, screen)
         # Agents may be due: at the deal, or where the server stopped in the middle of their turns.
         self._loop.run_in_executor(None, table.let_agents_play)
-        tasks = [asyncio.create_task(it) for it in (self._socket.receive(), self._speak())]
+        tasks = [asyncio.create_task(it) for it in (self._socket.receive(), self._speak(table))]
         try:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
             done.pop().result()
@@ -66,14 +66,17 @@ class _Connection:
     def _post(self, update: Update | None) -> None:
         self._loop.call_soon_threadsafe(self._updates.put_nowait, update)
 
-    async def _speak(self) -> None:
+    async def _speak(self, table: LiveTable) -> None:
         while self._updates.qsize() < BACKLOG:
+            if table.has_news:
+                await run_in_threadpool(table.announce)
             update: object = {}
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(HEARTBEAT):
                     update = await self._updates.get()
             if not self._lobby.guests.is_welcome(self._guest):
-                raise Refused("not_invited")
+                raise Refused("removed")
             if update is None:
-                raise NotFound
+                raise NoSeat
+            self._lobby.visits.note(self._guest)
             await self._socket.send_text(json.dumps(update, separators=(",", ":")))

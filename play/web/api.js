@@ -19,12 +19,21 @@ export function problemText({ key, rule, message }) {
   return names && message ? `${text} (${message})` : text;
 }
 
-/** A GET, or with a body a POST. @param {string} path @param {object} [body] */
+/**
+ * A GET, or with a body a POST. It gives up on an answer that does not come, so that the player can try again.
+ * @param {string} path @param {object} [body]
+ */
 export async function call(path, body) {
   const post = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  const response = await fetch(`api/${path}`, post).catch(() => null);
+  const request = new AbortController();
+  // A hint may have to wait for other people's, and the first one for its code to be compiled.
+  const seconds = (session.answer_within ?? 60) * (path.endsWith("/hint") ? 8 : 1);
+  const timer = setTimeout(() => request.abort(), 1000 * seconds);
+  const response = await fetch(`api/${path}`, { ...post, signal: request.signal }).catch(() => null);
   const answer = await response?.json().catch(() => undefined);
-  if (!response?.ok || answer === undefined) throw new Refusal(answer ?? { key: "offline" });
+  clearTimeout(timer);
+  if (answer === undefined) throw new Refusal({ key: request.signal.aborted ? "no_answer" : "offline" });
+  if (!response?.ok) throw new Refusal(answer);
   return answer;
 }
 
@@ -37,24 +46,39 @@ export function complain(error) {
 /** Who the player is here. */
 export const session = /** @type {Session} */ ({});
 
-export const refreshSession = async () => Object.assign(session, await call("session"));
+export async function refreshSession() {
+  try {
+    Object.assign(session, await call("session"));
+  } catch (error) {
+    const isShutOut = error instanceof Refusal && (error.key === "not_invited" || error.key === "removed");
+    if (isShutOut) Object.assign(session, { role: "outsider", has_guests: false, under_way: [] });
+    throw error;
+  }
+}
+
+/** @type {Record<string, string>} The refusals that the player can overrule, and the field that does so. */
+const CONSENTS = { needs_stand_in: "stand_in", sequel_gone: "anew" };
+
+/** @param {string} path @param {object} body @returns {Promise<{id: string} | null>} */
+const askForMatch = (path, body) =>
+  call(path, body).catch(async (error) => {
+    const consent = CONSENTS[error.key];
+    if (!consent) throw error;
+    const agrees = await confirmed(t(`${consent}_title`), error.message, t(`${consent}_yes`));
+    return agrees ? askForMatch(path, { ...body, [consent]: true }) : null;
+  });
 
 let isStarting = false;
 
-/** Ask for a match, and go to its table. @param {string} path @param {object} body */
+/** Ask for a match and go to its table. Gives whether that worked. @param {string} path @param {object} body */
 export async function start(path, body) {
-  if (isStarting) return;
+  if (isStarting) return false;
   isStarting = true;
-  try {
-    const match = await call(path, body).catch(async (error) => {
-      if (error.key !== "needs_stand_in") throw error;
-      const agrees = await confirmed(t("stand_in_title"), error.message, t("stand_in_yes"));
-      return agrees && call(path, { ...body, stand_in: true });
+  const match = await askForMatch(path, body)
+    .catch(complain)
+    .finally(() => {
+      isStarting = false;
     });
-    if (match) location.hash = `#/table/${match.id}`;
-  } catch (error) {
-    complain(error);
-  } finally {
-    isStarting = false;
-  }
+  if (match) location.hash = `#/table/${match.id}`;
+  return Boolean(match);
 }

@@ -2,9 +2,10 @@
 
 import { call, Refusal, refreshSession, session } from "./api.js";
 import { watchArrows } from "./arrows.js";
+import { showCalls } from "./calls.js";
 import { button, closeDialogs, find, h, hideToast, show } from "./dom.js";
-import { waiting } from "./forms.js";
-import { Guests, Welcome } from "./guests.js";
+import { deadEnd, waiting } from "./forms.js";
+import { Guests, noteStrayLink, Welcome } from "./guests.js";
 import { History } from "./history.js";
 import { language, switchLanguage, t } from "./language.js";
 import { Lobby } from "./lobby.js";
@@ -17,9 +18,13 @@ import { Table } from "./table.js";
 const SCREENS = { lobby: Lobby, table: Table, review: Review, record: History, guests: Guests, name: Welcome };
 /** @type {Page | null} */
 let screen = null;
+/** @type {Session["role"] | undefined} Who the player was when the screen was opened. */
+let role;
+const POLL = 1500; // Milliseconds.
 
 function showBar() {
   document.documentElement.lang = language;
+  showCalls();
   const translate = () => {
     switchLanguage();
     showBar();
@@ -54,10 +59,13 @@ async function getReady(root) {
 
 /** @param {HTMLElement} root @returns {Promise<Page | null>} */
 async function openScreen(root) {
-  await refreshSession();
+  await refreshSession().finally(() => {
+    role = session.role;
+  });
   showBar();
   const [, name, ...parts] = location.hash.split("/");
   if (session.role === "newcomer") return new Welcome(root);
+  noteStrayLink(location.search);
   history.replaceState(null, "", location.pathname + location.hash); // Secrets leave the address bar.
   if (name !== "lobby" && (name || session.sits_down || session.has_records)) await getReady(root);
   if (!root.isConnected) return null;
@@ -80,13 +88,22 @@ async function route() {
     else opened?.close?.();
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    const way = h("a", { class: "button", href: "#/" }, t("to_start"));
-    show(
-      root,
-      h("div", { class: "page" }, h("p", { class: "panel" }, error.message), h("div", { class: "buttons" }, way)),
-    );
+    show(root, deadEnd(error.message));
   }
   showBar();
+}
+
+/** Keep up with what other people do, and with the server while it is getting ready. */
+async function poll() {
+  const before = JSON.stringify(session);
+  if (session.is_shared || !session.is_ready) {
+    // A failure is reported when the player next does something.
+    await Promise.allSettled([refreshSession(), screen?.refresh?.()]);
+    if (session.role !== role) route();
+    else if (JSON.stringify(session) !== before) screen?.render();
+    showCalls();
+  }
+  setTimeout(poll, POLL);
 }
 
 addEventListener("hashchange", route);
@@ -94,3 +111,4 @@ addEventListener("resize", () => screen?.render());
 guardPresses();
 watchArrows(() => screen);
 route();
+setTimeout(poll, POLL);

@@ -47,6 +47,15 @@ export const confirmed = (title, text, yes, look = "") =>
 /** @param {string} text */
 export const waiting = (text) => h("p", { class: "waiting", role: "status" }, h("i", { class: "spinner" }), text);
 
+/** A whole screen that says why there is nothing to show, with a way on. @param {string} text */
+export const deadEnd = (text) =>
+  h(
+    "div",
+    { class: "page narrow" },
+    h("p", { class: "panel" }, text),
+    h("div", { class: "buttons" }, h("a", { class: "button", "data-key": "to-start", href: "#/" }, t("to_start"))),
+  );
+
 /** A link to pass on. Without TLS a page may not write to the clipboard, so a press selects it. @param {string} url */
 export function linkBox(url) {
   /** @param {{target: HTMLInputElement}} event */

@@ -62,6 +62,7 @@ export function costGraph(game, costs) {
   const top = Math.ceil(100 * Math.max(0.01, ...costs.map((it) => it.cost))) / 100;
   const { x, y, scale, viewBox } = frame(320, 110, top, 1);
   const points = costs.map((it, i) => ({ ...it, cx: x((i + 0.5) / costs.length), cy: y(Math.max(it.cost, 0)) }));
+  const latest = costs[costs.length - 1];
   return h(
     "figure",
     {},
@@ -80,6 +81,6 @@ export function costGraph(game, costs) {
         ),
       ),
     ),
-    h("figcaption", {}, t("cost_latest", percent(costs[costs.length - 1].cost, 1))),
+    h("figcaption", {}, t("cost_latest", percent(latest.cost, 1), when(latest.started))),
   );
 }

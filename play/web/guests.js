@@ -1,12 +1,14 @@
-// A shared table: giving one's name, and the host's list of guests.
+// A shared table: giving one's name, one's own link, and the host's list of guests.
 
-import { call, complain, refreshSession, session } from "./api.js";
-import { button, find, h, show } from "./dom.js";
+import { call, complain, Refusal, refreshSession, session } from "./api.js";
+import { ask, button, find, h, show, toast } from "./dom.js";
 import { confirmed, form, linkBox } from "./forms.js";
 import { t } from "./language.js";
+import { fitted } from "./names.js";
 
 export class Welcome {
   name = session.name ?? "";
+  isTaken = false;
 
   /** @param {HTMLElement} root */
   constructor(root) {
@@ -24,6 +26,13 @@ export class Welcome {
     else dispatchEvent(new HashChangeEvent("hashchange"));
   }
 
+  /** A newcomer whose name is taken may well be its owner, in another browser. @param {unknown} error */
+  refused(error) {
+    this.isTaken = session.role === "newcomer" && error instanceof Refusal && error.key === "name_taken";
+    if (!this.isTaken) complain(error);
+    this.render();
+  }
+
   render() {
     /** @param {{target: HTMLInputElement}} event */
     const oninput = (event) => {
@@ -32,7 +41,6 @@ export class Welcome {
     const input = h("input", {
       "data-key": "name",
       value: this.name,
-      maxlength: session.longest_name,
       autocomplete: "nickname",
       oninput,
     });
@@ -43,8 +51,9 @@ export class Welcome {
         { class: "page narrow" },
         h("h1", {}, t("welcome")),
         form(
-          () => this.join().catch(complain),
+          () => this.join().catch((error) => this.refused(error)),
           h("label", { class: "field" }, t("your_name"), input),
+          this.isTaken && h("p", { role: "alert" }, h("b", {}, t("error_name_taken")), " ", t("is_it_you")),
           h("button", { class: "button primary large", "data-key": "join" }, t("come_in")),
         ),
         session.role !== "host" &&
@@ -65,8 +74,12 @@ export class Guests {
     this.root = root;
   }
 
-  async open() {
-    [this.guests] = await Promise.all([call("guests"), refreshSession()]);
+  open() {
+    return this.refresh();
+  }
+
+  async refresh() {
+    this.guests = await call("guests");
     this.render();
   }
 
@@ -75,14 +88,16 @@ export class Guests {
     const act = async () => {
       if (!(await confirmed(t(`${key}_title`, name), t(`${key}_text`), t(key)))) return;
       await call(path, {})
-        .then(() => this.open())
+        .then(refreshSession)
+        .then(() => this.refresh())
         .catch(complain);
     };
     return button(key, t(key), act, "quiet");
   }
 
   /** @param {Guest} guest */
-  row({ number, name, matches, is_welcome }) {
+  row({ number, name: fullName, matches, is_welcome }) {
+    const name = fitted(fullName);
     return h(
       "li",
       { "data-key": `guest-${number}` },
@@ -95,6 +110,7 @@ export class Guests {
       h(
         "span",
         { class: "buttons" },
+        button("own-link", t(is_welcome ? "their_link" : "let_back"), () => showOwnLink(number, name), "quiet"),
         is_welcome && this.action("remove", `guests/${number}/remove`, name),
         this.action("forget", `guests/${number}/forget`, name),
       ),
@@ -121,14 +137,42 @@ export class Guests {
   }
 }
 
+/** The link that makes another browser this person's. Without a `name` it is the player's own. @param {number} guest */
+export async function showOwnLink(guest, name = "") {
+  const own = await call(`guests/${guest}/link`, {}).catch(complain);
+  if (!own) return;
+  /** @param {(value: null) => void} answer */
+  const close = (answer) => button("close", t("close"), () => answer(null), "primary");
+  await ask(
+    (answer) => [
+      h("h2", { tabindex: -1, autofocus: true }, name ? t("their_link_title", name) : t("own_link_title")),
+      codeAndLink(`guests/${guest}/link`, own.link, name ? t("their_link_text", name) : t("own_link_text")),
+      h("div", { class: "buttons" }, close(answer)),
+    ],
+    "warning",
+  );
+}
+
+/** A browser that is already someone's stays theirs when it opens another's link. @param {string} query */
+export async function noteStrayLink(query) {
+  if (!session.is_shared || !new URLSearchParams(query).has("guest")) return;
+  const own = await call(`guests/${session.number}/link`, {}).catch(complain);
+  if (own && !query.includes(new URL(own.link).search)) toast(t("stray_link", fitted(session.name ?? t("seat_host"))));
+}
+
 /** Only the host has the invitation. @param {Content} extra */
 export function invitationPanel(extra = null, link = session.invitation) {
   if (!session.invitation || !link) return null;
-  const source = `api/invitation.svg?${session.invitation.slice(-6)}`; // A renewed one is another picture.
+  return h("div", { class: "panel" }, codeAndLink("invitation", link, t("invite_text"), extra));
+}
+
+/** @param {string} path Of the QR code. @param {string} link @param {string} text @param {Content} extra */
+function codeAndLink(path, link, text, extra = null) {
+  const version = new URL(link).search.slice(-6); // A renewed link needs a new picture.
   return h(
     "div",
-    { class: "panel invitation" },
-    h("img", { src: source, alt: t("qr_code") }),
-    h("div", {}, h("p", {}, t("invite_text")), linkBox(link), extra),
+    { class: "invitation" },
+    h("img", { src: `api/${path}.svg?${version}`, alt: t("qr_code") }),
+    h("div", {}, h("p", {}, text), linkBox(link), extra),
   );
 }

@@ -1,7 +1,7 @@
 // The player's record against each opponent, what their moves cost, and their matches.
 
 import { call, complain } from "./api.js";
-import { button, h, show } from "./dom.js";
+import { button, h, show, toast } from "./dom.js";
 import { costGraph } from "./graphs.js";
 import { listed, number, percent, t, when } from "./language.js";
 import { nameOf } from "./names.js";
@@ -9,7 +9,7 @@ import { nameOf } from "./names.js";
 /**
  * @typedef {{apart: boolean, game: string, against: Occupant, players: number, matches: number, wins: number, value: number, low: number, high: number}} Standing
  * @typedef {{id: string, game: string, started: string, cost: number}} Cost
- * @typedef {{id: string, started: string, game: string, others: Occupant[], scores: number[], payoff: number | null, is_over: boolean}} Listing
+ * @typedef {{id: string, started: string, game: string, others: Occupant[], scores: number[], payoff: number | null, is_over: boolean, why_apart: WhyApart}} Listing
  */
 
 export class History {
@@ -19,11 +19,11 @@ export class History {
   /** @param {HTMLElement} root */
   constructor(root) {
     this.root = root;
-    this.finished = new MatchList("finished", () => this.render());
+    this.lists = ["finished", "put_away"].map((stage) => new MatchList(stage, () => this.render()));
   }
 
   async open() {
-    [this.summary] = await Promise.all([call("history"), this.finished.load()]);
+    [this.summary] = await Promise.all([call("history"), ...this.lists.map((it) => it.load())]);
     this.render();
   }
 
@@ -57,7 +57,7 @@ export class History {
           h("h2", {}, t("cost_trend")),
           h("div", { class: "panel trends" }, trends, h("p", { class: "aside" }, t("cost_trend_note"))),
         ],
-        this.finished.draw(),
+        this.lists.map((it) => it.draw()),
       ),
     );
   }
@@ -97,39 +97,54 @@ function range({ value, low, high, players }) {
   );
 }
 
-/** The finished or the unfinished matches, a page at a time. */
+/** The player's matches that are finished, unfinished or put away, a page at a time. */
 export class MatchList {
   /** @type {Listing[]} */
   matches = [];
   total = 0;
 
-  /** @param {string} kind @param {() => void} redraw */
-  constructor(kind, redraw) {
-    this.kind = kind;
+  /** @param {string} stage @param {() => void} redraw */
+  constructor(stage, redraw) {
+    this.stage = stage;
     this.redraw = redraw;
   }
 
-  async load() {
-    const start = this.matches.length;
-    const { matches, total } = await call(`history/${this.kind}?start=${start}`);
+  async load(start = this.matches.length) {
+    const { matches, total } = await call(`history/${this.stage}?start=${start}`);
     this.matches = [...this.matches.slice(0, start), ...matches];
     this.total = total;
   }
 
   draw() {
     const left = this.total - this.matches.length;
+    const rows = this.matches.map((it) => this.row(it));
     const more = button("more", t("more_matches", left), () => this.load().then(this.redraw, complain), "plain");
-    return (
-      this.total > 0 && [
-        h("h2", {}, t(this.kind)),
-        h("div", { class: "panel matches" }, this.matches.map(listing), left > 0 && more),
-      ]
+    return this.total > 0 && [h("h2", {}, t(this.stage)), h("div", { class: "panel matches" }, rows, left > 0 && more)];
+  }
+
+  /** @param {Listing} match */
+  row(match) {
+    const putAway = async () => {
+      await call(`matches/${match.id}/leave`, {});
+      await this.load(0);
+      this.redraw();
+      toast(t("was_put_away"));
+    };
+    return h(
+      "div",
+      { "data-key": match.id },
+      listing(match),
+      this.stage === "unfinished" && button("put-away", t("do_put_away"), () => putAway().catch(complain), "quiet"),
     );
   }
 }
 
+/** Says that a match does not count with the others, and why. @param {WhyApart} why */
+export const apartMark = (why) =>
+  why && [" ", h("span", { class: "apart", title: t("apart_text") }, t(`apart_${why}`))];
+
 /** @param {Listing} match */
-function listing({ id, game, others, started, scores, payoff, is_over }) {
+function listing({ id, game, others, started, scores, payoff, is_over, why_apart }) {
   const outcome = payoff !== null && t(payoff === 1 ? "won" : payoff > 0 ? "shared" : "lost");
   return h(
     "a",
@@ -140,7 +155,7 @@ function listing({ id, game, others, started, scores, payoff, is_over }) {
       h("b", {}, t(game)),
       " ",
       t("against", listed([...new Set(others.map(nameOf))])),
-      h("small", {}, when(started)),
+      h("small", {}, when(started), apartMark(why_apart)),
     ),
     h("span", {}, scores.map(number).join(" : "), h("small", {}, outcome)),
   );

@@ -1,6 +1,6 @@
 // The live connection to a match. It comes back by itself after sleep, a lost network or a restart.
 
-const SILENCE = 16_000; // Milliseconds. The server speaks at least every five seconds.
+const SILENCE = 16_000; // Milliseconds. The server speaks every few seconds.
 const [FIRST_WAIT, LONGEST_WAIT] = [250, 3000];
 
 export class Live {

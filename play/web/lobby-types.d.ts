@@ -1,10 +1,16 @@
 // What the server sends of people and their tables. Only the type check reads this.
 
-type Occupant = { kind: "you" | "person" | "host" | "gone" | "open" | "agent"; name: string };
+type Occupant = { kind: "you" | "person" | "host" | "gone" | "open" | "agent"; name: string; is_expected?: boolean };
+type TableListing = { id: string; game: string; seats: Occupant[] };
+type WhyApart = "practice" | "stand_in" | "hint" | null;
+type Setting = { ge?: number; le?: number; choices: string[]; usual: Rules[string] };
+type Offer = { settings: Record<string, Setting>; rules: Rules; others: (string | null)[]; agents: string[] };
 type Problem = { key?: string; rule?: string; message?: string };
 
 interface Session {
-  role: "host" | "guest" | "newcomer";
+  /** The page sets "outsider" itself, when the server does not let it in. */
+  role: "host" | "guest" | "newcomer" | "outsider";
+  number: number | null;
   name: string | null;
   is_shared: boolean;
   is_blind: boolean;
@@ -13,9 +19,8 @@ interface Session {
   has_records: boolean;
   sits_down: boolean;
   invitation: string | null;
-  longest_name: number;
-  gone_after: number;
-  idle_after: number;
+  under_way: TableListing[];
+  answer_within: number;
 }
 
 interface State {
@@ -25,19 +30,21 @@ interface State {
   version: number;
   seat: number;
   seats: Occupant[];
-  is_opener: boolean;
   view: View | null;
   legal: string[];
   log: Entry[];
   shows_round: boolean;
   awaited: number[];
   away: number[];
+  absent: number[];
   stood_in: number[];
   is_out: boolean;
   can_skip: boolean;
+  is_skipped: boolean;
   can_undo: boolean;
   may_hint: boolean;
   counts_apart: boolean;
+  why_apart: WhyApart;
   has_sequel: boolean;
   problem: Problem | null;
 }
@@ -47,6 +54,8 @@ interface Page {
   open(): Promise<void>;
   render(): void;
   close?(): void;
+  /** Fetch again what other people may have changed. */
+  refresh?(): Promise<unknown>;
   onArrow?(direction: number): void;
   /** The game that How to play is about. */
   readonly topic?: { game: string; rules: Rules };

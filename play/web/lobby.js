@@ -1,38 +1,31 @@
 // Choosing a game, a table and house rules, or joining someone else's table.
 
-import { call, session, start } from "./api.js";
+import { call, complain, session, start } from "./api.js";
 import { fan } from "./cards.js";
-import { button, classes, find, h, show, toast } from "./dom.js";
-import { form, menu, waiting, wholeNumber } from "./forms.js";
+import { button, classes, h, show } from "./dom.js";
+import { confirmed, form, menu, waiting } from "./forms.js";
 import { games, loadGame } from "./games.js";
-import { invitationPanel } from "./guests.js";
+import { invitationPanel, showOwnLink } from "./guests.js";
 import { MatchList } from "./history.js";
+import { HouseRules } from "./house-rules.js";
 import { has, listed, t } from "./language.js";
-import { agentName, nameOf } from "./names.js";
+import { agentName, fitted, nameOf, shortAgentName } from "./names.js";
 import { showRules } from "./rules.js";
 
-/**
- * @typedef {{ge?: number, le?: number, choices: string[]}} Setting
- * @typedef {{settings: Record<string, Setting>, rules: Rules, others: (string | null)[], agents: string[]}} Offer
- * @typedef {{id: string, game: string, seats: Occupant[]}} OpenTable
- */
-
 const STARS = { random: 1, greedy: 2, expert: 3, champion: 4 };
-const POLL = 1500; // Milliseconds.
 
 export class Lobby {
   /** @type {Record<string, Offer>} */
   offers = {};
-  /** @type {OpenTable[]} */
+  /** @type {TableListing[]} */
   tables = [];
   game = "";
   offered = "";
-  showsRules = false;
-  timer = 0;
 
   /** @param {HTMLElement} root */
   constructor(root) {
     this.root = root;
+    this.houseRules = new HouseRules(() => this.render());
     this.unfinished = new MatchList("unfinished", () => this.render());
   }
 
@@ -41,27 +34,29 @@ export class Lobby {
   }
 
   async open() {
-    const [lobby] = await Promise.all([call("lobby"), this.unfinished.load()]);
+    const [lobby] = await Promise.all([call("lobby"), this.unfinished.load(), this.refresh()]);
     await Promise.all(Object.keys(lobby.games).map(loadGame));
     // The last set-up holds for as long as the command line asks for nothing else.
     this.offered = JSON.stringify(lobby);
-    const last = JSON.parse(localStorage.setup ?? "{}");
-    const isSame = last.offered === this.offered;
-    this.offers = isSame ? last.offers : lobby.games;
-    this.game = isSame ? last.game : (lobby.game ?? Object.keys(lobby.games)[0]);
-    await this.poll();
-  }
-
-  async poll() {
-    if (session.is_shared) this.tables = await call("tables").catch(() => this.tables);
-    if (!session.is_ready) session.is_ready = (await call("session").catch(() => session)).is_ready;
+    this.offers = this.remembered().offers;
+    this.game = this.remembered().game;
     this.render();
-    const mayChange = session.is_shared || !session.is_ready;
-    if (mayChange && this.root.isConnected) this.timer = setTimeout(() => this.poll(), POLL);
   }
 
-  close() {
-    clearTimeout(this.timer);
+  /** @returns {{game: string, offers: Record<string, Offer>}} */
+  remembered() {
+    const [last, { game, games }] = [JSON.parse(localStorage.setup ?? "{}"), JSON.parse(this.offered)];
+    return last.offered === this.offered ? last : { game: game ?? Object.keys(games)[0], offers: games };
+  }
+
+  /** A table that leaves the list may have become one of the player's unfinished matches. */
+  async refresh() {
+    const tables = session.is_shared ? await call("tables") : [];
+    if (JSON.stringify(tables) === JSON.stringify(this.tables)) return;
+    const hadSeat = this.tables.some(ownSeat);
+    this.tables = tables;
+    this.render();
+    if (hadSeat) await this.unfinished.load(0).then(() => this.render());
   }
 
   /** @param {() => unknown} change */
@@ -70,28 +65,20 @@ export class Lobby {
     this.render();
   }
 
-  deal() {
-    const { settings, rules, others } = this.offers[this.game];
-    for (const [key, { ge, le }] of Object.entries(settings)) {
-      if (ge === undefined || le === undefined) continue;
-      const value = wholeNumber(rules[key]);
-      if (!(value >= ge && value <= le)) return this.pointOut(key, t("bad_number", t(`setting_${key}`), ge, le));
-      rules[key] = value;
-    }
-    localStorage.setup = JSON.stringify({ offered: this.offered, offers: this.offers, game: this.game });
-    start("matches", { game: this.game, rules, others: others.slice(0, Number(rules.players) - 1) });
-  }
-
-  /** @param {string} key @param {string} text */
-  pointOut(key, text) {
-    this.showsRules = true;
-    this.render();
-    find(`[data-key="${key}"]`, this.root)?.focus();
-    toast(text);
+  /** Only a set-up that the server took is remembered. */
+  async deal() {
+    const { game, offered } = this;
+    const offer = this.offers[game];
+    const rules = this.houseRules.checked(offer);
+    const others = offer.others.slice(0, Number(offer.rules.players) - 1);
+    if (!rules || !(await start("matches", { game, rules, others }))) return;
+    const offers = { ...this.remembered().offers, [game]: { ...offer, rules } };
+    localStorage.setup = JSON.stringify({ offered, game, offers });
   }
 
   render() {
     if (!this.game) return;
+    const tables = this.tables.map((table) => this.openTable(table));
     show(
       this.root,
       h(
@@ -107,10 +94,7 @@ export class Lobby {
         h(
           "div",
           { class: "slot" },
-          this.tables.length > 0 && [
-            h("h2", {}, t("open_tables")),
-            h("ul", { class: "panel rows" }, this.tables.map(openTable)),
-          ],
+          tables.length > 0 && [h("h2", {}, t("open_tables")), h("ul", { class: "panel rows" }, tables)],
         ),
         h(
           "div",
@@ -124,13 +108,47 @@ export class Lobby {
     );
   }
 
+  /** @param {TableListing} table */
+  openTable(table) {
+    const { id, game, seats } = table;
+    const [own, free] = [ownSeat(table), seats.filter((it) => it.kind === "open").length];
+    const isSeated = own && !own.is_expected;
+    const present = seats.filter((it) => it.kind !== "open" && !it.is_expected);
+    const room = own?.is_expected ? t("kept_for_you") : free ? t("free_seats", free) : t("seats_kept");
+    /** @param {string} action */
+    const send = (action) =>
+      call(`matches/${id}/${action}`, {})
+        .then(() => this.refresh())
+        .catch(complain);
+    const close = async () => (await confirmed(t("close_title"), t("close_text"), t("close_table"))) && send("close");
+    return h(
+      "li",
+      { "data-key": id },
+      h("span", {}, h("b", {}, t(game)), ` · ${room}`, h("small", {}, listed(present.map(nameOf)))),
+      h(
+        "span",
+        { class: "buttons" },
+        session.role === "host" && button("close-table", t("close_table"), close, "quiet"),
+        own && button("leave", t(isSeated ? "leave_table" : "decline"), () => send("leave"), "quiet"),
+        (own || free > 0) &&
+          h(
+            "a",
+            { class: "button primary", "data-key": `join-${id}`, href: `#/table/${id}` },
+            t(isSeated ? "to_table" : "sit_down"),
+          ),
+      ),
+    );
+  }
+
   greeting() {
     return h(
       "p",
       { class: "aside" },
-      t("you_are", session.name ?? t("seat_host")),
+      t("you_are", fitted(session.name ?? t("seat_host"))),
       " ",
       h("a", { href: "#/name" }, t("change_name")),
+      " · ",
+      button("own-link", t("other_device"), () => showOwnLink(session.number ?? 0), "inline"),
     );
   }
 
@@ -158,9 +176,6 @@ export class Lobby {
     const { settings, rules, others } = offer;
     while (others.length < Number(rules.players) - 1) others.push(others[others.length - 1]);
     const seated = others.slice(0, Number(rules.players) - 1);
-    const houseRules = Object.keys(settings).filter((key) => key !== "players");
-    /** @param {{target: HTMLDetailsElement}} event */
-    const ontoggle = (event) => Object.assign(this, { showsRules: event.target.open });
     return form(
       () => this.deal(),
       h(
@@ -175,17 +190,7 @@ export class Lobby {
         [...new Set(seated)].map(strength),
         session.is_shared && h("p", {}, t("person_text")),
       ),
-      houseRules.length > 0 &&
-        h(
-          "details",
-          { open: this.showsRules, ontoggle },
-          h("summary", {}, t("house_rules")),
-          h(
-            "div",
-            { class: "fields" },
-            houseRules.map((key) => setting(key, offer)),
-          ),
-        ),
+      this.houseRules.draw(offer),
       h(
         "button",
         { class: "button primary large", "data-key": "deal" },
@@ -209,7 +214,7 @@ export class Lobby {
     const choices = session.is_shared ? [null, ...agents] : agents;
     /** @param {string | null} agent */
     const text = (agent) =>
-      agent === null ? t("a_person") : `${agentName(agent)} ${"★".repeat(Reflect.get(STARS, agent) || 0)}`;
+      agent === null ? t("a_person") : `${shortAgentName(agent, agents)} ${"★".repeat(Reflect.get(STARS, agent) || 0)}`;
     return menu(`opponent-${i}`, t("opponent", i + 1), choices, others[i], text, (agent) =>
       this.change(() => others.splice(i, 1, agent)),
     );
@@ -223,39 +228,5 @@ function strength(agent) {
   return h("p", {}, h("b", {}, `${agentName(agent)}: `), t(key));
 }
 
-/** @param {OpenTable} table */
-function openTable({ id, game, seats }) {
-  const present = seats.filter((it) => it.kind !== "open");
-  return h(
-    "li",
-    {},
-    h(
-      "span",
-      {},
-      h("b", {}, t(game)),
-      " ",
-      t("free_seats", seats.length - present.length),
-      h("small", {}, listed(present.map(nameOf))),
-    ),
-    h("a", { class: "button primary", "data-key": `join-${id}`, href: `#/table/${id}` }, t("sit_down")),
-  );
-}
-
-/** @param {string} key @param {Offer} offer */
-function setting(key, { settings, rules }) {
-  const { choices } = settings[key];
-  const label = t(`setting_${key}`);
-  /** @param {string | boolean} value */
-  const set = (value) => Object.assign(rules, { [key]: value });
-  if (choices.length) return menu(key, label, choices, String(rules[key]), (it) => t(`choice_${it}`), set);
-  const isFlag = typeof rules[key] === "boolean";
-  /** @param {{target: HTMLInputElement}} event */
-  const oninput = ({ target }) => set(isFlag ? target.checked : target.value);
-  const input = isFlag ? { type: "checkbox", checked: rules[key] } : { inputmode: "numeric", value: rules[key] };
-  return h(
-    "label",
-    { class: classes("field", isFlag && "flag") },
-    label,
-    h("input", { ...input, "data-key": key, oninput }),
-  );
-}
+/** The seat that the player has, or that is kept for them. @param {TableListing} table */
+const ownSeat = ({ seats }) => seats.find((it) => it.kind === "you");

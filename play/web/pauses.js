@@ -20,23 +20,25 @@ export function waitingRoom(table, state) {
       .catch(complain)
       .then(() => location.replace("#/lobby"));
   };
-  const free = state.seats.filter((it) => it.kind === "open").length;
+  const free = state.seats.filter((it) => it.kind === "open" || it.is_expected).length;
+  const isAlone = state.seats.every((it) => it.is_expected || !["person", "host"].includes(it.kind));
+  const keepsSeats = state.seats.some((it) => it.is_expected);
+  /** @param {Occupant} it */
+  const seat = (it) =>
+    it.is_expected ? h("li", { class: "open" }, t("kept_for", nameOf(it))) : h("li", { class: it.kind }, nameOf(it));
   const link = `${session.invitation ?? `${location.origin}/`}#/table/${state.id}`;
   return h(
     "div",
     { class: "page narrow" },
     h("h1", {}, t(state.game)),
     waiting(t("waiting_for_people", free)),
-    h(
-      "ul",
-      { class: "panel rows" },
-      state.seats.map((it) => h("li", { class: it.kind }, nameOf(it))),
-    ),
+    h("ul", { class: "panel rows" }, state.seats.map(seat)),
     h(
       "div",
       { class: "buttons" },
-      button("leave", t(state.is_opener ? "close_table" : "leave_table"), leave),
-      state.is_opener && button("fill", t("fill_table"), () => table.send("fill"), "primary"),
+      button("leave", t(isAlone ? "close_table" : "leave_table"), leave),
+      keepsSeats && button("open-seats", t("open_seats"), () => table.send("open-seats")),
+      button("fill", t("fill_table"), () => table.send("fill"), "primary"),
     ),
     invitationPanel(null, link) ?? h("div", { class: "panel" }, h("p", {}, t("join_text")), linkBox(link)),
   );
@@ -45,6 +47,7 @@ export function waitingRoom(table, state) {
 /** @param {Table} table @param {State} state @param {Scene} scene @returns {{prompt: Content, buttons: Content}} */
 export function idleControls(table, state, { names, awaited }) {
   if (state.problem) return { prompt: problemText(state.problem), buttons: null };
+  if (table.isSkipped && !state.view?.is_over) return { prompt: t("skipping"), buttons: null };
   if (state.stood_in.includes(state.seat)) {
     return {
       prompt: t("you_are_stood_in"),
@@ -59,17 +62,9 @@ export function idleControls(table, state, { names, awaited }) {
     ? t("waiting_for", listed(people.map((seat) => names[seat])))
     : last && logLine(last, names);
   const offers = people
-    .filter((seat) => isAbsent(table, state, seat))
+    .filter((seat) => state.absent.includes(seat))
     .map((seat) => button(`hand-over-${seat}`, t("hand_over", names[seat]), () => table.send("hand-over", { seat })));
   return { prompt, buttons: [offers, state.is_out && !state.shows_round && waysOut(table, state)] };
-}
-
-/** @param {Table} table @param {State} state @param {number} seat */
-function isAbsent(table, state, seat) {
-  const patience = 1000 * (state.away.includes(seat) ? session.gone_after : session.idle_after);
-  if (Date.now() - table.waitingSince >= patience) return true;
-  table.renderIn(1000);
-  return false;
 }
 
 /** For someone who has dropped out. @param {Table} table @param {State} state */
@@ -78,6 +73,7 @@ function waysOut(table, state) {
     await table.send("skip");
     await start(`matches/${state.id}/again`, {});
   };
+  if (table.isSkipped) return waiting(t("skipping"));
   if (!state.can_skip) return h("a", { class: "button", "data-key": "again", href: "#/lobby" }, t("new_match"));
   return [button("skip", t("skip"), () => table.send("skip")), button("again", t("play_again"), startAnew)];
 }
@@ -101,12 +97,13 @@ export function resultSheet(table, state, names) {
       ]
     : [
         state.is_out && waysOut(table, state),
-        button(
-          "continue",
-          t(state.is_out ? "watch_on" : "next_round"),
-          () => table.send("continue", { round }),
-          "primary",
-        ),
+        !(state.is_out && table.isSkipped) &&
+          button(
+            "continue",
+            t(state.is_out ? "watch_on" : "next_round"),
+            () => table.send("continue", { round }),
+            "primary",
+          ),
       ];
   const heading = view.is_over ? winnersText(view.winners, names, seat) : state.is_out && t("you_are_out");
   return h(

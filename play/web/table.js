@@ -3,8 +3,9 @@
 import { call, complain, Refusal, refreshSession, session } from "./api.js";
 import { ask, button, classes, closeDialogs, find, h, hideToast, show } from "./dom.js";
 import { allowDragging } from "./dragging.js";
-import { menu } from "./forms.js";
+import { deadEnd, menu } from "./forms.js";
 import { loadGame } from "./games.js";
+import { apartMark } from "./history.js";
 import { t } from "./language.js";
 import { Live } from "./live.js";
 import { fit, glide } from "./motion.js";
@@ -46,8 +47,6 @@ export class Table {
   isConnected = false;
   isSending = false;
   sentVersion = 0;
-  waitingSince = 0;
-  timer = 0;
 
   /** @param {HTMLElement} root @param {string} id */
   constructor(root, id) {
@@ -63,6 +62,11 @@ export class Table {
   get isBusy() {
     const isMoving = this.updates.some((it) => it.frames.length);
     return !this.isConnected || this.isSending || isMoving || (this.state?.version ?? 0) < this.sentVersion;
+  }
+
+  /** Whether the player has asked for the result, so that moves still to be shown are not. */
+  get isSkipped() {
+    return Boolean((this.updates.at(-1)?.state ?? this.state)?.is_skipped);
   }
 
   async open() {
@@ -81,17 +85,16 @@ export class Table {
 
   close() {
     this.live?.close();
-    clearTimeout(this.timer);
   }
 
-  /** A browser is not told why a connection was refused, so ask whether the player is still welcome. */
+  /** A browser is not told why a connection was refused, so a table that never opened asks by other means. */
   async loseConnection() {
     this.isConnected = false;
     this.render();
+    if (this.state) return;
     await refreshSession().catch((error) => {
-      if (error.key === "not_invited") this.refuse(error);
-      if (!this.state) this.close();
-      if (!this.state) throw error;
+      this.close();
+      throw error;
     });
   }
 
@@ -148,6 +151,7 @@ export class Table {
 
   /** People's moves are shown as they are made, and agents' at the chosen pace. @param {Frame} frame @param {State} state */
   async animate({ entry, view, ends_round }, state) {
+    if (this.isSkipped) return;
     const isAgents = state.seats[entry.seat].kind === "agent" || state.stood_in.includes(entry.seat);
     await sleep(isAgents ? pace() : 0);
     // After a round's last move the view is of the next deal, which should wait for the result.
@@ -158,10 +162,7 @@ export class Table {
 
   /** @param {State} state */
   adopt(state) {
-    const { view, version, awaited, away } = state;
-    const old = this.state;
-    if (String([version, awaited, away]) !== String([old?.version, old?.awaited, old?.away]))
-      this.waitingSince = Date.now();
+    const { view, version } = state;
     this.state = state;
     if (this.turn?.state.version === version && state.legal.length) this.turn.state = state;
     else {
@@ -182,19 +183,9 @@ export class Table {
     glide(this.root, Math.min(pace() / 3, 400), () => this.render());
   }
 
-  /** Draw again in `delay` milliseconds. @param {number} delay */
-  renderIn(delay) {
-    clearTimeout(this.timer);
-    this.timer = setTimeout(() => this.render(), delay);
-  }
-
   render() {
     const { state, view, game } = this;
-    if (this.refusal)
-      return show(
-        this.root,
-        h("div", { class: "page" }, h("p", { class: "panel" }, new Refusal(this.refusal).message)),
-      );
+    if (this.refusal) return show(this.root, deadEnd(new Refusal(this.refusal).message));
     if (!state || !game) return;
     const offline = h("p", { class: "offline", role: "status", hidden: this.isConnected }, t("reconnecting"));
     if (!view) return show(this.root, waitingRoom(this, state), offline);
@@ -212,7 +203,14 @@ export class Table {
         h(
           "div",
           { class: "felt" },
-          h("p", { class: "status" }, h("b", {}, t("round", view.round)), " · ", game.subtitle(view)),
+          h(
+            "p",
+            { class: "status" },
+            h("b", {}, t("round", view.round)),
+            " · ",
+            game.subtitle(view),
+            apartMark(state.why_apart),
+          ),
           h("div", { class: "board" }, game.draw(scene)),
           this.actions(state, game, scene),
         ),

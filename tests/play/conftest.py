@@ -2,10 +2,10 @@ import shutil
 
 import pytest
 from browsing import LAPTOP, Player
-from hosting import Served
+from hosting import Clock, Served
 from playwright.sync_api import expect, sync_playwright
 
-from kaartspel.play import judging
+from kaartspel.play import judging, limits
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 PATIENCE = 120_000  # Milliseconds: a first move may have to be compiled, on a busy machine.
@@ -15,6 +15,16 @@ PATIENCE = 120_000  # Milliseconds: a first move may have to be compiled, on a b
 def _analyse_briefly(monkeypatch):
     for name, effort in ("HINT_EFFORT", 0.1), ("QUICK_LOOK", 0.02), ("LONG_LOOK", 0.1):
         monkeypatch.setattr(judging, name, effort)
+
+
+@pytest.fixture(autouse=True)
+def _wait_long_for_answers(monkeypatch):
+    monkeypatch.setattr(limits, "ANSWER", PATIENCE / 1000)
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    return Clock(monkeypatch)
 
 
 @pytest.fixture(scope="module")

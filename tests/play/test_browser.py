@@ -257,7 +257,7 @@ def test_a_review_leads_with_the_worst_keeps_its_place_and_can_be_tried_again(pl
     assert player.settle().moves == ["keep"]
     assert player.saved.counts_apart
     player.visit("#/record")
-    player.reads(".trends", r"Your latest match: [\d.]+% a move")
+    player.reads(".trends", r"Your latest reviewed match .*: [\d.]+% a move")
 
 
 def test_a_record_file_has_a_total_and_no_dead_ends(device, serve):

@@ -1,12 +1,15 @@
 """Several people at one table, each in a browser of their own."""
 
+import pytest
 from browsing import LAPTOP, PHONE
+from helpers import played_out
 from playwright.sync_api import expect
 
 from kaartspel.agents import load_agent
 from kaartspel.envs import new_game
 from kaartspel.play import limits, lobby
 
+pytestmark = pytest.mark.slow
 NAMES = "Anna", "<img src=x>", "Oma"
 SHORT = {"duizenden": {"max_rounds": "1"}, "eenendertigen": {"lives": "1"}}
 # Whoever starts in Duizenden goes out in their second turn.
@@ -103,7 +106,58 @@ def test_the_others_hand_over_a_seat_and_the_host_removes_a_guest(serve, device,
     anna.reads(".prompt", "Wachten op Gastheer")
 
     host.visit("#/guests")
-    host.click("remove")
+    house.guest("Bram")
+    host.reads(".rows", "Anna.*Bram")
+    house.lobby.guests.renew_invitation()
+    expect(host.key("link")).to_have_value(house.invitation)
+    host.click(host.key("remove").first)
     host.click("confirm")
     host.reads(".rows", "removed")
-    anna.reads(".page", "op uitnodiging")
+    anna.reads(".page", "toegang ingetrokken")
+    anna.page.goto(house.invitation)
+    anna.reads("body", "toegang ingetrokken")
+
+
+def test_a_guest_with_a_wide_name_changes_browser_and_is_called_to_the_table(
+    serve, device, monkeypatch
+):
+    monkeypatch.setattr(limits, "GONE", 0)
+    house, name = serve(share=True), "\ufdfd" * limits.NAME
+    bram, anna = (device(house, PHONE | {"is_mobile": True}) for _ in range(2))
+    anna.visit()
+    assert anna.page.evaluate("innerWidth") == PHONE["viewport"]["width"]  # Not zoomed out.
+    in_an_app = house.guest(name)
+    anna.page.goto(house.invitation)
+    anna.key("name").fill(name)
+    anna.click("join")
+    anna.reads("[role=alert]", "Ben jij dat")
+    anna.page.goto(in_an_app.ask("guests/1/link").json()["link"])
+    match = house.seat(new_game("eenendertigen", 0), None, in_an_app)
+    come_in(bram, "Bram", f"{house.invitation}#/table/{match}")
+    anna.reads(".call", "De kaarten zijn gedeeld voor Eenendertigen met Bram")
+    bram.key("hand-over-1").wait_for()
+    assert bram.has_in_sight(".moves .button, .hand")
+    for it in anna, bram:
+        assert it.page.evaluate("document.body.scrollWidth") <= PHONE["viewport"]["width"]
+    anna.click("to-table")
+    anna.key("keep").wait_for()
+    assert anna.page.locator(".call").count() == 0
+
+
+def test_a_next_match_that_is_missed_or_closed_leaves_a_way_on(serve, device):
+    house = serve(share=True)
+    anna, bram = device(house), house.guest("Bram")
+    come_in(anna, "Anna", house.invitation)
+    match = house.seat(played_out(new_game("eenendertigen", 0, lives=1)), anna.number, bram)
+    sequel = bram.ask(f"matches/{match}/again").json()["id"]
+    anna.reads(".rows", "a seat is kept for you")
+    bram.ask(f"matches/{sequel}/fill")
+    anna.visit(f"#/table/{match}")
+    anna.click("again")
+    anna.reads("dialog", "going on without you")
+    anna.click("confirm")
+    anna.reads(".rows", "Kept for Bram")
+    house.host().ask(f"matches/{anna.saved.id}/close")
+    anna.reads(".page", "This table is closed")
+    anna.click("to-start")
+    anna.reads("h1", "What shall we play")

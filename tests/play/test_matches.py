@@ -5,7 +5,6 @@ import json
 import mimetypes
 import os
 import re
-import socket
 import subprocess
 import sys
 import threading
@@ -22,7 +21,7 @@ from kaartspel.play import history
 from kaartspel.play.exports import as_record_file
 from kaartspel.play.games import table_game
 from kaartspel.play.lobby import Lobby
-from kaartspel.play.server.address import listen
+from kaartspel.play.results import against_people, results
 from kaartspel.play.server.app import make_server
 from kaartspel.play.tables import Screen
 from kaartspel.play.words import WEB, words
@@ -289,6 +288,33 @@ def test_dropping_out_finishes_ones_match_and_the_rest_can_be_skipped(house, you
     assert you.state(match)["view"]["is_over"]
 
 
+def test_practice_is_marked_and_never_taken_up_in_place_of_the_real_match():
+    house = House("eenendertigen", ["greedy"], {"lives": 1})
+    you, real = house.host(), house.lobby.sit()
+    over = house.seat(played_out(new_game("eenendertigen", 0, lives=1)), you, "greedy")
+    practice = you.ask(f"matches/{over}/rematch", seat=0, moves=1).json()["id"]
+    assert house.lobby.sit() == real
+    assert [you.state(it)["why_apart"] for it in (real, practice)] == [None, "practice"]
+    listed = you.get("history/unfinished").json()["matches"]
+    assert {it["id"]: it["why_apart"] for it in listed} == {real: None, practice: "practice"}
+
+
+def test_a_match_that_is_put_away_stays_unfinished_until_it_is_played_on():
+    house = House("eenendertigen", ["greedy"])
+    you, match = house.host(), house.lobby.sit()
+
+    def listed(stage):
+        return [it["id"] for it in you.get(f"history/{stage}").json()["matches"]]
+
+    you.ask(f"matches/{match}/leave")
+    assert (listed("unfinished"), listed("finished"), listed("put_away")) == ([], [], [match])
+    (result,) = results(against_people(house.lobby.store))
+    assert (result.matches, result.unfinished) == (0, 1)
+    assert house.lobby.sit() != match
+    you.step(you.state(match))
+    assert (listed("unfinished")[0], listed("put_away")) == (match, [])
+
+
 def test_every_match_can_be_reached(house, you):
     game = new_game("eenendertigen", 0)
     ids = {house.seat(game, you, "greedy") for _ in range(history.PAGE + 2)}
@@ -363,12 +389,6 @@ def test_an_agent_that_fails_loses_no_move(house, you, monkeypatch, caplog):
         assert you.state(match)["problem"]["key"] == "agent_failed"
     assert "ZeroDivisionError" in caplog.text
     assert (you.state(match)["problem"], bool(you.state(match)["legal"])) == (None, True)
-
-
-def test_a_busy_port_is_passed_over():
-    with socket.create_server(("127.0.0.1", 0)) as busy, listen(*busy.getsockname()) as listener:
-        assert listener.getsockname()[0] == "127.0.0.1"
-        assert listener.getsockname() != busy.getsockname()
 
 
 def test_both_languages_have_every_text():

@@ -25,7 +25,7 @@ def won_by_seat_0():
 
 def test_the_command_counts_and_records_matches_with_guests_by_number(tmp_path):
     lobby = Lobby()
-    lobby.guests.add("Anna")
+    lobby.admit("Anna", "her secret")
     for occupants in ("greedy", 1), ("greedy", 1), ("greedy", 2), (0, "greedy"), (1, 2):
         seat(lobby, won_by_seat_0(), *occupants)
     seat(lobby, won_by_seat_0(), 1, "greedy", replayed=True)
