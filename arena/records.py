@@ -3,12 +3,11 @@
 import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple, TypeVar
+from typing import Annotated, Any, TypeVar
 
-import numpy as np
 from pydantic import BaseModel, FailFast, Field
 
-from kaartspel.common.errors import IllegalMove, KaartspelError, unknown, validated
+from kaartspel.common.errors import IllegalMove, KaartspelError, validated
 from kaartspel.envs import Game, new_game
 from kaartspel.envs.engine.registry import game_spec
 from kaartspel.envs.engine.versions import check_versions
@@ -18,18 +17,13 @@ MAX_LINE = 16_000_000  # Characters; the longest matches that the rules allow ta
 
 
 T = TypeVar("T")
-Many = Annotated[list[T], FailFast()]  # Or millions of bad items would each get an error.
-
-
-class Decisions(NamedTuple):
-    """A row for each move, from the mover's seat."""
-
-    observations: np.ndarray
-    masks: np.ndarray
-    actions: np.ndarray
+# A list that is refused at its first bad item, since millions of errors would fill the memory.
+Many = Annotated[list[T], FailFast()]
 
 
 class Record(BaseModel):
+    """One match: its rules, its seed, who sat where, the moves and the result."""
+
     format: int = Field(ge=1)
     environment: int = Field(ge=0)
     game: str
@@ -43,6 +37,7 @@ class Record(BaseModel):
 
     @classmethod
     def of(cls, game: Game, agents: Sequence[str]) -> "Record":
+        """The record of `game` so far, with a name in `agents` for each seat."""
         return cls(
             format=FORMAT,
             environment=game.spec.version,
@@ -58,6 +53,7 @@ class Record(BaseModel):
 
     @classmethod
     def parse(cls, line: str) -> "Record":
+        """Read one line, without replaying it. Raises `KaartspelError` if it is no record."""
         try:
             fields = json.loads(line)
         except (ValueError, RecursionError) as error:
@@ -67,15 +63,17 @@ class Record(BaseModel):
         if "record" in fields:
             raise KaartspelError(
                 "this is a match that the table saved, not a file of records; open it with "
-                "`kaartspel play --review`, or export it with `kaartspel matches`"
+                "`kaartspel play --review`, or export it with `kaartspel matches --record FILE`"
             )
         check_versions(fields, FORMAT)
         return validated(cls, fields, "field")
 
     def line(self) -> str:
+        """The record as a line of a file."""
         return self.model_dump_json(exclude_defaults=True) + "\n"
 
     def start(self) -> Game:
+        """The game before its first move."""
         rules = validated(game_spec(self.game).settings, self.rules, "rule").model_dump()
         game = new_game(self.game, self.seed, self.decks, **rules)
         if len(self.agents) != game.players:
@@ -99,7 +97,7 @@ class Record(BaseModel):
 
 
 def read_records(path: str | Path) -> Iterator[Record]:
-    """Each match of a file, checked by replaying it."""
+    """Each match of a file. One that does not replay raises `KaartspelError`, with its line."""
     for number, line in _lines(path):
         yield _checked(path, number, line)
 
@@ -113,30 +111,8 @@ def read_record(path: str | Path, match: int = 1) -> Record:
     raise KaartspelError(f"{path} has {found:,} matches, so there is no match {match}")
 
 
-def read_decisions(path: str | Path, agent: str | None = None) -> Decisions:
-    """The moves of a file of one game as arrays, for imitation: all, or those of one `agent`."""
-    rows, games, agents = [], set(), set()
-    for record in read_records(path):
-        game = record.start()
-        games.add(game.name)
-        agents.update(record.agents)
-        for move in record.moves:
-            seat = game.to_move or 0
-            if agent in (None, record.agents[seat]):
-                rows.append((game.observation(seat), game.action_mask(), game.action(move)))
-            game.play(move)
-    if len(games) > 1:
-        raise KaartspelError(f"{path} mixes {' and '.join(sorted(games))}, whose arrays differ")
-    if not rows:
-        is_absent = agents and agent not in (None, *agents)
-        raise KaartspelError(
-            unknown("agent", agent, agents) if is_absent else f"{path} has no moves"
-        )
-    return Decisions(*map(np.array, zip(*rows, strict=True)))
-
-
 def count_records(path: str | Path) -> int:
-    """Without checking them."""
+    """The number of matches in a file, without checking them."""
     return sum(1 for _ in _lines(path))
 
 

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from kaartspel.cli import arena, exploit, play, sweep, training
+from kaartspel.cli import arena, exploit, imitate, play, sweep, training
 from kaartspel.common.commands import IMPORTED, listed_in
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -18,6 +18,7 @@ for _command in (
     training.config,
     arena.tournament,
     arena.replay,
+    imitate.imitate,
     exploit.exploit,
     sweep.sweep,
 ):

@@ -2,6 +2,7 @@
 
 from kaartspel.train.config_files import load_config
 from kaartspel.train.exploiters import exploit
+from kaartspel.train.imitation import imitate
 from kaartspel.train.ppo.learner import SelfPlayPPO
 from kaartspel.train.ppo.loss import Minibatch, ppo_loss
 from kaartspel.train.runs.board import read_curves
@@ -14,6 +15,7 @@ __all__ = [
     "Run",
     "SelfPlayPPO",
     "exploit",
+    "imitate",
     "load_config",
     "ppo_loss",
     "read_curves",

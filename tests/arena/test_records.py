@@ -1,5 +1,7 @@
 import json
+from pathlib import Path
 
+import numpy as np
 import pytest
 from helpers import DATA, SHORT, played_out
 
@@ -76,3 +78,24 @@ def test_records_as_arrays_for_imitation():
     assert len(read_decisions("r.jsonl").masks) == moves
     with pytest.raises(KaartspelError, match="did you mean 'greedy'"):
         read_decisions("r.jsonl", "gready")
+
+
+def test_each_decision_has_its_match_its_seat_and_its_outcome():
+    game = new_game("eenendertigen", 0, decks=["7H KS TS JC TD JH AS 8D QD"], lives=1)
+    lines = []
+    for move in "keep", "swap 7H AS", "verbied":  # Seat 1 starts, and seat 0 then makes 31.
+        game.play(move)
+        lines.append(Record.of(game, ["host", "guest 12"]).line())
+    Path("r.jsonl").write_text(lines[0] + lines[2])
+    found = read_decisions("r.jsonl", "People")
+    assert (found.matches.tolist(), found.seats.tolist()) == ([1, 2, 2, 2], [1, 1, 0, 0])
+    assert found.outcomes == pytest.approx([np.nan, 0, 1, 1], nan_ok=True)
+    assert read_decisions("r.jsonl", ["host"]).seats.tolist() == [0, 0]
+
+
+def test_a_file_of_two_games_needs_a_choice():
+    Path("r.jsonl").write_text(STORED.read_text() + STORED.with_stem("duizenden").read_text())
+    with pytest.raises(KaartspelError, match="mixes duizenden and eenendertigen"):
+        read_decisions("r.jsonl")
+    chosen = read_decisions("r.jsonl", game="Eenendertigen")
+    assert chosen.actions.tolist() == read_decisions(STORED).actions.tolist()

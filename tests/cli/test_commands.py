@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import typer
 from helpers import TINY, as_arguments, run
 from typer.testing import CliRunner
 
@@ -15,9 +16,7 @@ from kaartspel.cli.options import lists, pairs
 from kaartspel.envs import KaartspelError
 
 
-@pytest.mark.parametrize(
-    "command", ["", "play", "train", "config", "tournament", "replay", "exploit", "sweep"]
-)
+@pytest.mark.parametrize("command", ["", *typer.main.get_command(app).commands])
 def test_every_help_has_an_example(command):
     assert (
         f"Example: kaartspel {command}"

@@ -1,0 +1,65 @@
+"""The command imitate."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from kaartspel.cli import options
+from kaartspel.cli.output import progress_bar, say
+from kaartspel.common.commands import our_command
+
+if TYPE_CHECKING:
+    from kaartspel.train.imitation import Imitation
+
+
+def imitate(
+    records: Annotated[Path, typer.Argument(help="A file of records.", show_default=False)],
+    agents: Annotated[
+        list[str],
+        typer.Option("--agent", metavar="NAME", help="Whose moves, or people; repeatable."),
+    ],
+    out: Annotated[str, typer.Option(metavar="FILE", help="Where the clone is saved.")] = "clone",
+    game: Annotated[str | None, typer.Option(help="Needed if the file has several.")] = None,
+    config: Annotated[
+        str | None, typer.Option(help="A config whose network to use; the game's own if left out.")
+    ] = None,
+    overrides: options.Overrides = None,
+    seed: options.Seed = None,
+    epochs: Annotated[int, typer.Option(help="The most passes over the decisions.")] = 30,
+) -> None:
+    """Train a network to make the moves of a recorded player, and measure how often it does.
+
+    Example: kaartspel imitate games.jsonl --agent expert --out clone
+    """
+    settings = options.pairs(overrides) | ({} if seed is None else {"seed": seed})
+    from kaartspel import train as training
+
+    with progress_bar("imitating") as bar:
+        clone = training.imitate(
+            records,
+            agents,
+            out,
+            game=game,
+            config=config,
+            overrides=settings,
+            epochs=epochs,
+            on_progress=lambda epoch, loss: bar(epoch / epochs, f"epoch {epoch}, loss {loss:.3f}"),
+        )
+    _print(clone, config)
+
+
+def _print(clone: "Imitation", config: str | None) -> None:
+    from kaartspel.agents.loading import as_name
+
+    rate, name = clone.agreement, as_name(clone.path)
+    source = [config, "--set", f"game={clone.game}"] if config else [clone.game]
+    say(
+        f"Learned from {clone.decisions:,} decisions; saved as {clone.path}.",
+        f"On {clone.held_out_deals:,} held-out deals it makes the recorded move in "
+        f"{rate.value:.1%} of {clone.held_out_decisions:,} decisions (95% interval {rate.low:.1%} "
+        f"to {rate.high:.1%}). A random player would make {clone.by_chance:.1%}.",
+        "",
+        "Test it:   " + our_command("tournament", clone.game, name, "random"),
+        "Train on:  " + our_command("train", *source, "--set", f"start_from={name}"),
+    )
