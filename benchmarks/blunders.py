@@ -1,7 +1,6 @@
 """The costliest moves of a champion's heads-up self-play, by `analyse`, sorted into kinds.
 
-`blunders.py [GAME [AGENT]]` takes a quick look at a sample of the decisions, and a longer one on
-other worlds at those that seem costly. Only the second look counts.
+`blunders.py [GAME [AGENT]]` judges a sample of the decisions as a review does, with less effort.
 """
 
 import sys
@@ -10,14 +9,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kaartspel.agents import analyse, load_agent
+from kaartspel.agents import load_agent
+from kaartspel.agents.search.advice import judge
 from kaartspel.agents.search.analysis import Verdict
 from kaartspel.envs import Game, new_game
 from kaartspel.envs.seats.agent import Agent
 
 FIRST_SEED, MATCHES, COSTLY = 20270101, 300, 0.03
 SAMPLED = {"duizenden": 0.015, "eenendertigen": 0.1}
-QUICK, LONG = 0.02, 0.4
+EFFORT = 0.2
 
 
 def decisions(name: str, agent: Agent) -> Iterator[tuple[Game, str]]:
@@ -29,11 +29,6 @@ def decisions(name: str, agent: Agent) -> Iterator[tuple[Game, str]]:
             if len(game.legal_moves()) > 1 and generator.random() < SAMPLED[name]:
                 yield game, move
             game.play(move)
-
-
-def judged(game: Game, move: str, seed: int, effort: float) -> tuple[Verdict, Verdict]:
-    verdicts = analyse(game, seed, effort, [move] * (effort > QUICK))
-    return next(it for it in verdicts if it.move == move), verdicts[0]
 
 
 def kind(game: Game, own: Verdict, best: Verdict) -> str:
@@ -53,10 +48,9 @@ def report(name: str, agent: str = "champion") -> None:
     costs, looked = defaultdict(list), 0
     for game, move in decisions(name, load_agent(agent, name)):
         looked += 1
-        if judged(game, move, 0, QUICK)[0].cost > COSTLY:
-            own, best = judged(game, move, 1, LONG)
-            if own.cost > COSTLY and own.low > 0:
-                costs[kind(game, own, best)].append(100 * own.cost)
+        best, own, is_mistake = judge(game, move, EFFORT)
+        if is_mistake and own.cost > COSTLY:
+            costs[kind(game, own, best)].append(100 * own.cost)
     print(f"{name}: {looked:,} decisions; how many cost over {COSTLY:.0%}, and the points in all")
     for label, found in sorted(costs.items(), key=lambda it: -sum(it[1])):
         print(f"  {label:64}{len(found):4}{sum(found):6.0f}")

@@ -8,19 +8,20 @@ agent's own. That needs far fewer rounds than counting results does.
 
 import itertools
 import sys
+from operator import attrgetter
 
 import numpy as np
 
 from kaartspel.agents import load_agent
-from kaartspel.agents.search.rollouts import Rollout
+from kaartspel.agents.search.race import Race
 from kaartspel.arena.intervals import ratio
 from kaartspel.envs import Batch
 from kaartspel.envs.eenendertigen.state import CARDS, KEEP, SWAPPING
 from kaartspel.envs.seats.players import Player
 
 GAME, FIRST_SEED, ONLY = "eenendertigen", 20270101, np.array([0])
-# Hands for all moves, for the best few, and fresh ones to measure the pick on.
-FIRST, SECOND, FRESH, FINALISTS = 40, 160, 120, 3
+STAGES = (40, 3), (160, 0)  # All moves are played on 40 hands, and the best three on 160 more.
+FRESH = 120  # The hands on which the pick is measured.
 
 
 def every_hand(game: Batch, seat: int) -> Batch:
@@ -32,30 +33,21 @@ def every_hand(game: Batch, seat: int) -> Batch:
     return worlds
 
 
-def margins(
-    worlds: Batch, count: int, actions: list[int], player: Player, generator: np.random.Generator
-) -> np.ndarray:
-    rows = generator.permutation(len(worlds))[:count]
-    rollout = Rollout(worlds.take(np.tile(rows, len(actions))), worlds.to_move[0], 0)
-    rollout.follow([[it] for it in actions], np.arange(len(actions)).repeat(len(rows)))
-    rollout.play([player], 0)
-    return rollout.results(None).margin.reshape(len(actions), -1).mean(axis=1)
-
-
 def search(
     worlds: Batch, habit: int, player: Player, generator: np.random.Generator
 ) -> tuple[int, float]:
-    """A move, and its advantage over `habit`."""
+    """A move, and its advantage over `habit` on hands that were drawn anew."""
+
+    def race(actions: list[int]) -> Race:
+        lines = [[it] for it in actions]
+        return Race(worlds, lines, player, [player], generator, attrgetter("margin"))
+
     actions = [habit, *(it for it in np.flatnonzero(worlds.observe(ONLY)[1][0]) if it != habit)]
-    values = margins(worlds, FIRST, actions, player, generator)
-    if len(worlds) > FIRST:
-        order = np.argsort(-values[1:], kind="stable")[:FINALISTS]
-        actions = [habit, *(actions[1 + it] for it in order)]
-        values = margins(worlds, SECOND, actions, player, generator)
-    pick, gain = actions[values.argmax()], values.max() - values[0]
-    if len(worlds) > SECOND and pick != habit:
-        gain = np.diff(margins(worlds, FRESH, [habit, pick], player, generator))[0]
-    return pick, gain
+    pick = actions[race(actions).challenge(STAGES)]
+    if pick == habit:
+        return habit, 0.0
+    (duel := race([habit, pick])).run(FRESH)
+    return pick, duel.gain(1, 0)[0]
 
 
 def gain_in_round(seed: int, player: Player) -> float:

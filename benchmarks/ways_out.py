@@ -11,7 +11,7 @@ import numpy as np
 
 from kaartspel.agents import load_agent
 from kaartspel.agents.duizenden.search import lines
-from kaartspel.agents.search.rollouts import Rollout
+from kaartspel.agents.search.rollouts import RestOfRound
 from kaartspel.envs import Batch, Game, new_game
 from kaartspel.envs.seats.players import Player
 
@@ -21,7 +21,7 @@ SMALL = "at most eight cards and one joker"
 
 def margins(game: Game, player: Player, line: list[int]) -> float:
     worlds = Batch.from_game(game, game.to_move, WORLDS, len(game.moves))
-    rollout = Rollout(worlds, game.to_move, game.round - 1)
+    rollout = RestOfRound(worlds, game.to_move, game.round - 1)
     if line:
         rollout.follow([line], np.zeros(WORLDS, int))
     rollout.play([player], 0)

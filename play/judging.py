@@ -1,21 +1,20 @@
 """Hints and judgements of moves: the analysis's numbers, with reasons that rest on them."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from typing_extensions import TypedDict
 
-from kaartspel.agents import Verdict, analyse
+from kaartspel.agents import Verdict
 from kaartspel.agents.loading import shipped_agents
+from kaartspel.agents.search import advice
 from kaartspel.envs import Game
 from kaartspel.play.games import table_game
-from kaartspel.play.words import Note, Step
+from kaartspel.play.words import Note, Step, note
 
-HINTED_MOVES = 3
-HINT_EFFORT = 1.0
-# A review takes a quick look at every move, and a long one on new worlds at those that seem costly.
-# So a move that was merely unlucky in the first is not called a mistake.
-QUICK_LOOK, LONG_LOOK = 0.2, 1.0
-WORTH_A_LOOK = 0.005  # In winning chance. A move that costs less is no mistake either.
+# Hints and reviews share this, so that the better move of a review is the one that a hint names.
+EFFORT = 1.0
+MOST_REASONS = 2
 
 
 class Option(TypedDict):
@@ -23,7 +22,7 @@ class Option(TypedDict):
     cost: float
     low: float
     high: float
-    reasons: list[Note]  # Against it, if it is clearly worse than the best.
+    reasons: list[Note]  # What speaks for the best move, or against one that is clearly worse.
 
 
 class Hint(TypedDict):
@@ -34,7 +33,7 @@ class Hint(TypedDict):
 class Judgement(TypedDict):
     at: int
     round: int
-    chance: float  # With the best move.
+    chance: float  # Of winning the match after the best move.
     played: Option
     best: list[Step]
     is_mistake: bool
@@ -48,35 +47,57 @@ def hint(game: Game) -> Hint:
     if len(moves := game.legal_moves()) == 1:
         only = Option(line=_steps(game, moves), cost=0, low=0, high=0, reasons=[])
         return {"chance": None, "options": [only]}
-    verdicts = analyse(game, effort=HINT_EFFORT)
-    options = [_option(game, it, verdicts[0], it.line) for it in verdicts[:HINTED_MOVES]]
-    return {"chance": verdicts[0].chance, "options": options}
+    best, *others = advice.advise(game, EFFORT)
+    merits = table_game(game.name).merits(game, best)
+    options = [_option(game, best, best.line, _about(game, merits, best))]
+    for other in others:
+        reasons = _reasons(game, other, best) if other.low > 0 else []
+        options.append(_option(game, other, other.line, reasons))
+    return {"chance": best.chance, "options": options}
 
 
-def judge(game: Game, move: str) -> Judgement:
-    for seed, effort in enumerate((QUICK_LOOK, LONG_LOOK)):
-        verdicts = analyse(game, seed=seed, effort=effort, include=[move])
-        best, played = verdicts[0], next(it for it in verdicts if it.move == move)
-        if played.cost < WORTH_A_LOOK:
-            break
+def judge(game: Game, move: str, earlier: Sequence[Game] = ()) -> Judgement:
+    """`earlier` has the positions of this turn from which a hint could have led to `move`."""
+    best, played, is_mistake = advice.judge(game, move, EFFORT)
+    if is_mistake and played.facts["ends_round"] == 1:
+        is_mistake = not any(_is_hinted(it, [*game.moves[len(it.moves) :], move]) for it in earlier)
+    reasons = _reasons(game, played, best) if is_mistake else []
     return {
         "at": len(game.moves),
         "round": game.round,
         "chance": best.chance,
-        "played": _option(game, played, best, [move]),
+        "played": _option(game, played, [move], reasons),
         "best": _steps(game, best.line),
-        "is_mistake": played.low > 0 and played.cost >= WORTH_A_LOOK,
+        "is_mistake": is_mistake,
     }
 
 
-def _option(game: Game, verdict: Verdict, best: Verdict, line: Sequence[str]) -> Option:
-    reasons = table_game(game.name).reasons(game, verdict, best) if verdict.low > 0 else []
-    numbers = {"cost": verdict.cost, "low": verdict.low, "high": verdict.high}
-    return {"line": _steps(game, line), "reasons": reasons, **numbers}  # type: ignore[typeddict-item]
+def _is_hinted(game: Game, moves: Sequence[str]) -> bool:
+    """Whether all of `moves` are steps of one way out that a hint gives as good."""
+    lines = (it.line for it in advice.advise(game, EFFORT) if it.low <= 0)
+    return any(Counter(moves) <= Counter(line) for line in lines)
+
+
+def _reasons(game: Game, worse: Verdict, best: Verdict) -> list[Note]:
+    found = table_game(game.name).reasons(game, worse, best) or [note("reason_played_out")]
+    return _about(game, found[:MOST_REASONS], worse, best)
+
+
+def _about(game: Game, notes: list[Note], *verdicts: Verdict) -> list[Note]:
+    """`notes` with the moves of `verdicts` as their first values, so that each text names them."""
+    moves = [_steps(game, [it.move])[0] for it in verdicts]
+    return [note(it["key"], *moves, *it["values"]) for it in notes]
+
+
+def _option(game: Game, verdict: Verdict, line: Sequence[str], reasons: list[Note]) -> Option:
+    steps = _steps(game, line)
+    return Option(
+        line=steps, cost=verdict.cost, low=verdict.low, high=verdict.high, reasons=reasons
+    )
 
 
 def _steps(game: Game, moves: Sequence[str]) -> list[Step]:
-    """Without their notes, which would tell what a move turns up before it is made."""
+    """`moves` without their notes, which would tell what a move turns up before it is made."""
     trial, steps = game.copy(), []
     for move in moves:
         entry, _ = table_game(game.name).play(trial, move)

@@ -4,8 +4,9 @@ import contextlib
 import statistics
 import threading
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError
 
@@ -27,9 +28,9 @@ Json = dict[str, Any]
 
 
 class Judged(BaseModel):
-    """What is kept of a review. It can be worked out again, so an unreadable one is."""
+    """What is kept of a review. One that is unreadable, or of another format, is judged anew."""
 
-    format: int = 1
+    format: Literal[2] = 2
     moves: list[Judgement] = []
 
 
@@ -82,10 +83,10 @@ class Review:
 
     def judge_next(self) -> None:
         at, moves = self._choices[len(self.judged.moves)], self.saved.record.moves
-        game = self._pages[at // PAGE].copy()
-        for move in moves[len(game.moves) : at]:
-            game.play(move)
-        self.judged.moves.append(judge(game, game.move(game.action(moves[at]))))
+        game = self._position(at)
+        laid = takewhile(table_game(game.name).can_take_back, reversed(game.moves))
+        earlier = [self._position(at - back) for back, _ in enumerate(laid, 1)]
+        self.judged.moves.append(judge(game, game.move(game.action(moves[at])), earlier))
 
     def save(self) -> None:
         """Judgements can be worked out again, so the review goes on if they cannot be kept."""
@@ -93,6 +94,12 @@ class Review:
             with contextlib.suppress(OSError):
                 self._path.parent.mkdir(exist_ok=True)
                 write_atomically(self._path, self.judged.model_dump_json())
+
+    def _position(self, at: int) -> Game:
+        game = self._pages[at // PAGE].copy()
+        for move in self.saved.record.moves[len(game.moves) : at]:
+            game.play(move)
+        return game
 
     def _view(self, game: Game) -> Json:
         return {**game.view(self.seat), "last_round": None, "hands": game.hands()}

@@ -7,14 +7,17 @@ from kaartspel.envs.eenendertigen.state import VERBIED
 
 
 def facts(playouts: Playouts) -> dict[str, np.ndarray]:
+    is_verbied = playouts.last_action == VERBIED
     return {
-        "next_makes_31": (playouts.turns == 1) & (playouts.last_action == VERBIED),
+        "makes_31": is_verbied & playouts.moved_last,
+        "other_makes_31": is_verbied & ~playouts.moved_last,
+        "next_makes_31": is_verbied & (playouts.turns == 1),
         "loses_life": playouts.own_points < 0,
     }
 
 
 def likeness(states: np.ndarray) -> np.ndarray:
-    """The deck hardly takes part in a round."""
+    """Worlds with the same hands play out alike, as the deck hardly takes part in a round."""
     return states["hand"]
 
 

@@ -16,41 +16,49 @@ class Playouts(NamedTuple):
     """How each world's round went for the seat that looks ahead."""
 
     chance: np.ndarray  # Of winning the match, after the round.
-    margin: np.ndarray  # In points or lives.
+    margin: np.ndarray  # The seat's lead over the others in this round, in points or lives.
     own_points: np.ndarray
-    turns: np.ndarray  # Times that the turn passed on.
+    turns: np.ndarray  # How often the turn passed on before the round ended.
     reply: np.ndarray  # The next player's first action, or -1.
     last_action: np.ndarray
+    moved_last: np.ndarray  # Whether the round's last action was the seat's own.
     decisions: np.ndarray  # The work that it took.
+
+
+def all_different(states: np.ndarray) -> np.ndarray:
+    return np.arange(len(states))
 
 
 @dataclass(frozen=True)
 class Search:
     """What a game may add to looking ahead."""
 
-    # (a world, the legal actions): whole turns that a policy may miss.
+    # Given a world and some legal actions, this finds whole turns that a policy may miss.
     lines: Callable[[Batch, list[int]], list[list[int]]] = lambda world, actions: []
+    # What a verdict tells besides the chance, by name, with a value for each playout.
     facts: Callable[[Playouts], dict[str, np.ndarray]] = lambda playouts: {}
     # States for which this is equal play out alike.
-    likeness: Callable[[np.ndarray], np.ndarray] = lambda states: states["seed"]
-    # By the players still in: about the decisions that rollouts make in a second.
+    likeness: Callable[[np.ndarray], np.ndarray] = all_different
+    # Given the players who are still in, this is about the decisions played out in a second.
     speed: Callable[[int], float] = lambda players: 170_000
-    # For `Lookahead`: the worlds that it weighs; each stage's draws, and the moves that go on;
-    # and the standard errors by which a move must beat its habit.
+
+    # The rest is for `Lookahead`, which weighs this many worlds.
     pool: int = 256
     # Whether the pool holds nearly every hand, so that those which do not fit can be ruled out.
     is_exhaustive: bool = True
+    # These two go to `Race.challenge`.
     stages: tuple[tuple[int, int], ...] = ((256, 0),)
     caution: float = 0.0
 
 
-class Rollout:
+class RestOfRound:
     """The rest of a round in every game of `batch`, which all stand at the same point of it."""
 
     def __init__(self, batch: Batch, seat: int, rounds_played: int) -> None:
         self.batch, self.seat, self._rounds_played = batch, seat, rounds_played
         self._turns, self._decisions = np.zeros((2, len(batch)), np.int64)
         self._reply, self._last_action = np.full((2, len(batch)), NO_ACTION)
+        self._moved_last = np.zeros(len(batch), bool)
 
     @property
     def going(self) -> np.ndarray:
@@ -62,6 +70,7 @@ class Rollout:
         if not batch.step(actions, rows).all():
             raise KaartspelError("an agent played an illegal action while looking ahead")
         self._reply[rows[is_reply]], self._last_action[rows] = actions[is_reply], actions
+        self._moved_last[rows] = movers == self.seat
         self._decisions[rows] += 1
         goes_on = batch.rounds_played[rows] == self._rounds_played
         self._turns[rows] += goes_on & (batch.to_move[rows] != movers)
@@ -103,9 +112,8 @@ class Rollout:
             win_chances(batch.states, rows, chances)
         chance = np.where(batch.is_over, batch.payoffs[:, seat], chances[:, seat])
         scored = margins[:, seat] * batch.spec.round_scale, batch.round_points[:, seat].copy()
-        return Playouts(
-            chance, *scored, self._turns, self._reply, self._last_action, self._decisions
-        )
+        course = self._turns, self._reply, self._last_action, self._moved_last
+        return Playouts(chance, *scored, *course, self._decisions)
 
 
 def systematic(weights: np.ndarray, count: int, generator: np.random.Generator) -> np.ndarray:

@@ -13,6 +13,8 @@ from kaartspel.play.words import Note
 _DUTCH_CARD = re.compile(r"(\*?)([2-9TJQKABVH])([CDHSKR])")
 _RANKS, _SUITS = str.maketrans("BVH", "JQK"), str.maketrans("KR", "CD")
 
+TELLING = 0.05  # How much more often something must happen after a move to be given as a reason.
+
 
 class Entry(TypedDict):
     """A move, and what everyone at the table saw it do."""
@@ -83,7 +85,15 @@ class TableGame:
         return []
 
     def reasons(self, game: Game, worse: Verdict, best: Verdict) -> list[Note]:
-        """Why one move is worse than the best, from nothing but what the mover can work out."""
+        """Why one move is worse than the best, from nothing but what the mover can work out.
+
+        The most telling comes first. In the texts, {0} and {1} are the two moves, and then come the
+        notes' own values.
+        """
+        return []
+
+    def merits(self, game: Game, best: Verdict) -> list[Note]:
+        """What a hint says for its best move, which is {0} in the texts."""
         return []
 
     def understand(self, game: Game, typed: str) -> list[str]:
@@ -99,7 +109,7 @@ def _english_card(word: str) -> str:
     return card[1] + card[2].translate(_RANKS) + card[3].translate(_SUITS) if card else word
 
 
-def cases(fact: str, worse: Verdict, best: Verdict) -> tuple[int, int] | None:
-    """In how many of ten cases `fact` holds after each move, if over one more after the worse."""
-    bad, good = worse.facts.get(fact, 0), best.facts.get(fact, 0)
-    return (round(10 * bad), round(10 * good)) if bad - good > 0.1 else None
+def more_often(fact: str, after: Verdict, than: Verdict) -> tuple[int, int] | None:
+    """In what percentage of the playouts `fact` holds after each move, if that tells them apart."""
+    more, less = after.facts.get(fact, 0), than.facts.get(fact, 0)
+    return (round(100 * more), round(100 * less)) if more - less >= TELLING else None

@@ -10,7 +10,7 @@ from kaartspel.envs.duizenden.state import PACK
 from kaartspel.envs.duizenden.view import DuizendenResult, DuizendenView
 from kaartspel.envs.engine.views import RoundResult
 from kaartspel.play.games import laying
-from kaartspel.play.games.base import Entry, TableGame, Ways, cases
+from kaartspel.play.games.base import Entry, TableGame, Ways, more_often
 from kaartspel.play.words import Note, in_english, note
 
 NOTABLE = 5  # Points: the cheapest card.
@@ -74,7 +74,8 @@ class Duizenden(TableGame):
         if points >= NOTABLE and ends != would_end:
             return [note("reason_too_soon" if ends else "reason_way_out", points)]
         facts = {"reason_next_takes": "next_takes", "reason_next_ends": "next_ends_round"}
-        found = [note(key, *it) for key, fact in facts.items() if (it := cases(fact, worse, best))]
+        shares = {key: more_often(fact, worse, best) for key, fact in facts.items()}
+        found = [note(key, *it) for key, it in shares.items() if it]
         return found + [note("reason_points", points)] * (points >= NOTABLE)
 
     def understand(self, game: Game, typed: str) -> list[str]:

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, cast
 from kaartspel.agents import Verdict
 from kaartspel.envs import Game
 from kaartspel.envs.eenendertigen.view import EenendertigenView
-from kaartspel.play.games.base import Entry, TableGame, cases
+from kaartspel.play.games.base import Entry, TableGame, more_often
 from kaartspel.play.words import Note, note
 
 _DUTCH = {
@@ -40,20 +40,26 @@ class Eenendertigen(TableGame):
         return notes + ([note("remark_worth", view["worth"])] if view["worth"] else [])
 
     def reasons(self, game: Game, worse: Verdict, best: Verdict) -> list[Note]:
-        found = []
         kept, could_keep = _worth_after(game, worse.move), _worth_after(game, best.move)
-        if kept < could_keep:
-            found.append(note("reason_hand", kept, could_keep))
-        if counts := cases("next_makes_31", worse, best):
-            given = worse.move.split()[1:-1]
-            found.append(
-                note("reason_gives_31", given, *counts)
-                if given
-                else note("reason_leaves_31", *counts)
-            )
-        if counts := cases("loses_life", worse, best):
-            found.append(note("reason_loses_life", *counts))
-        return found
+        lost_chances = more_often("makes_31", best, worse)
+        next_31 = more_often("next_makes_31", worse, best)
+        facts = {
+            "reason_hand": kept < could_keep and (kept, could_keep),
+            "reason_next_31": next_31,
+            "reason_other_31": not next_31 and more_often("other_makes_31", worse, best),
+            "reason_loses_life": more_often("loses_life", worse, best),
+            "reason_own_31": lost_chances and lost_chances[::-1],
+        }
+        return [note(key, *values) for key, values in facts.items() if values]
+
+    def merits(self, game: Game, best: Verdict) -> list[Note]:
+        """A swap shows what it gains, but a pass needs explaining."""
+        if best.move != "pass":
+            return []
+        view = cast(EenendertigenView, game.view(game.to_move or 0))
+        key = "reason_to_keep" if view["phase"] == "last_lap" else "reason_to_pass"
+        risk = note("reason_pass_risk", round(100 * best.facts["loses_life"]))
+        return [note(key, view["worth"] or 0)] + [risk] * (view["settings"]["scoring"] == "lives")
 
 
 def _wash(move: str, before: EenendertigenView, after: EenendertigenView) -> Note | None:

@@ -1,18 +1,23 @@
 import itertools
 import json
+import math
 from pathlib import Path
 
+import numpy as np
 import pytest
 from helpers import TINY, as_arguments, positions
 from reference.eenendertigen import PACK, worth
 from typer.testing import CliRunner
 
-from kaartspel.agents import analyse, load_agent
+from kaartspel.agents import Verdict, analyse, load_agent
 from kaartspel.agents.portable import PortableAgent
+from kaartspel.agents.search import advice
 from kaartspel.agents.search.lookahead import Lookahead
+from kaartspel.agents.search.race import Race
 from kaartspel.arena import Record
 from kaartspel.cli.main import app
-from kaartspel.envs import GAMES, IllegalMove, KaartspelError, new_game
+from kaartspel.envs import GAMES, Batch, IllegalMove, KaartspelError, new_game
+from kaartspel.envs.seats.players import Player
 from kaartspel.train import exploiters
 
 
@@ -61,6 +66,66 @@ def test_every_table_size_gives_each_move_a_verdict_from_the_movers_knowledge(na
         assert [it.cost for it in verdicts] == sorted(it.cost for it in verdicts)
         assert all(it.low <= it.cost <= it.high and 0 <= it.chance <= 1 for it in verdicts)
         assert analyse(game.redeal(game.to_move, 9), 3, effort=0.01) == verdicts
+
+
+def verdict(move, cost=0.0, low=0.0):
+    return Verdict(move, 0.6 - cost, cost, low, 2 * cost - low, (move,), {})
+
+
+@pytest.mark.parametrize(
+    ("advised", "checked", "is_mistake"),
+    [
+        ((0.1, 0.05), (0.1, 0.05), True),
+        ((0.1, 0.05), (0.02, 0.001), False),  # New worlds do not show that it matters.
+        ((0.1, -0.01), (0.1, 0.05), False),  # A hint calls it as good as the best.
+    ],
+)
+def test_a_mistake_is_confirmed_on_new_worlds(advised, checked, is_mistake, monkeypatch):
+    seeds = []
+
+    def analyse(game, seed, effort, include=()):
+        seeds.append(seed)
+        return [verdict("swap 7H QD"), verdict("pass", *((0.1, 0.05) if include else advised))]
+
+    def compare(game, move, rival, seed, effort, notable):
+        assert (rival, seed in seeds) == (("swap 7H QD",), False)
+        return [verdict("swap 7H QD"), verdict("pass", *checked)]
+
+    monkeypatch.setattr(advice, "analyse", analyse)
+    monkeypatch.setattr(advice, "compare", compare)
+    game = played("7H KS TS JC TD JH AS 8D QD", "keep")
+    assert advice.judge(game, "pass", 1).is_mistake == is_mistake
+
+
+def test_advice_gives_each_plan_once():
+    """Four melds go out, in any of their many orders."""
+    hand, theirs = (
+        "2C 3C 4C 7H 8H 9H KC KD KH 9S TS QS 5D",
+        "2D 2D 4D 4D 6D 6D 8D 8D TD TD QD QD 2S",
+    )
+    game = new_game("duizenden", 0, [f"{hand} {theirs} AC KS KS JS"], target=100)
+    for move in "draw", "discard KS", "draw", "discard KS", "draw":
+        game.play(move)
+    best, *others = advice.advise(game, 0.05)
+    assert (best.line[-1], best.chance) == ("discard 5D", 1)
+    assert [it.facts["ends_round"] for it in others] == [0, 0]
+
+
+def test_a_race_draws_worlds_by_weight_and_counts_each_as_one():
+    """Passing on 20 loses to the 30 of one world and beats the 10 of the other."""
+    decks = [f"7H KS TS {theirs} 7C 8D 7S" for theirs in ("JD QD KD", "TC JH 9S")]
+    games = [played(deck, "keep", "swap 7H 7C", "pass", scoring="highest") for deck in decks]
+    worlds = Batch.from_game(games[0], 0, 2, 0)
+    worlds.states["hand"] = [game._state["hand"] for game in games]
+    worlds.weights = np.array([0.25, 0.75])
+    lines = [[games[0].action(move)] for move in ("swap KS 8D", "pass")]
+    greedy = Player(load_agent("greedy", "eenendertigen"))
+    race = Race(worlds, lines, greedy, [greedy], np.random.default_rng(0))
+    assert race.challenge([(400, 1)]) == 1
+    # Giving up the king leaves 10, which shares the win with the other 10.
+    gain, error = race.gain(1, 0)
+    assert (race.scores(1).mean(), gain) == (0.75, 0.375)
+    assert error == pytest.approx(math.hypot(0.25 * 0.375, 0.75 * 0.125))
 
 
 def test_misuse_is_explained():

@@ -13,8 +13,7 @@ PATIENCE = 120_000  # Milliseconds: a first move may have to be compiled, on a b
 
 @pytest.fixture(autouse=True)
 def _analyse_briefly(monkeypatch):
-    for name, effort in ("HINT_EFFORT", 0.1), ("QUICK_LOOK", 0.02), ("LONG_LOOK", 0.1):
-        monkeypatch.setattr(judging, name, effort)
+    monkeypatch.setattr(judging, "EFFORT", 0.1)
 
 
 @pytest.fixture(autouse=True)

@@ -187,7 +187,9 @@ def test_the_keyboard_and_a_hint_that_ends_with_its_position(player, device):
     player.reads("dialog", "counts apart")
     assert not player.saved.counts_apart
     player.click("confirm")
-    player.reads(".hint", r"swap 7♥ for A♠.*a hand of \d+ instead of 31.*winning: \d+%.*Champion")
+    player.reads(
+        ".hint", r"swap 7♥ for A♠.*worth \d+, and with “swap 7♥ for A♠” 31.*winning: \d+%.*Champion"
+    )
     other.page.goto(page.url)
     other.settle()
     for key in ["ArrowRight"] * 3 + ["Enter"] + ["ArrowRight"] * 3 + ["Enter"]:
@@ -243,7 +245,8 @@ def test_a_review_leads_with_the_worst_keeps_its_place_and_can_be_tried_again(pl
     assert game.winners == [1]
     player.sit(game, "greedy")
     player.click("review")
-    player.reads(".worst", r"swap K♠ for 8♦.*Better: swap 7♥ for A♠.*a hand of 10 instead of 31")
+    reason = "With “swap K♠ for 8♦” your hand is worth 10, and with “swap 7♥ for A♠” 31"
+    player.reads(".worst", f"swap K♠ for 8♦.*Better: swap 7♥ for A♠. {reason}")
     expect(page.locator("progress")).to_have_count(0)
     player.reads("figure", "0%50%100%.*chance.*mistake.*result")
     ends = page.locator(".graph polyline").get_attribute("points").split()[-1].split(",")
@@ -256,6 +259,10 @@ def test_a_review_leads_with_the_worst_keeps_its_place_and_can_be_tried_again(pl
     player.click("retry")
     assert player.settle().moves == ["keep"]
     assert player.saved.counts_apart
+    player.play(player.settle(), "swap 7H AS")
+    player.press("verbied")
+    player.click("review")
+    player.reads(".status", "Move 2 of 4")  # The review of a try opens where the try began.
     player.visit("#/record")
     player.reads(".trends", r"Your latest reviewed match .*: [\d.]+% a move")
 

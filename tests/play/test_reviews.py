@@ -14,6 +14,7 @@ from kaartspel.play import judging, reviews
 from kaartspel.play.errors import Refused
 from kaartspel.play.games import table_game
 from kaartspel.play.store import data_folder
+from kaartspel.play.words import in_english, words
 from kaartspel.play.worker import Analyst
 
 MAKES_31 = "7H KS TS JC TH JH AS 8D QD"
@@ -30,8 +31,9 @@ def test_a_hint_does_not_depend_on_hidden_cards():
     assert 0 < json.loads(hints[0])["chance"] < 1
 
 
-def test_a_missed_way_out_is_a_mistake_and_its_adds_name_their_meld():
-    """Laying the four clubs goes out, and wins the match."""
+def test_a_missed_way_out_is_a_mistake_and_its_adds_name_their_meld(monkeypatch):
+    """Laying the four clubs goes out, with a large lead."""
+    monkeypatch.setattr(judging, "EFFORT", 0.5)
     game = played(four_left("JC QC KC AC", "8H", target=200), "draw")
     judgement = judging.judge(game, "discard JC")
     assert judgement["is_mistake"]
@@ -54,22 +56,14 @@ def verdict(move, cost=0.0, low=0.0, **facts):
     )
 
 
-@pytest.mark.parametrize(
-    ("quick", "long", "is_mistake"),
-    [
-        ((0.1, 0.05), (0.1, 0.05), True),
-        ((0.1, 0.05), (0.1, -0.01), False),
-        ((0.004, 0.003), None, False),
-    ],
-)
-def test_a_mistake_needs_an_interval_from_new_worlds(quick, long, is_mistake, monkeypatch):
-    def analyse(game, seed, effort, include):
-        return [verdict("swap 7H AS"), verdict("pass", *(quick, long)[seed])]
-
-    monkeypatch.setattr(judging, "analyse", analyse)
-    judgement = judging.judge(played(new_game("eenendertigen", 0, [MAKES_31]), "keep"), "pass")
-    assert judgement["is_mistake"] == is_mistake
-    assert bool(judgement["played"]["reasons"]) == (is_mistake or long is None)
+def test_a_step_of_a_hinted_way_out_is_never_a_mistake(monkeypatch):
+    before = played(four_left("JC QC KC AC", "8H", target=200), "draw")
+    first, second, *_ = (it["move"] for it in judging.hint(before)["options"][0]["line"])
+    game, better = played(before.copy(), first), verdict("discard *", points=90, ends_round=0)
+    ruling = better, verdict(second, 0.1, 0.05, points=0, ends_round=1), True
+    monkeypatch.setattr(judging.advice, "judge", lambda *arguments: ruling)
+    assert judging.judge(game, second)["is_mistake"]
+    assert not judging.judge(game, second, [before])["is_mistake"]
 
 
 def reasons(game, worse, best):
@@ -78,12 +72,14 @@ def reasons(game, worse, best):
 
 def test_a_reason_is_given_only_for_a_fact_that_differs():
     game = played(new_game("eenendertigen", 0, [MAKES_31]), "keep")
-    best = verdict("swap 7H QD", next_makes_31=0.02, loses_life=0.3)
-    assert reasons(game, verdict("swap 7H 8D", next_makes_31=0.06, loses_life=0.32), best) == {}
+    best = verdict("swap 7H QD", next_makes_31=0.02, loses_life=0.3, makes_31=0.2)
+    alike = verdict("swap 7H 8D", next_makes_31=0.06, loses_life=0.32, makes_31=0.2)
+    assert reasons(game, alike, best) == {}
     assert reasons(game, verdict("swap KS 8D", next_makes_31=0.41, loses_life=0.58), best) == {
         "reason_hand": [10, 20],
-        "reason_gives_31": [["KS"], 4, 0],
-        "reason_loses_life": [6, 3],
+        "reason_next_31": [41, 2],
+        "reason_loses_life": [58, 30],
+        "reason_own_31": [0, 20],
     }
     game = new_game("duizenden", 0)
     out, on = (
@@ -92,8 +88,39 @@ def test_a_reason_is_given_only_for_a_fact_that_differs():
     )
     assert reasons(game, on, out) == {"reason_way_out": [196]}
     assert reasons(game, on, verdict("", points=6, ends_round=0, next_takes=0.1)) == {
-        "reason_next_takes": [7, 1]
+        "reason_next_takes": [70, 10]
     }
+
+
+def test_every_mistake_has_a_reason_and_every_reason_names_its_move(monkeypatch):
+    ruling = verdict("swap 7H QD"), verdict("swap 7H 8D", 0.1, 0.05, ends_round=0), True
+    monkeypatch.setattr(judging.advice, "judge", lambda *arguments: ruling)
+    game = played(new_game("eenendertigen", 0, [MAKES_31]), "keep")
+    (reason,) = judging.judge(game, "swap 7H 8D")["played"]["reasons"]
+    assert "“swap 7H 8D” apart from “swap 7H QD”. The cost comes from playing" in in_english(reason)
+    for language in "en", "nl":
+        texts = [text for key, text in words(language).items() if key.startswith("reason_")]
+        assert [text for text in texts if "“{0}”" not in text] == []
+
+
+def test_a_hint_to_pass_says_why():
+    """Every swap would break up a hand of 30."""
+    game = played(new_game("eenendertigen", 0, ["KS QS JS 7C 8D TH 7H 8C TD"]), "keep")
+    best = judging.hint(game)["options"][0]
+    assert in_english(best["reasons"][0]).startswith("With “pass” you keep your 30")
+
+
+def test_a_review_of_an_earlier_release_is_judged_anew_and_a_try_only_from_its_start():
+    house = House()
+    game = played(new_game("eenendertigen", 0, [MAKES_31], lives=1), "keep, swap KS 8D, pass, pass")
+    match, you = house.seat(game, 0, "greedy", tried_from=2), house.host()
+    option = {"line": [{"move": "swap KS 8D"}], "cost": 0.9, "low": 0.8, "high": 1}
+    reason = {"key": "reason_gives_31", "values": [["KS"], 4, 0]}
+    old = {"at": 1, "round": 1, "chance": 1, "played": option | {"reasons": [reason]}}
+    stored = {"format": 1, "moves": [old | {"best": [{"move": "swap 7H AS"}], "is_mistake": True}]}
+    (data_folder("reviews") / f"{match}-0.json").write_text(json.dumps(stored))
+    judged = eventually(lambda: you.get(f"matches/{match}/review").json()["judged"])
+    assert [it["at"] for it in judged] == [3]
 
 
 def test_a_review_opens_at_once_fills_in_and_is_kept(monkeypatch):

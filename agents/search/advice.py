@@ -1,0 +1,60 @@
+"""Advice for people: the best few plans in a position, and whether a move was a mistake."""
+
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from kaartspel.agents.search.analysis import Verdict, analyse, compare, shipped
+from kaartspel.envs.engine.game import Game
+
+PLANS = 3
+NOTABLE = 0.005  # A move that costs less winning chance than this is no mistake, however surely.
+GLANCE = 0.2  # The share of the effort that a move gets at first. Most moves need no more.
+# Each look at a position has worlds of its own, so that luck in one cannot carry over to the next.
+ADVICE_SEED, GLANCE_SEED, CHECK_SEED = range(3)
+
+
+class Ruling(NamedTuple):
+    best: Verdict
+    played: Verdict
+    is_mistake: bool
+
+
+def advise(game: Game, effort: float) -> list[Verdict]:
+    """The best moves that start different plans. The same position always gets the same advice."""
+    plans: dict[Hashable, Verdict] = {}
+    for verdict in analyse(game, ADVICE_SEED, effort):
+        plans.setdefault(_plan(game, verdict), verdict)
+        if len(plans) == PLANS:
+            break
+    return list(plans.values())
+
+
+def judge(game: Game, move: str, effort: float) -> Ruling:
+    """A move is a mistake if, on new worlds, the advised move beats it by a notable amount.
+
+    The best of many noisy estimates is too high, so the worlds that pick the better move never
+    measure it. A move that the advice calls as good as any is never a mistake.
+    """
+    verdicts = analyse(game, GLANCE_SEED, max(GLANCE * effort, 0.01), [move])
+    played = next(it for it in verdicts if it.move == move)
+    if played.cost < NOTABLE:
+        return Ruling(verdicts[0], played, False)
+    advice = advise(game, effort)
+    for verdict in advice:
+        if verdict.move == move and verdict.low <= 0:
+            return Ruling(advice[0], verdict, False)
+    verdicts = compare(game, move, advice[0].line, CHECK_SEED, effort, NOTABLE)
+    played = next(it for it in verdicts if it.move == move)
+    return Ruling(verdicts[0], played, played.low >= NOTABLE)
+
+
+def _plan(game: Game, verdict: Verdict) -> Hashable:
+    """What the mover's turn comes to once the champion has finished it, in whatever order."""
+    seat, champion = game.to_move or 0, shipped("champion", game.name)
+    trial = game.redeal(seat, 0)
+    *_, result = [trial.play(move) for move in verdict.line]
+    while not result and trial.to_move == seat:
+        result = trial.play(champion.choose(trial))
+    if len(trial.moves) == len(game.moves) + 1:
+        return verdict.move
+    return "end the round" if verdict.facts["ends_round"] == 1 else tuple(trial.hands()[seat])
