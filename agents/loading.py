@@ -18,14 +18,19 @@ from kaartspel.envs.seats.players import is_agent
 from kaartspel.envs.seeds import checked_seed
 
 NAMES = ("random", "greedy", "expert", "champion")
+# The champions are numbered and frozen, so that a figure against one keeps its meaning.
+# "champion" is the newest. `champion-1` came with release 0.1.0, and is not shipped any more.
+NEWEST_CHAMPION = "champion-2"
 BEST = "best.safetensors"
 SNAPSHOTS = "snapshots"
 
 
 def load_agent(name: str | Path, game: str, seed: int | None = None, sample: bool = False) -> Agent:
-    """`random`, `greedy`, `expert`, `champion`, a run folder, a checkpoint or `module:factory`.
+    """The agent `name` for `game`. Raises `KaartspelError` if there is none that can play it.
 
-    A trained agent takes its best move, unless `sample` is set.
+    `name` is `random`, `greedy`, `expert`, `champion`, `champion-2`, a run folder, a checkpoint or
+    `module:factory`. A trained agent takes its best move, unless `sample` is set. `seed` decides
+    whatever the agent draws at random.
     """
     game = game_spec(game).name
     return build_agent(find_agent(name, game), game, checked_seed(seed), sample)
@@ -39,15 +44,16 @@ def shipped_agents(game: str) -> list[str]:
 
 def find_agent(name: str | Path, game: str) -> str | Checkpoint:
     """The checkpoint that `name` stands for, or else the name as `build_agent` knows it."""
-    if _plain(name) in NAMES and _plain(name) not in shipped_agents(game):
+    if plain_name(name) in NAMES and plain_name(name) not in shipped_agents(game):
         raise KaartspelError(f"{game} has no {name}; it has {', '.join(shipped_agents(game))}")
     path = checkpoint_path(name, game)
     if path is not None:
         return checkpoint.read(path, checkpoint.AGENT, game)
-    return code_name(name) or _plain(name)
+    return code_name(name) or plain_name(name)
 
 
 def build_agent(found: str | Checkpoint, game: str, seed: int, sample: bool) -> Agent:
+    """A new agent from what `find_agent` gave."""
     if isinstance(found, Checkpoint):
         return TrainedAgent(_network(found), seed, sample)
     if code_name(found):
@@ -57,9 +63,9 @@ def build_agent(found: str | Checkpoint, game: str, seed: int, sample: bool) -> 
 
 def checkpoint_path(name: str | Path, game: str) -> Path | None:
     """The file that `name` stands for, or None for an agent without one."""
-    if _plain(name) == "champion":
+    if plain_name(name) == "champion":
         return knowledge_of(game).champion
-    if _plain(name) in NAMES or code_name(name):
+    if plain_name(name) in NAMES or code_name(name):
         return None
     path = Path(name).expanduser()
     if path.suffix.lower() == ".zip":
@@ -72,14 +78,25 @@ def checkpoint_path(name: str | Path, game: str) -> Path | None:
     if not path.exists():
         if (saved := Path(f"{path}.safetensors")).is_file():  # As `model.save(name)` wrote it.
             return saved
-        raise KaartspelError(f"no such file or folder, and {unknown('agent', str(name), NAMES)}")
+        problem = unknown("agent", str(name), [*NAMES, NEWEST_CHAMPION])
+        raise KaartspelError(f"no such file or folder, and {problem}")
     return path / BEST if path.is_dir() else path
+
+
+def game_of(agent: object) -> str:
+    """The game of a checkpoint, a run or a trained object. Raises `KaartspelError` for others."""
+    if isinstance(game := getattr(agent, "game", None), str):
+        return game
+    if isinstance(agent, str | Path) and (path := checkpoint_path(agent, "")):
+        return checkpoint.read(path, checkpoint.AGENT, None).header.game
+    name = agent if isinstance(agent, str | Path) else type(agent).__name__
+    raise KaartspelError(f"{name} may play either game; say which with --game")
 
 
 def as_name(agent: str | Path) -> str:
     """Text that stands for the same agent, in a config or a command: `./champion` for a path."""
     text = str(agent)
-    is_ambiguous = _plain(text) in NAMES or code_name(text) or text.startswith("-")
+    is_ambiguous = plain_name(text) in NAMES or code_name(text) or text.startswith("-")
     return os.curdir + os.sep + text if isinstance(agent, Path) and is_ambiguous else text
 
 
@@ -92,9 +109,15 @@ def _network(stored: Checkpoint) -> Network:
         return CompiledNetwork(Inputs(stored.header.game, stored.header.network), stored.weights())
 
 
-def _plain(name: str | Path) -> str:
-    """A `Path` is always a path, whatever it is called."""
-    return name.strip().lower() if isinstance(name, str) else ""
+def plain_name(name: object) -> str:
+    """`name` as `NAMES` would have it. A `Path` gives "", since it is a path whatever its name."""
+    plain = name.strip().lower() if isinstance(name, str) else ""
+    return "champion" if plain == NEWEST_CHAMPION else plain
+
+
+def lasting_name(name: str) -> str:
+    """The name to store, which means the same agent in later releases: a champion's number."""
+    return NEWEST_CHAMPION if plain_name(name) == "champion" else name
 
 
 def _from_factory(name: str, game: str, seed: int) -> Agent:

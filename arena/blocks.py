@@ -19,12 +19,14 @@ MATCHES_A_BLOCK = 1024  # Fixed, so that results never depend on the number of w
 
 @dataclass(frozen=True)
 class Block:
+    """The work of one group on `deals` deals, starting at deal number `first`."""
+
     game: str
     rules: Settings  # Unpickling these imports their game, and so registers it on a worker.
     seed: int
     group: tuple[int, ...]
-    entrants: list[Entrant]  # Those of `group`.
-    lineups: np.ndarray  # As indexes into `entrants`.
+    entrants: list[Entrant]  # The agents that `group` has the numbers of.
+    lineups: np.ndarray  # The ways to fill the table, as indexes into `entrants`.
     first: int
     deals: int
     record: bool = False
@@ -32,6 +34,8 @@ class Block:
 
 
 class Played(NamedTuple):
+    """What came of a block. `lines` has its records, if those were asked for."""
+
     group: tuple[int, ...]
     first: int
     totals: DealTotals
@@ -46,20 +50,22 @@ def stretches(first: int, last: int, matches_a_deal: int) -> list[tuple[int, int
 
 
 def play_block(block: Block) -> Played:
+    """Play each deal in every rotation of each lineup. Raises what `Matches.play` does."""
     generator = np.random.default_rng([block.seed, block.first, *block.group])
     seating = schedule.seating(block.lineups, block.deals, generator)
     seeds = np.repeat(schedule.deal_seeds(block.seed, block.first, block.deals), block.lineups.size)
     names, rules = [entrant.name for entrant in block.entrants], block.rules.model_dump()
     matches = Matches(block.game, rules, seeds, seating, names, *_players(block, seating))
     scores = matches.play(block.record, block.deadline)
-    lines = [_line(matches, match, actions) for match, actions in enumerate(scores.actions)]
+    recorded = [entrant.recorded_as or entrant.name for entrant in block.entrants]
+    lines = [_line(matches, match, it, recorded) for match, it in enumerate(scores.actions)]
     return Played(
         block.group, block.first, _deal_totals(block, seating, scores), scores.decisions, lines
     )
 
 
 def _players(block: Block, seating: np.ndarray) -> tuple[list[Player], np.ndarray]:
-    """The players, and by match and seat which it is, so that none gets to see a deal twice."""
+    """The players, and for each match and seat the index of the one who plays it."""
     by_deal = seating.reshape(block.deals, -1)
     players: list[Player] = []
     controllers = np.empty_like(by_deal)
@@ -83,8 +89,8 @@ def _deal_totals(block: Block, seating: np.ndarray, scores: Scores) -> DealTotal
     return DealTotals(wins, matches, by_deal(scores.margins), by_deal(scores.rounds))
 
 
-def _line(matches: Matches, match: int, actions: np.ndarray) -> str:
+def _line(matches: Matches, match: int, actions: np.ndarray, names: list[str]) -> str:
     game = new_game(matches.game, int(matches.seeds[match]), **matches.rules)
     for action in actions:
         game.play(game.move(action))
-    return records.Record.of(game, [matches.names[i] for i in matches.seating[match]]).line()
+    return records.Record.of(game, [names[i] for i in matches.seating[match]]).line()

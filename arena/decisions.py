@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from kaartspel.agents.loading import lasting_name
 from kaartspel.arena.records import Record, read_records
 from kaartspel.arena.reports import printable
 from kaartspel.common.errors import KaartspelError, unknown
@@ -73,7 +74,8 @@ def decisions_by_match(
 def _means(typed: str, name: str) -> bool:
     """Whether a user who asks for `typed` means the seat that a record calls `name`."""
     plain = typed.strip().lower()  # "Expert" finds "expert", but "a" does not find a run "A".
-    return name in (typed, plain) or (plain == PEOPLE and bool(_PERSON.fullmatch(name)))
+    is_person = plain == PEOPLE and bool(_PERSON.fullmatch(name))
+    return is_person or name in (typed, plain, lasting_name(typed))
 
 
 def _decisions(record: Record, number: int, is_wanted: list[bool]) -> Decisions | None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kaartspel.agents.heuristics import Heuristic
-from kaartspel.agents.loading import SNAPSHOTS
+from kaartspel.agents.loading import SNAPSHOTS, lasting_name
 from kaartspel.agents.networks.compiled import CompiledNetwork
 from kaartspel.agents.networks.trained import TrainedAgent
 from kaartspel.agents.portable import PortableAgent, Source
@@ -19,11 +19,17 @@ Sources = Sequence[Source] | Mapping[str, Source]
 
 
 class Entrant(NamedTuple):
+    """An agent in a tournament."""
+
     name: str
     agent: PortableAgent
+    recorded_as: str = ""  # Its name in records, if that is another: `champion` has its number.
 
     def players(self, seats: int, *seed: object) -> list[Player]:
-        """Who plays the `seats` that it has on a deal: one each, or one for all if that is safe."""
+        """The players for the `seats` that it has on a deal, so that none sees the deal twice.
+
+        One player can take all of them if it remembers nothing.
+        """
         players: list[Player] = []
         for number in range(seats):
             agent = self.agent.load(int(own_generator("factory", *seed, number).integers(SEEDS)))
@@ -50,8 +56,9 @@ def enter(game: str, agents: Sources, sample: bool, snapshots: bool) -> list[Ent
     if snapshots:
         named = [pair for name, source in named for pair in _with_snapshots(name, source)]
     names = _distinct([str(name) for name, _ in named])
+    lasting = _distinct([lasting_name(name) if name == it else str(name) for name, it in named])
     packed = (PortableAgent.pack(source, game, sample) for _, source in named)
-    return [Entrant(*pair) for pair in zip(names, packed, strict=True)]
+    return [Entrant(*parts) for parts in zip(names, packed, lasting, strict=True)]
 
 
 def _name(source: Source) -> str:
