@@ -10,6 +10,7 @@ from kaartspel.agents.loading import SNAPSHOTS, lasting_name
 from kaartspel.agents.networks.compiled import CompiledNetwork
 from kaartspel.agents.networks.trained import TrainedAgent
 from kaartspel.agents.portable import PortableAgent, Source
+from kaartspel.arena.time_limits import LOADING_SECONDS, AgentFailure, calling
 from kaartspel.common.errors import KaartspelError
 from kaartspel.envs.seats.agent import Agent, RandomAgent
 from kaartspel.envs.seats.players import Player, fresh_copy, has_own_choose, own_generator
@@ -32,14 +33,20 @@ class Entrant(NamedTuple):
         """
         players: list[Player] = []
         for number in range(seats):
-            agent = self.agent.load(int(own_generator("factory", *seed, number).integers(SEEDS)))
-            players.append(
-                Player(fresh_copy(agent) if self.agent.is_object else agent, *seed, number)
-            )
+            agent = self._new(int(own_generator("factory", *seed, number).integers(SEEDS)))
+            players.append(Player(agent, *seed, number))
             # A `Player` copies an agent with its own `choose` for each seat anyway.
             if _judges_rows_alone(agent) or has_own_choose(agent):
                 break
         return players
+
+    def _new(self, seed: int) -> Agent:
+        try:
+            with calling(self.name, LOADING_SECONDS):
+                agent = self.agent.load(seed)
+                return fresh_copy(agent) if self.agent.is_object else agent
+        except KaartspelError as error:
+            raise AgentFailure(self.name, f"could not be made: {error}") from error
 
 
 def _judges_rows_alone(agent: Agent) -> bool:
@@ -48,8 +55,16 @@ def _judges_rows_alone(agent: Agent) -> bool:
     return type(agent) in (Heuristic, RandomAgent)
 
 
-def enter(game: str, agents: Sources, sample: bool, snapshots: bool) -> list[Entrant]:
-    """Check each agent, and give it a name of its own."""
+class Entry(NamedTuple):
+    """An agent that has its names, but has not been loaded yet."""
+
+    name: str
+    source: Source
+    recorded_as: str
+
+
+def entries_of(agents: Sources, snapshots: bool) -> list[Entry]:
+    """Give each agent a name of its own. With `snapshots`, a run enters as its snapshots."""
     if isinstance(agents, str | Path):
         raise KaartspelError("agents is a list, such as ['greedy', 'random']")
     named = list(agents.items()) if isinstance(agents, Mapping) else [(_name(a), a) for a in agents]
@@ -57,8 +72,14 @@ def enter(game: str, agents: Sources, sample: bool, snapshots: bool) -> list[Ent
         named = [pair for name, source in named for pair in _with_snapshots(name, source)]
     names = _distinct([str(name) for name, _ in named])
     lasting = _distinct([lasting_name(name) if name == it else str(name) for name, it in named])
-    packed = (PortableAgent.pack(source, game, sample) for _, source in named)
-    return [Entrant(*parts) for parts in zip(names, packed, lasting, strict=True)]
+    return [Entry(*it) for it in zip(names, (it for _, it in named), lasting, strict=True)]
+
+
+def enter(game: str, sample: bool, entry: Entry) -> Entrant:
+    """Load the agent once, so that what is wrong with it raises `KaartspelError` before play."""
+    with calling(entry.name, LOADING_SECONDS):
+        agent = PortableAgent.pack(entry.source, game, sample)
+    return Entrant(entry.name, agent, entry.recorded_as)
 
 
 def _name(source: Source) -> str:

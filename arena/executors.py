@@ -21,6 +21,7 @@ from kaartspel.common.errors import KaartspelError
 MAX_WORKERS = 256
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+Work = tuple[list[str], bytes]  # The modules to import, and a pickled job with its task.
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Workers:
         queued: deque[Future[Result]] = deque()
         try:
             for task in tasks:
-                queued.append(self.executor.submit(_run, listed_in(IMPORTED), _packed(job, task)))
+                queued.append(self.executor.submit(run_packed, packed(job, task)))
                 if len(queued) > self.ahead:
                     yield queued.popleft().result()
             while queued:
@@ -48,17 +49,19 @@ class Workers:
             raise KaartspelError(f"the workers failed: {type(error).__name__}: {error}") from error
 
 
-def _packed(job: Callable[[Task], Result], task: Task) -> bytes:
+def packed(job: Callable[[Task], Result], task: Task) -> Work:
+    """`job` and `task` for `run_packed`. Raises `KaartspelError` if they cannot be pickled."""
     try:
-        return cloudpickle.dumps((job, task))
+        return listed_in(IMPORTED), cloudpickle.dumps((job, task))
     except Exception as error:
         raise KaartspelError(f"the work cannot be sent to a worker: {error}") from error
 
 
-def _run(modules: list[str], work: bytes) -> Any:
-    """On a worker. The work comes as bytes, since unpickling it may need the user's games."""
+def run_packed(work: Work) -> Any:
+    """Do the work in another process. The user's games come first, as unpickling may need them."""
+    modules, pickled = work
     import_games(*modules)
-    job, task = pickle.loads(work)
+    job, task = pickle.loads(pickled)
     return job(task)
 
 
@@ -85,7 +88,7 @@ def open_workers(workers: int = 1, cluster: str | None = None) -> Iterator[Worke
     else:
         import loky
 
-        start = {"initializer": _start_worker, "initargs": (os.getpid(),)}
+        start = {"initializer": start_worker, "initargs": (os.getpid(),)}
         executor = loky.ProcessPoolExecutor(workers, env={"OMP_NUM_THREADS": "1"}, **start)
         try:
             yield Workers(executor, 4 * workers, (BrokenExecutor, pickle.PicklingError))
@@ -93,7 +96,8 @@ def open_workers(workers: int = 1, cluster: str | None = None) -> Iterator[Worke
             executor.shutdown(kill_workers=True)
 
 
-def _start_worker(parent: int) -> None:
+def start_worker(parent: int) -> None:
+    """Make this process one that leaves stopping to the process `parent`, and ends with it."""
     # Ctrl-C reaches the whole process group; only the parent should act on it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()

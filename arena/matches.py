@@ -8,13 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kaartspel.common.errors import CRASHES, KaartspelError, described
+from kaartspel.arena.time_limits import AgentFailure, calling
+from kaartspel.common.errors import CRASHES, described
 from kaartspel.envs.batch import Batch
 from kaartspel.envs.seats.players import Player
-
-
-class AgentFailure(KaartspelError):
-    """An agent raised an error or played an illegal move."""
 
 
 class OutOfTime(Exception):
@@ -72,7 +69,7 @@ class Matches:
 
     def _move(self, player: Player, rows: np.ndarray) -> np.ndarray:
         try:
-            actions = player.act(self._batch, rows)
+            actions = self._ask(player, rows)
             legal = self._batch.step(actions, rows)
         except CRASHES as error:
             problem = f"raised {described(error)}"
@@ -82,11 +79,18 @@ class Matches:
             raise self._failure(rows[wrong], f"played the illegal action {actions[wrong]}")
         return actions
 
+    def _ask(self, player: Player, rows: np.ndarray) -> np.ndarray:
+        """The actions in `rows`. Each `choose` is a call of its own, with its own time limit."""
+        if player.needs_games and len(rows) > 1:
+            return np.concatenate([self._ask(player, row) for row in rows[:, None]])
+        with calling(self.names[self.seating[rows[0], self._batch.to_move[rows[0]]]]):
+            return player.act(self._batch, rows)
+
     def _culprit(self, player: Player, rows: np.ndarray) -> int:
         """A match whose position makes the agent raise on its own, or else the first one."""
         for row in rows:
             try:
-                player.act(self._batch, np.array([row]))
+                self._ask(player, np.array([row]))
             except CRASHES:
                 return int(row)
         return int(rows[0])
@@ -94,9 +98,10 @@ class Matches:
     def _failure(self, row: int, problem: str) -> AgentFailure:
         seat, names = self._batch.to_move[row], [self.names[i] for i in self.seating[row]]
         return AgentFailure(
-            f"{names[seat]} {problem}\nIt was in seat {seat}, in round "
+            names[seat],
+            f"{problem}\nIt was in seat {seat}, in round "
             f"{self._batch.states['round'][row]} of the deal with seed {self.seeds[row]} "
-            f"(seats: {', '.join(names)})."
+            f"(seats: {', '.join(names)}).",
         )
 
 

@@ -33,16 +33,25 @@ def conditions(results: Results) -> list[str]:
 
 
 def remarks(results: Results) -> list[str]:
+    """The lines under the ranking, which say how to read it and what went wrong."""
     anchor = "their mean" if results.anchor is None else printable(results.anchor)
     lines = [f"Par is {results.par:.1%}. Ratings are on the Elo scale, with {anchor} at 0."]
     for pair in results.inseparable:
         lines.append("{} and {} cannot be told apart.".format(*map(printable, pair)))
+    lines += withdrawals(results)
     if results.stopped:
         lines.append(f"Incomplete: {printable(results.stopped.splitlines()[0])}")
     return lines
 
 
+def withdrawals(results: Results) -> list[str]:
+    """A line for each agent that was withdrawn, with the cause."""
+    lines = (f"Withdrawn: {name} {cause}" for name, cause in results.withdrawn.items())
+    return [printable(" ".join(line.splitlines())) for line in lines]
+
+
 def ranked(results: Results) -> list[int]:
+    """The indexes of the agents, highest win rate first."""
     return sorted(range(len(results.agents)), key=lambda i: -results.agents[i].win_rate)
 
 
@@ -76,8 +85,9 @@ def as_csv(results: Results) -> str:
     estimates = [f"{name}{end}" for name in ("margin", "rating") for end in ("", "_low", "_high")]
     header = ["name", "win_rate", "low", "high", "matches", *estimates]
     header += [f"against {agent.name}" for agent in results.agents]
-    rows: list[list[Any]] = [[*header, "sampled", "game", "rules", "seed", "complete"]]
+    rows: list[list[Any]] = [[*header, "sampled", "game", "rules", "seed", "complete", "withdrawn"]]
     setting = results.game, rules_text(results.rules), results.seed, not results.stopped
+    withdrawn = inert("; ".join(results.withdrawn))
     for agent, against in zip(results.agents, results.head_to_head, strict=True):
         numbers = [
             agent.win_rate,
@@ -89,7 +99,7 @@ def as_csv(results: Results) -> str:
         ]
         figures = [round(number, 6) if math.isfinite(number) else "" for number in numbers]
         shares = [round(result.value, 6) if result else "" for result in against]
-        rows.append([inert(agent.name), *figures, *shares, agent.sampled, *setting])
+        rows.append([inert(agent.name), *figures, *shares, agent.sampled, *setting, withdrawn])
     text = io.StringIO()
     csv.writer(text).writerows(rows)
     return text.getvalue()

@@ -2,7 +2,7 @@
 
 import dataclasses
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,6 +26,8 @@ class DealTotals(NamedTuple):
 
 @dataclass(frozen=True)
 class Standing:
+    """How one agent did. `low` and `high` are the 95% interval of its win rate."""
+
     name: str
     win_rate: float
     low: float
@@ -38,6 +40,8 @@ class Standing:
 
 @dataclass(frozen=True)
 class Results:
+    """A tournament's conditions and results. `agents` are in the order in which they entered."""
+
     game: str
     rules: dict[str, Any]
     seed: int
@@ -49,6 +53,7 @@ class Results:
     agents: list[Standing]
     head_to_head: list[list[Estimate | None]]  # The row's share of what the two won together.
     stopped: str | None = None  # Why the tournament is incomplete, if it is.
+    withdrawn: dict[str, str] = field(default_factory=dict)  # Agents that failed, with the cause.
 
     @property
     def inseparable(self) -> list[tuple[str, str]]:
@@ -60,23 +65,28 @@ class Results:
         ]
 
     def as_dict(self) -> dict[str, Any]:
+        """What `tournament --json` writes."""
         header = {"format": FORMAT, "environment": game_spec(self.game).version}
-        return header | _plain(self) | {"inseparable": self.inseparable}
+        return header | plain(self) | {"inseparable": self.inseparable}
 
 
-def _plain(value: Any) -> Any:
-    """For JSON, which has no infinity."""
+def plain(value: Any) -> Any:
+    """`value` as dicts, lists and numbers for JSON. That has no infinity, which becomes None."""
     if dataclasses.is_dataclass(value) or isinstance(value, Estimate):
-        fields = value._asdict() if isinstance(value, Estimate) else vars(value)
-        return {key: _plain(field) for key, field in fields.items()}
+        value = value._asdict() if isinstance(value, Estimate) else vars(value)
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_plain(item) for item in value]
+        return [plain(item) for item in value]
     return None if isinstance(value, float) and not np.isfinite(value) else value
 
 
 class Tally:
+    """What each agent has won so far, kept by deal because that is the unit of the intervals."""
+
     def __init__(self, agents: int) -> None:
-        self.wins = np.zeros((0, agents, agents), np.float32)  # Of `i`, at tables with `j`.
+        # `wins[deal, i, j]` is what agent `i` won at tables with agent `j`.
+        self.wins = np.zeros((0, agents, agents), np.float32)
         self.counts = np.zeros((0, agents, 3), np.float32)  # Matches, margins and rounds.
         self.matches = self.decisions = 0
 
@@ -102,7 +112,7 @@ class Tally:
         entrants: list[Entrant],
         stopped: str | None,
     ) -> Results:
-        """Leaves out the agents that have not finished a match."""
+        """The results so far, without the agents that have not finished a match."""
         played = self.counts[:, :, 0] > 0
         present, deals = np.flatnonzero(played.any(axis=0)).tolist(), played.any(axis=1)
         is_greedy = [entrants[i].agent.source == "greedy" for i in present]

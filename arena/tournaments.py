@@ -1,6 +1,8 @@
 """Tournaments: every group of agents plays the same deals, with the seats rotated."""
 
 import contextlib
+import dataclasses
+import functools
 import math
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
@@ -8,18 +10,20 @@ from typing import Any
 
 from kaartspel.arena import schedule
 from kaartspel.arena.blocks import Block, Played, play_block, stretches
-from kaartspel.arena.entrants import Entrant, Sources, enter
+from kaartspel.arena.entrants import Entrant, Entry, Sources, enter, entries_of
 from kaartspel.arena.executors import Workers, open_workers
 from kaartspel.arena.results import Results, Tally
 from kaartspel.arena.signals import Interrupts
+from kaartspel.arena.time_limits import AgentFailure, end_supervision, supervised
 from kaartspel.common.errors import CRASHES, KaartspelError, described, validated
 from kaartspel.common.outputs import RecordFile, record_file
 from kaartspel.envs.engine.registry import game_spec
 from kaartspel.envs.seeds import checked_seed
 from kaartspel.envs.spec import Settings
 
-MAX_CELLS = 50_000_000  # Deals times agents squared: what the tally holds.
+MAX_CELLS = 50_000_000  # The most numbers in the tally, which has deals times agents squared.
 FINEST_PRECISION = 0.0005
+SHORTEST_LIMIT, LONGEST_LIMIT = 0.01, 86_400  # In seconds, for one call of an agent.
 OnProgress = Callable[[int, int], None]  # Matches played, and matches planned so far.
 
 
@@ -49,62 +53,153 @@ def tournament(
     record: str | Path | None = None,
     workers: int = 1,
     cluster: str | None = None,
+    keep_going: bool = False,
+    time_limit: float | None = None,
     on_progress: OnProgress | None = None,
 ) -> Results:
     """Play `matches` for each group of `agents`: names, paths or objects, or a dict of them.
 
     With `precision`, play on until every win rate's interval is within that much either way.
+    `time_limit` is the most seconds for one call of an agent. With `keep_going`, an agent that
+    fails is withdrawn, and the results are those of a tournament that it never entered.
+
+    Raises `KaartspelError` for a bad request. Once play has begun it raises `Stopped` or
+    `Interrupted`, which have the results so far.
     """
     spec, seed = game_spec(game), checked_seed(seed)
     settings = validated(spec.settings, with_players(rules, players), "rule")
     if precision is not None and not FINEST_PRECISION <= precision <= 0.5:
         raise KaartspelError(f"precision is from {FINEST_PRECISION} to 0.5; 0.01 is one point")
-    event = _Event(spec.name, settings, seed, enter(spec.name, agents, sample, snapshots))
-    deals = event.deals_for(matches)
-    with Interrupts() as interrupts, _recording(record) as file:
-        try:
-            with open_workers(workers, cluster) as pool:
-                while deals:
-                    for played in event.play(deals, pool, record=file is not None):
-                        with interrupts.held():
-                            event.keep(played, file)
-                        if on_progress is not None:
-                            on_progress(event.tally.matches, event.matches_in(deals))
-                    deals = event.deals_wanted(precision)
+    if time_limit is not None and not SHORTEST_LIMIT <= time_limit <= LONGEST_LIMIT:
+        raise KaartspelError(
+            f"the time limit is from {SHORTEST_LIMIT} to {LONGEST_LIMIT:,} seconds"
+        )
+    event = _Event(spec.name, settings, seed, keep_going, time_limit)
+    with contextlib.ExitStack() as stack:
+        stack.callback(end_supervision)
+        event.admit(entries_of(agents, snapshots), sample)
+        event.deals_for(matches)  # Refuses a bad number before a file is touched.
+        interrupts = stack.enter_context(Interrupts())
+        event.file = None if record is None else stack.enter_context(record_file(record))
+        while True:
+            try:
+                with open_workers(workers, cluster) as pool:
+                    event.play(matches, precision, pool, interrupts, on_progress)
+                    interrupts.hold()
+            except (*CRASHES, KeyboardInterrupt) as error:  # However it stops, results are kept.
+                if event.goes_on_after(error):
+                    continue
                 interrupts.hold()
-        except (*CRASHES, KeyboardInterrupt) as error:  # However it stops, the results are kept.
-            interrupts.hold()
-            raise event.stopped_by(error) from error
-        return event.results(None)
+                raise event.stopped_by(error) from error
+            return event.results(None)
 
 
 def with_players(rules: Mapping[str, Any] | None, players: int | None) -> dict[str, Any]:
+    """`rules` with the number of players among them, which may be given in either place."""
     rules = dict(rules or {})
     if players is not None and rules.setdefault("players", players) != players:
         raise KaartspelError(f"players is given twice, as {players} and as {rules['players']}")
     return rules
 
 
-def _recording(path: str | Path | None) -> contextlib.AbstractContextManager[RecordFile | None]:
-    return contextlib.nullcontext() if path is None else record_file(path)
-
-
 class _Event:
-    def __init__(self, game: str, rules: Settings, seed: int, entrants: list[Entrant]) -> None:
-        self.game, self.rules, self.seed, self.entrants = game, rules, seed, entrants
-        self.groups = schedule.groups(len(entrants), rules.players)
-        self.lineups = schedule.lineups(tuple(range(len(self.groups[0]))), rules.players)
-        self.tally = Tally(len(entrants))
-        self.most_deals = MAX_CELLS // len(entrants) ** 2
+    """A tournament while it is played."""
+
+    def __init__(
+        self, game: str, rules: Settings, seed: int, keep_going: bool, time_limit: float | None
+    ) -> None:
+        self.game, self.rules, self.seed = game, rules, seed
+        self.keep_going, self.time_limit = keep_going, time_limit
+        self.withdrawn: dict[str, str] = {}
+        self.file: RecordFile | None = None
+
+    def admit(self, entries: list[Entry], sample: bool) -> None:
+        """Load the agents. With `keep_going`, those that cannot be loaded are withdrawn."""
+        entrants, load = [], functools.partial(enter, self.game, sample)
+        for entry in entries:
+            try:
+                entrants.append(supervised(self.time_limit, load, entry))
+            except KaartspelError as error:
+                if not self.keep_going:
+                    raise
+                cause = getattr(error, "cause", f"could not be loaded: {error}")
+                self.withdrawn[entry.name] = cause
+        if self.withdrawn and len(entrants) < 2:
+            raise KaartspelError(self._too_few())
+        self._start(entrants)
+
+    def goes_on_after(self, error: BaseException) -> bool:
+        """Withdraw the agent that `error` blames and start again without it, if that can be done.
+
+        Its matches cannot just be left out, because the tables and the seats depend on the field.
+        """
+        if not (self.keep_going and isinstance(error, AgentFailure)):
+            return False
+        self.withdrawn[error.agent] = error.cause
+        others = [it for it in self.entrants if it.name != error.agent]
+        if len(others) < 2:
+            return False
+        if self.file is not None:
+            self.file.start_over()
+        self._start(others)
+        return True
+
+    def play(
+        self,
+        matches: int,
+        precision: float | None,
+        pool: Workers,
+        interrupts: Interrupts,
+        on_progress: OnProgress | None,
+    ) -> None:
+        """Play `matches` for each group, and then more deals as long as `precision` asks for it."""
+        deals, job = (
+            self.deals_for(matches),
+            functools.partial(supervised, self.time_limit, play_block),
+        )
+        while deals:
+            blocks = self._blocks(len(self.tally.wins), deals)
+            self.tally.grow(deals)
+            for played in pool.map(job, blocks):
+                with interrupts.held():
+                    self._keep(played)
+                if on_progress is not None:
+                    on_progress(self.tally.matches, deals * self.lineups.size * len(self.groups))
+            deals = self._deals_wanted(precision)
 
     def deals_for(self, matches: int) -> int:
+        """The deals that give each group at least so many matches."""
         most = self.most_deals * self.lineups.size
         if not 1 <= matches <= most:
             raise KaartspelError(f"matches must be from 1 to {most:,} here, not {matches:,}")
         return math.ceil(matches / self.lineups.size)
 
-    def deals_wanted(self, precision: float | None) -> int:
-        """The total that should reach `precision`, or 0 if it has been reached."""
+    def results(self, stopped: str | None) -> Results:
+        rules = self.rules.model_dump()
+        results = self.tally.results(self.game, rules, self.seed, self.entrants, stopped)
+        return dataclasses.replace(results, withdrawn=self.withdrawn)
+
+    def stopped_by(self, error: BaseException) -> Stopped | Interrupted:
+        """The error to raise for `error`, with the results so far."""
+        cause = str(error) if isinstance(error, KaartspelError | OSError) else described(error)
+        if self.keep_going and isinstance(error, AgentFailure):
+            cause = self._too_few()
+        stop = Stopped(cause) if isinstance(error, CRASHES) else Interrupted("interrupted")
+        stop.results = self.results(str(stop))
+        return stop
+
+    def _start(self, entrants: list[Entrant]) -> None:
+        self.entrants, self.tally = entrants, Tally(len(entrants))
+        self.groups = schedule.groups(len(entrants), self.rules.players)
+        self.lineups = schedule.lineups(tuple(range(len(self.groups[0]))), self.rules.players)
+        self.most_deals = MAX_CELLS // len(entrants) ** 2
+
+    def _too_few(self) -> str:
+        causes = (f"{name} {cause}" for name, cause in self.withdrawn.items())
+        return "\n".join(["fewer than two agents are left", *causes])
+
+    def _deals_wanted(self, precision: float | None) -> int:
+        """The number of deals in all that should reach `precision`, or 0 if it is reached."""
         rates = map(self.tally.win_rate, range(len(self.entrants)))
         widest = max(max(rate.high - rate.value, rate.value - rate.low) for rate in rates)
         if precision is None or widest <= precision:
@@ -114,31 +209,13 @@ class _Event:
             raise KaartspelError(f"the limit of {deals:,} deals came before the precision")
         return min(math.ceil(deals * min(1.03 * (widest / precision) ** 2, 10)), self.most_deals)
 
-    def matches_in(self, deals: int) -> int:
-        return deals * self.lineups.size * len(self.groups)
-
-    def play(self, deals: int, pool: Workers, record: bool) -> Iterator[Played]:
-        blocks = self._blocks(len(self.tally.wins), deals, record)
-        self.tally.grow(deals)
-        return pool.map(play_block, blocks)
-
-    def keep(self, played: Played, file: RecordFile | None) -> None:
+    def _keep(self, played: Played) -> None:
         self.tally.add(played.group, played.first, played.totals, played.decisions)
-        if file is not None:
-            file.write("".join(played.lines))
+        if self.file is not None:
+            self.file.write("".join(played.lines))
 
-    def results(self, stopped: str | None) -> Results:
-        rules = self.rules.model_dump()
-        return self.tally.results(self.game, rules, self.seed, self.entrants, stopped)
-
-    def stopped_by(self, error: BaseException) -> Stopped | Interrupted:
-        is_explained = isinstance(error, KaartspelError | OSError)
-        cause = str(error) if is_explained else described(error)
-        stop = Stopped(cause) if isinstance(error, CRASHES) else Interrupted("interrupted")
-        stop.results = self.results(str(stop))
-        return stop
-
-    def _blocks(self, start: int, stop: int, record: bool) -> Iterator[Block]:
+    def _blocks(self, start: int, stop: int) -> Iterator[Block]:
+        record = self.file is not None
         for first, deals in stretches(start, stop, self.lineups.size):
             for group in self.groups:
                 entrants = [self.entrants[index] for index in group]

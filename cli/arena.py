@@ -35,6 +35,12 @@ def tournament(
     rules: options.Rules = None,
     sample: Annotated[bool, typer.Option("--sample", help="Trained agents sample moves.")] = False,
     snapshots: Annotated[bool, typer.Option("--snapshots", help="Enter runs' snapshots.")] = False,
+    keep_going: Annotated[
+        bool, typer.Option("--keep-going", help="Withdraw an agent that fails, and rank the rest.")
+    ] = False,
+    time_limit: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="The most for one call of an agent.")
+    ] = None,
     workers: options.Workers = 1,
     cluster: options.Cluster = None,
     json: Annotated[
@@ -69,6 +75,8 @@ def tournament(
                 workers=workers,
                 cluster=cluster,
                 record=record,
+                keep_going=keep_going,
+                time_limit=time_limit,
                 on_progress=functools.partial(_show_progress, bar),
             )
     except (arena.Stopped, arena.Interrupted) as stop:

@@ -85,6 +85,12 @@ class RecordFile:
                     file.truncate(size)
                 raise
 
+    def start_over(self) -> None:
+        """Drop the matches that were written so far, unless they went to a pipe."""
+        if self._file is not None and not is_stream(self.path):
+            self._file.truncate(0)
+            self._file.seek(0)
+
     def close(self) -> None:
         if self._file is not None:
             self._file.close()

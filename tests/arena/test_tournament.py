@@ -72,6 +72,7 @@ def test_the_margin_is_points_a_round():
     )
 
 
+@pytest.mark.slow
 def test_results_depend_on_the_seed_and_not_on_the_workers():
     def play(**options):
         return tournament(GAME, [RUN, "random", "greedy"], matches=1100, sample=True, **options)
@@ -135,6 +136,7 @@ def test_a_failing_factory_is_shown_with_its_own_line(tmp_path, module, source, 
         (KeyboardInterrupt(), Interrupted, "interrupted"),
     ],
 )
+@pytest.mark.slow
 def test_finished_matches_are_kept_when_play_stops(how, stop, reason):
     with pytest.raises(stop, match=reason) as caught:
         tournament(
