@@ -44,6 +44,7 @@ def _checked(name: str) -> str:
     return name.strip()
 
 
+# The type of a config's field that names a user's code, or that is given the function itself.
 Code = Annotated[str, BeforeValidator(name_of), AfterValidator(_checked)]
 
 

@@ -37,7 +37,7 @@ def load_agent(name: str | Path, game: str, seed: int | None = None, sample: boo
 
 
 def shipped_agents(game: str) -> list[str]:
-    """Those of `NAMES` that `game` has."""
+    """The names of the agents that come with `game`, from the weakest to the strongest."""
     known = knowledge_of(game)
     return ["random", *known.heuristics, *(["champion"] if known.champion else [])]
 

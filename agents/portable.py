@@ -4,9 +4,11 @@ import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
+import safetensors
+
 from kaartspel.agents.factories import trust, trusted
 from kaartspel.agents.loading import build_agent, find_agent
-from kaartspel.agents.networks.checkpoint import Checkpoint
+from kaartspel.agents.networks.checkpoint import TRAINING, Checkpoint
 from kaartspel.common.errors import KaartspelError, quoted
 from kaartspel.envs.seats.agent import Agent
 from kaartspel.envs.seats.players import is_agent
@@ -44,8 +46,10 @@ class PortableAgent:
         if not isinstance(self.source, Checkpoint):
             return ""
         digest = hashlib.sha256()
-        for name, weights in sorted(self.source.tensors().items()):
-            digest.update(name.encode() + weights.float().numpy().tobytes())
+        # This reader gives the bytes of any type of number, and needs no torch.
+        for name, tensor in sorted(safetensors.deserialize(self.source.content)):
+            if not name.startswith(TRAINING):
+                digest.update(name.encode() + tensor["data"])
         return digest.hexdigest()
 
     def load(self, seed: int) -> Agent:

@@ -50,6 +50,7 @@ class Entrant(NamedTuple):
 
 
 def _judges_rows_alone(agent: Agent) -> bool:
+    """Whether we know that `agent` remembers nothing, and that no row affects another's move."""
     if type(agent) is TrainedAgent:
         return type(agent.network) is CompiledNetwork
     return type(agent) in (Heuristic, RandomAgent)

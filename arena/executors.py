@@ -49,6 +49,9 @@ class Workers:
             raise KaartspelError(f"the workers failed: {type(error).__name__}: {error}") from error
 
 
+HERE = Workers(None)  # No workers: each task runs in this process.
+
+
 def packed(job: Callable[[Task], Result], task: Task) -> Work:
     """`job` and `task` for `run_packed`. Raises `KaartspelError` if they cannot be pickled."""
     try:
@@ -84,7 +87,7 @@ def open_workers(workers: int = 1, cluster: str | None = None) -> Iterator[Worke
             ahead = 4 * max(sum(client.nthreads().values()), 16)
             yield Workers(client.get_executor(pure=False), ahead, (KilledWorker, *lost))
     elif workers == 1:
-        yield Workers(None)
+        yield HERE
     else:
         import loky
 

@@ -9,6 +9,8 @@ LEVEL = 0.95
 
 
 class Estimate(NamedTuple):
+    """A measured `value`, with its 95% interval."""
+
     value: float
     low: float
     high: float
@@ -18,8 +20,8 @@ def share(wins: np.ndarray, stakes: np.ndarray | None = None) -> Estimate:
     """The share of all `stakes` that was won, with a Wilson interval. Both are given by deal.
 
     The matches of one deal are not independent, so the interval counts as many trials as would give
-    the variance that the deals show. One imagined sweep each way keeps that variance above zero,
-    and is soon outweighed.
+    the variance that the deals show. We add one deal that is all won and one that is all lost.
+    They keep that variance above zero, and real deals soon outweigh them.
     """
     stakes = np.ones(len(wins)) if stakes is None else stakes.astype(np.float64)
     wins, stakes = wins[stakes > 0].astype(np.float64), stakes[stakes > 0]
@@ -42,7 +44,7 @@ def _wilson(rate: float, trials: float) -> Estimate:
 
 def ratio(totals: np.ndarray, counts: np.ndarray) -> Estimate:
     """The sum of `totals` over the sum of `counts`, both by deal, by the delta method."""
-    from scipy import special  # Slow to import, and the table does without.
+    from scipy import special  # Imported here, since the web table starts faster without.
 
     totals, counts = totals[counts > 0].astype(np.float64), counts[counts > 0].astype(np.float64)
     deals, value = len(totals), float(totals.sum() / counts.sum())

@@ -14,6 +14,7 @@ from kaartspel.arena.results import Results
 
 
 def as_html(results: Results) -> str:
+    """The page, with its plots inside it, so that it can be sent as one file."""
     order = reports.ranked(results)
     agents = [results.agents[i] for i in order]
     names = [reports.printable(agent.name) for agent in agents]

@@ -6,11 +6,13 @@ from kaartspel.arena.intervals import LEVEL, Estimate
 
 ELO = 400 / np.log(10)
 RESAMPLES = 600
-MAX_BUNDLES = 500  # More deals than this are reweighted in bundles.
+MAX_BUNDLES = 500  # To save time, the bootstrap adds the deals up into at most so many bundles.
 
 
 def ratings(wins: np.ndarray, anchor: int | None, seed: int) -> list[Estimate]:
-    """`wins[deal, i, j]` is what `i` won at tables with `j`. The anchor, or the mean, rates 0.
+    """Each agent's rating, from what agent `i` won at tables with `j` in `wins[deal, i, j]`.
+
+    The agent numbered `anchor` rates 0, or without one the mean does.
 
     Every agent starts with one deal's worth of wins, half for and half against, spread over its
     opponents. That keeps a clean sweep finite. The interval is a Bayesian bootstrap.
@@ -34,7 +36,7 @@ def ratings(wins: np.ndarray, anchor: int | None, seed: int) -> list[Estimate]:
 
 
 def _fit(wins: np.ndarray, anchor: int | None) -> np.ndarray:
-    import choix  # Slow to import, and the table does without.
+    import choix  # Imported here because it is slow, and the web table does not need it.
 
     strengths = ELO * choix.ilsr_pairwise_dense(wins, max_iter=10_000, tol=1e-4)
     return strengths - (strengths.mean() if anchor is None else strengths[anchor])

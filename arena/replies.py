@@ -12,7 +12,7 @@ from kaartspel.agents.portable import PortableAgent
 from kaartspel.agents.search.lookahead import Lookahead
 from kaartspel.arena.blocks import MATCHES_A_BLOCK, Block, play_block
 from kaartspel.arena.entrants import Entrant
-from kaartspel.arena.executors import open_workers
+from kaartspel.arena.executors import HERE, Workers, open_workers
 from kaartspel.arena.intervals import Estimate, ratio, share
 from kaartspel.arena.matches import OutOfTime
 from kaartspel.envs.spec import Settings
@@ -36,8 +36,8 @@ def measure(
     seed: int,
     matches: int,
     seconds: float = math.inf,
-    workers: int = 1,
     on_progress: OnProgress = lambda done, matches: None,
+    pool: Workers = HERE,
     largest_block: int = MATCHES_A_BLOCK,
 ) -> Reply | None:
     """Play `reply` against `rival` in all other seats, until `matches` or `seconds` run out.
@@ -49,10 +49,10 @@ def measure(
     deadline = start + seconds + GRACE_SECONDS
     blocks = (
         Block(rival.agent.game, rules, seed, *table, first, size, deadline=deadline)
-        for first, size in _growing(deals, max(largest_block // rules.players, 1))
+        for first, size in _stretches(deals, max(largest_block // rules.players, 1), seconds)
     )
     by_deal: list[np.ndarray] = []
-    with open_workers(workers) as pool, contextlib.suppress(OutOfTime):
+    with contextlib.suppress(OutOfTime):
         for block in pool.map(play_block, blocks):
             by_deal.extend(np.array(block.totals)[:, :, 0].T)
             done = max(len(by_deal) / deals, (time.time() - start) / seconds)
@@ -77,13 +77,14 @@ def look_ahead(
     """`measure` the reply that searches, `Lookahead`. It is slow, so each deal is a block."""
     searcher = PortableAgent.pack(Lookahead(rival.agent), rival.agent.game)
     reply = Entrant("the lookahead", searcher)
-    return measure(reply, rival, rules, seed, matches, seconds, workers, on_progress, 1)
+    with open_workers(workers) as pool:
+        return measure(reply, rival, rules, seed, matches, seconds, on_progress, pool, 1)
 
 
-def _growing(deals: int, most: int) -> Iterator[tuple[int, int]]:
-    """The first deal and the size of each block. They start small, in case an agent is slow."""
+def _stretches(deals: int, most: int, seconds: float) -> Iterator[tuple[int, int]]:
+    """The first deal and the size of each block. If time is limited, they start small."""
     first = 0
     while first < deals:
-        size = min(first // 2 + 1, most, deals - first)
+        size = min(most, deals - first, first // 2 + 1 if seconds < math.inf else most)
         yield first, size
         first += size

@@ -18,6 +18,7 @@ def printable(text: str) -> str:
 
 
 def rules_text(rules: dict[str, Any]) -> str:
+    """Rules on one line, as `--rule` takes them."""
     return ", ".join(f"{key}={str(value).lower()}" for key, value in rules.items())
 
 
@@ -56,27 +57,34 @@ def ranked(results: Results) -> list[int]:
 
 
 def cells(agent: Standing) -> list[str]:
-    """One row under `COLUMNS`."""
-    margin, rating = agent.margin, agent.rating
-    digits = 1 if max(abs(margin.value), margin.high - margin.value) > 1 else 3
-    error = f" ± {margin.high - margin.value:.{digits}f}" if math.isfinite(margin.high) else ""
+    """An agent's row in the ranking, with a text for each of `COLUMNS`."""
+    rating = agent.rating
     return [
         printable(agent.name),
         f"{agent.win_rate:.1%}",
         f"{agent.low:.1%} to {agent.high:.1%}",
-        f"{margin.value:+.{digits}f}{error}",
+        margin_text(agent.margin),
         f"{rating.value:z.0f} ({rating.low:z.0f} to {rating.high:z.0f})",
         f"{agent.matches:,}",
     ]
 
 
+def margin_text(margin: Estimate) -> str:
+    """A margin with its error: in tenths if it is of points, and finer if it is of lives."""
+    digits = 1 if max(abs(margin.value), margin.high - margin.value) > 1 else 3
+    error = f" ± {margin.high - margin.value:.{digits}f}" if math.isfinite(margin.high) else ""
+    return f"{margin.value:+.{digits}f}{error}"
+
+
 def versus(result: Estimate | None) -> str:
+    """A cell of the head-to-head table."""
     if result is None:
         return ""
     return f"{result.value:.1%} ({100 * result.low:.1f} to {100 * result.high:.1f})"
 
 
 def as_json(results: Results) -> str:
+    """The results as the text of a JSON file."""
     return json.dumps(results.as_dict(), indent=2) + "\n"
 
 
@@ -106,6 +114,6 @@ def as_csv(results: Results) -> str:
 
 
 def inert(name: str) -> str:
-    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
+    """`name` for a CSV cell. One that starts like a formula gets an apostrophe, or it would run."""
     name = printable(name)
     return "'" + name if name.lstrip().startswith(("=", "+", "-", "@")) else name

@@ -17,7 +17,7 @@ def fits(agents: int, players: int) -> bool:
 
 
 def groups(agents: int, players: int) -> list[tuple[int, ...]]:
-    """Every table of different agents, or all agents together if there are seats to spare."""
+    """The groups that meet: every choice of `players` agents, or all if they are fewer."""
     if not 2 <= agents <= MAX_AGENTS:
         raise KaartspelError(f"a tournament takes 2 to {MAX_AGENTS} agents, not {agents}")
     if not fits(agents, players):

@@ -26,12 +26,12 @@ class Interrupts:
             signal.signal(number, handler)
 
     def hold(self) -> None:
-        """From here on only wrapping up is left, which is let finish."""
+        """Ignore a first signal from here on, because all that is left is to save the results."""
         self._is_held = True
 
     @contextlib.contextmanager
     def held(self) -> Iterator[None]:
-        """A first signal waits for the end of this; a second one does not."""
+        """A first signal takes effect only after this block. A second one does so at once."""
         self.hold()
         yield
         self._is_held = False

@@ -10,7 +10,7 @@ from kaartspel.envs.engine.views import RoundResult
 
 
 def transcript(record: Record, marks: Mapping[int, str] | None = None) -> Iterator[str]:
-    """Lines, with all hands open. `marks` are remarks on moves, by their place in the record."""
+    """The match as lines of text. `marks` has remarks to print, by the index of their move."""
     game = record.start()
     names = [f"{printable(name)} ({seat})" for seat, name in enumerate(record.agents)]
     yield f"{game.name.title()}: {', '.join(names)}"

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from kaartspel.cli import arena, exploit, imitate, play, sweep, training
+from kaartspel.cli import arena, exploit, imitate, play, score, sweep, training
 from kaartspel.common.commands import IMPORTED, listed_in
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -17,6 +17,7 @@ for _command in (
     training.train,
     training.config,
     arena.tournament,
+    score.score,
     arena.replay,
     imitate.imitate,
     exploit.exploit,
@@ -62,6 +63,7 @@ def options(
 
 
 def main() -> None:
+    """Run the command, and turn errors about its input into a message without a traceback."""
     for stream in sys.stdin, sys.stdout:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # Not every pipe or terminal can carry ♠.

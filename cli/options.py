@@ -9,6 +9,8 @@ Game = Annotated[
     str,
     typer.Argument(help="duizenden, eenendertigen, or a game from --import.", show_default=False),
 ]
+GameOfAgent = Annotated[str | None, typer.Option(help="Needed for agents such as champion.")]
+Sample = Annotated[bool, typer.Option("--sample", help="Trained agents sample moves.")]
 Players = Annotated[int | None, typer.Option(help="The table size; 2 if left out.")]
 Rules = Annotated[
     list[str] | None,

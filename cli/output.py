@@ -14,24 +14,29 @@ Bar = Callable[[float, str], None]
 
 
 def say(*lines: str) -> None:
+    """Print lines without wrapping them, so that a command among them can be copied."""
     for line in lines:
         console.print(line, soft_wrap=True)
 
 
 def table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """Print a table, with its first column to the left and the others to the right."""
     grid = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
     for number, column in enumerate(columns):
         grid.add_column(column, justify="right" if number else "left", overflow="fold")
     for row in rows:
         grid.add_row(*row)
-    # A file or a pipe has no edge to wrap at.
+    # Only a terminal has a width that the table must fit.
     wide = console if console.is_terminal else Console(markup=False, emoji=False, width=500)
     wide.print("", grid, "")
 
 
 @contextlib.contextmanager
 def progress_bar(title: str) -> Iterator[Bar]:
-    """Gives a function of the share done and a note. Off a terminal it prints a line each tenth."""
+    """Show a bar, and give the function that moves it: `bar(share_done, note)`.
+
+    If the output is no terminal, a line is printed for each tenth instead.
+    """
     columns = (
         title,
         BarColumn(20),

@@ -7,20 +7,22 @@ from typing import Any
 from kaartspel.common.errors import KaartspelError, quoted
 from kaartspel.configs.reading import MAX_DEPTH, parse
 
+# A token is a quoted string where a value may start, or else a single character.
 _TOKEN = re.compile(r"""(?<![^\s,=\[{])(?:"[^"]*"|'[^']*')|.""", re.DOTALL)
 
 
 def value_of(text: str, depth: int = 0) -> Any:
+    """The number, flag, list or table that `text` spells, or else the text itself."""
     text = text.strip()
     if depth > MAX_DEPTH:
         raise KaartspelError(f"lists are nested more than {MAX_DEPTH} deep")
     if text.startswith("[") and text.endswith("]"):
         return items_of(text[1:-1], depth + 1)
     try:
-        (value,) = parse(f"value = [{text}]")["value"]  # In brackets, # starts no comment.
+        (value,) = parse(f"value = [{text}]")["value"]  # In a list, a "#" cannot cut it short.
     except KaartspelError:
         raise
-    except ValueError:  # No TOML, or more than one value.
+    except ValueError:  # It is not TOML, or it is more than one value.
         return {"true": True, "false": False}.get(text.lower(), text)
     return text if isinstance(value, datetime.date | datetime.time) else value
 

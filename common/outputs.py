@@ -39,6 +39,7 @@ RECORDS = text_kind("game records", r'\{(?![^\n]*"record"\s*:)[^\n]*"moves"\s*:'
 JSON = text_kind("JSON results", r'\{(?!.*"ranking":).*"head_to_head":')
 CSV = text_kind("CSV results", r"name,win_rate,")
 PAGE = text_kind("a results page", r"<!doctype html>.*<title>[^<]+ tournament</title>")
+SCORE = text_kind("a score", r'\{\s*"format":(?=.*"protocol":).*"against":')
 EXPLOIT = text_kind("the results of exploit", r'\{\s*"format":(?=.*"method":).*"win_rate":')
 
 

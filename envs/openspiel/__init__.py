@@ -37,7 +37,7 @@ _ENCODERS: dict[str, Encoder] = {}
 
 
 class CardGame(pyspiel.Game):
-    """A match's first round. It pays the round's margin, which sums to zero."""
+    """A match's first round as an OpenSpiel game. It pays the margin, which sums to zero."""
 
     def __init__(self, name: str, params: dict[str, Any]) -> None:
         rules = dict(params)
@@ -89,7 +89,7 @@ class CardGame(pyspiel.Game):
 
 
 class CardState(pyspiel.State):
-    """Each card is a chance node at the moment that it leaves the deck."""
+    """A position in a `CardGame`. Each card is a chance node when it leaves the deck."""
 
     def __init__(self, game: CardGame) -> None:
         super().__init__(game)

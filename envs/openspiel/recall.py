@@ -57,6 +57,7 @@ def _in_sight(
 
 @functools.lru_cache(16_384)
 def _news(game: str, settings: Settings, seat: int, before: bytes | None, after: bytes) -> str:
+    """The cards that came into the sight of `seat` between two states, and who is to move."""
     rows = _in_sight(game, settings, seat, after)
     old = dict(enumerate(_in_sight(game, settings, seat, before))) if before else {}
     news = []
