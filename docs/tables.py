@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from kaartspel.agents.games import knowledge_of
 from kaartspel.envs import game_spec, new_game
 from kaartspel.envs.eenendertigen.notation import CALLS
 from kaartspel.train.config import Config
@@ -66,6 +67,22 @@ def observation(game: str) -> str:
     )
 
 
+def features(game: str) -> str:
+    known, sections = knowledge_of(game), []
+    position, move = known.features.names(more=False)
+    for title, record, fast in [
+        ("Of a position", known.features.position, position),
+        ("Of a move", known.features.move, move),
+        ("For the critic only", known.oracle.hidden, known.oracle.hidden.names),
+    ]:
+        rows = [
+            (f"`{name}`" + " (slow)" * (name not in fast), meaning)
+            for name, meaning in record.metadata.items()
+        ]
+        sections.append(f"### {title}\n\n{_table(('feature', 'what it measures'), rows)}")
+    return "\n".join(sections)
+
+
 def config(_: str) -> str:
     def rows(model: type[BaseModel], prefix: str) -> Iterator[tuple[str, ...]]:
         for key, field in model.model_fields.items():
@@ -80,7 +97,7 @@ def config(_: str) -> str:
 
 
 def refreshed(text: str) -> str:
-    tables = {table.__name__: table for table in (settings, actions, observation, config)}
+    tables = {table.__name__: table for table in (settings, actions, observation, features, config)}
     return BLOCK.sub(lambda it: it[1] + tables[it[2]](it[3]) + it[4], text)
 
 

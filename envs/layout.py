@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from kaartspel.common.errors import KaartspelError
-from kaartspel.envs.jit import kernel
+from kaartspel.envs.jit import inlined, kernel
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,13 @@ class Layout:
     def named(self, observations: np.ndarray) -> np.ndarray:
         """The same numbers, indexed by part: `layout.named(observation)["hand"]`."""
         return np.ascontiguousarray(observations, np.int8).view(self.dtype)[..., 0]
+
+
+@inlined
+def copy_plane(target: np.ndarray, source: np.ndarray) -> None:
+    """Copy a row of numbers inside a kernel, where `target[:] = source` would need to allocate."""
+    for i in range(len(source)):
+        target[i] = source[i]
 
 
 @kernel

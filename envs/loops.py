@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kaartspel.envs.cards import NO_CARD
-from kaartspel.envs.engine.vectors import clear, copy_plane
 from kaartspel.envs.jit import Struct, entry, kernel
+from kaartspel.envs.layout import copy_plane
 
 NOBODY = -1  # `to_move` while hands are shown, and once the game is over.
 NO_ACTION = -1
@@ -155,7 +155,7 @@ def compile_loops(game: ModuleType) -> Loops:
                     move = history[rows[i], 0]
                     move[SEAT], move[KIND] = s.to_move, action
                     if has_kinds:
-                        clear(flat)
+                        flat[:] = 0
                         game.observe(s, s.to_move, o)
                         move[KIND] = game.involved(o, action, move[FIRST_CARD:])
                 game.play(s, action)
@@ -176,8 +176,8 @@ def compile_loops(game: ModuleType) -> Loops:
         for i in range(len(rows)):
             s = states[rows[i]]
             seat = max(s.to_move, 0) if seats[i] == NOBODY else seats[i]
-            clear(flat[i])
-            clear(masks[i])
+            flat[i, :] = 0
+            masks[i, :] = False
             game.observe(s, seat, observations[i])
             for move in range(game.list_actions(s, legal) if seat == s.to_move else 0):
                 masks[i, np.uint64(legal[move])] = True
@@ -203,7 +203,7 @@ def compile_loops(game: ModuleType) -> Loops:
             end += game.list_actions(s, actions[end:])
             forced[i] = actions[end - 1] if end == starts[found] + 1 else NO_ACTION
             if forced[i] == NO_ACTION:
-                clear(flat[found])
+                flat[found, :] = 0
                 game.observe(s, s.to_move, observations[found])
                 found += 1
                 starts[found] = end
@@ -277,7 +277,8 @@ def compile_loops(game: ModuleType) -> Loops:
                 own_actions[found, done] = action
                 done += 1
             if done == len(actions) and s.to_move == trail[done].to_move:
-                copy_plane(own_decks[found], decks[i])
+                for number in range(decks.shape[1]):
+                    copy_plane(own_decks[found, number], decks[i, number])
                 found += 1
                 if found == len(states):
                     break

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from kaartspel.agents.duizenden import hands, knowledge
-from kaartspel.agents.duizenden.hands import BIT, QUEEN, Hand, Plan, copies, outs
-from kaartspel.agents.duizenden.knowledge import PLAYED, STANDS_FOR, Knowledge
+from kaartspel.agents.duizenden.hands import BIT, QUEEN, Hand, HandPlan, copies, outs
+from kaartspel.agents.duizenden.knowledge import PLAYED, STANDS_FOR, SeatKnowledge
 from kaartspel.envs.duizenden.actions import CARD, DISCARD, DRAW, JOKERS, KIND, SWAP, TAKE
 from kaartspel.envs.duizenden.state import CLAIMING, JOKER
 from kaartspel.envs.jit import Struct, as_int, entry, kernel
@@ -18,8 +18,8 @@ from kaartspel.envs.layout import read_wide
 HOLD_BACK = -10_000.0
 
 
-class Style(NamedTuple):
-    """In points, unless they count cards. Tuned by tournament, and then frozen."""
+class DuizendenStyle(NamedTuple):
+    """Weights in points, or counts of cards. They were tuned by tournament, and are frozen."""
 
     pile_needed: float = 23.0  # What a pile must be worth to pass up a draw for it.
     pile_card: float = 1.5  # Each card in it, as material for later melds.
@@ -29,18 +29,18 @@ class Style(NamedTuple):
     finish_margin: float = -80.0  # Go out only if the round's margin would be above this.
     an_out: float = 1.75  # Each unseen card that would make a meld.
     a_partner: float = 0.12  # Each unseen card that would make a pair.
-    feeding: float = 8.5  # Handing over the pile,
-    feeding_card: float = 2.7  # and for each card in it.
-    dead_point: float = 0.02  # Each point in hand that fits nowhere,
-    dead_point_late: float = 0.16  # and once an opponent is nearly out.
+    feeding: float = 8.5  # What it costs if a discard lets the next player take the pile.
+    feeding_card: float = 2.7  # What that costs more for each card in the pile.
+    dead_point: float = 0.02  # The cost of each point in hand that fits nowhere.
+    dead_point_late: float = 0.16  # The same, once an opponent is nearly out.
     queen_partner: float = 11.0  # A card that could help to lay a queen of spades in hand.
 
 
-STYLE = Style()
+STYLE = DuizendenStyle()
 
 
 class Situation(NamedTuple):
-    plan: Plan
+    plan: HandPlan
     in_a_hurry: bool
     wants_out: bool  # Whether ending the round, with all laid that can be, would be welcome.
 
@@ -58,7 +58,7 @@ def score(
 
 
 @kernel
-def _situation(o: Struct, k: Knowledge) -> Situation:
+def _situation(o: Struct, k: SeatKnowledge) -> Situation:
     plan = hands.plan(k.hand, k.ends)
     mine = read_wide(o.table_points[0]) + plan.points - hands.points(plan.rest)
     margin, best_other = 0.0, -np.inf
@@ -75,7 +75,7 @@ def _situation(o: Struct, k: Knowledge) -> Situation:
 
 
 @kernel
-def _score(o: Struct, k: Knowledge, now: Situation, action: int) -> float:
+def _score(o: Struct, k: SeatKnowledge, now: Situation, action: int) -> float:
     kind = KIND[action]
     if kind == DRAW:
         return STYLE.pile_needed
@@ -89,7 +89,7 @@ def _score(o: Struct, k: Knowledge, now: Situation, action: int) -> float:
 
 
 @kernel
-def _pile_worth(o: Struct, k: Knowledge, now: Situation) -> float:
+def _pile_worth(o: Struct, k: SeatKnowledge, now: Situation) -> float:
     plan = hands.plan(hands.plus(k.hand, k.pile), k.ends)
     worth = plan.points - now.plan.points + STYLE.joker_in_hand * k.pile.jokers
     top = o.pile[0] - 1
@@ -101,7 +101,7 @@ def _pile_worth(o: Struct, k: Knowledge, now: Situation) -> float:
 
 
 @kernel
-def _lay(o: Struct, k: Knowledge, now: Situation, action: int) -> float:
+def _lay(o: Struct, k: SeatKnowledge, now: Situation, action: int) -> float:
     hand, points = knowledge.hand_after(k, action), knowledge.points_played(action)
     plan = hands.plan(hand, knowledge.ends_after(k.ends, action))
     spoiled = now.plan.points - points - plan.points
@@ -122,7 +122,7 @@ def _lay(o: Struct, k: Knowledge, now: Situation, action: int) -> float:
 
 
 @kernel
-def _discard(k: Knowledge, now: Situation, action: int) -> float:
+def _discard(k: SeatKnowledge, now: Situation, action: int) -> float:
     card, hand = CARD[action], knowledge.hand_after(k, action)
     plan = hands.plan(hand, k.ends)
     worth = plan.points - now.plan.points - 100.0 * (card == JOKER)
@@ -139,7 +139,7 @@ def _discard(k: Knowledge, now: Situation, action: int) -> float:
 
 
 @kernel
-def _prospects(k: Knowledge, hand: Hand, loose: Hand) -> float:
+def _prospects(k: SeatKnowledge, hand: Hand, loose: Hand) -> float:
     """Counting cards: what could still come that this hand has a use for."""
     worth = STYLE.an_out * copies(k.unseen, outs(hand.once))
     worth += STYLE.a_partner * copies(k.unseen, hands.partners(loose.once))

@@ -1,8 +1,9 @@
-"""Duizenden positions and moves as numbers near the range -1 to 1.
+"""Duizenden positions and moves as numbers, scaled to lie near the range -1 to 1.
 
-`next_` is the player to the left, `others_` all opponents, `plan_` the outcome of laying all that
-can be laid, `outs` unseen cards that would make a meld, and `_change` after the move minus before.
-A move is `wasteful` if it passes up a way to win the match for certain in this turn.
+The *next player* is the one to your left. Your *plan* lays all that you can, and your *rest* is
+what it leaves in hand. A card's *partners* are the cards that can share a meld of three with it,
+and *outs* are unseen cards that would complete a meld. Your *margin* is your points for the round
+less the others' average. A *change* is the value after the move less the value before it.
 """
 
 from typing import NamedTuple
@@ -11,7 +12,7 @@ import numpy as np
 
 from kaartspel.agents.duizenden import finishing, hands, knowledge
 from kaartspel.agents.duizenden.hands import BIT, QUEEN, Ends, Hand, copies, outs
-from kaartspel.agents.duizenden.knowledge import PLAYED, STANDS_FOR, Knowledge
+from kaartspel.agents.duizenden.knowledge import PLAYED, STANDS_FOR, SeatKnowledge
 from kaartspel.agents.features.named import Features, named_floats
 from kaartspel.envs.duizenden.actions import (
     ADD,
@@ -25,39 +26,130 @@ from kaartspel.envs.duizenden.actions import (
 )
 from kaartspel.envs.duizenden.spec import DUIZENDEN
 from kaartspel.envs.duizenden.state import CLAIMING, DRAWING, MOST_CARDS, SEATS
-from kaartspel.envs.engine.vectors import clear
 from kaartspel.envs.jit import Struct, as_int, entry, kernel
 from kaartspel.envs.layout import read_wide
 
 POSITION = named_floats(
-    """
-    drawing claiming first_turn heads_up players one_pack laps deck_size last_deck reshuffled
-    pile_size pile_size_log pile_points pile_queens pile_jokers
-    hand_size hand_size_log hand_tiny hand_points jokers queens table_points open_ends
-    unseen_jokers unseen_queens
-    next_size next_size_log next_has_one next_has_two next_table_points others_fewest others_size
-    margin_now
-    plan_points plan_rest plan_rest_points plan_rest_queens plan_goes_out plan_jokerless_rest
-    take_outs rest_outs pile_gain pile_rest_change
-    next_known next_hidden next_jokers next_queens next_plan_points next_plan_rest next_pile_gain
-    next_open_ends next_take_outs others_queens exposed_jokers
-    total best_other_total lead to_go rounds_left odds odds_if_ended match_ends
-""",
-    finishing.POSITION,
+    {
+        "drawing": "Whether you must draw or take.",
+        "claiming": "Whether you have taken the pile and must now use its top card.",
+        "first_turn": "Whether this is your first turn of the round.",
+        "heads_up": "Whether there are two players.",
+        "players": "The number of players.",
+        "one_pack": "Whether one pack is used.",
+        "laps": "The log of how often play has gone round.",
+        "deck_size": "The cards in the deck.",
+        "last_deck": "How near the deck is to running out, once no reshuffle is left.",
+        "reshuffled": "Whether the pile has been reshuffled in this round.",
+        "pile_size": "The cards in the pile, up to 40.",
+        "pile_size_log": "The log of the cards in the pile.",
+        "pile_points": "The points in the pile.",
+        "pile_queens": "The queens of spades in the pile.",
+        "pile_jokers": "The jokers in the pile.",
+        "hand_size": "The cards in your hand. A pile that you have taken counts as in hand.",
+        "hand_size_log": "The log of the cards in your hand.",
+        "hand_tiny": "Whether you hold four cards or fewer.",
+        "hand_points": "The points in your hand.",
+        "jokers": "The jokers in your hand.",
+        "queens": "The queens of spades in your hand.",
+        "table_points": "The points in your melds.",
+        "open_ends": "The unseen cards that fit your melds.",
+        "unseen_jokers": "The jokers that you have not seen.",
+        "unseen_queens": "The queens of spades that you have not seen.",
+        "next_size": "The cards in the next player's hand.",
+        "next_size_log": "The log of the cards in the next player's hand.",
+        "next_has_one": "Whether the next player holds one card.",
+        "next_has_two": "Whether the next player holds two cards, and so cannot take.",
+        "next_table_points": "The points in the next player's melds.",
+        "others_fewest": "How small the smallest of the other hands is; 1 for a single card.",
+        "others_size": "The average size of the other hands.",
+        "margin_now": "Your expected margin if the round ended now.",
+        "plan_points": "The points that your plan lays.",
+        "plan_rest": "The log of the cards in your rest.",
+        "plan_rest_points": "The points in your rest.",
+        "plan_rest_queens": "The queens of spades in your rest.",
+        "plan_goes_out": "Whether your plan would end the round.",
+        "plan_jokerless_rest": "The cards left if you lay all that needs no joker.",
+        "take_outs": "The unseen cards that would let you take the pile without a joker.",
+        "rest_outs": "The outs of the cards that you cannot lay without a joker.",
+        "pile_gain": "The points that the pile would add to your plan.",
+        "pile_rest_change": "The cards that the pile would add to your rest.",
+        "next_known": "The cards that the next player is known to hold.",
+        "next_hidden": "The next player's cards that nobody else has seen.",
+        "next_jokers": "The jokers that the next player is known to hold.",
+        "next_queens": "The queens of spades that the next player is known to hold.",
+        "next_plan_points": "The points that the next player can lay from their known cards.",
+        "next_plan_rest": "The log of the cards that they would then still hold.",
+        "next_pile_gain": "The points that the pile would add to that plan of theirs.",
+        "next_open_ends": "The unseen cards that fit the next player's melds.",
+        "next_take_outs": "The unseen cards with which the next player could surely take.",
+        "others_queens": "The queens of spades that the others are known to hold.",
+        "exposed_jokers": "The unseen cards that would win a joker from your melds.",
+        "total": "How near your total is to the target.",
+        "best_other_total": "How near the highest other total is to the target.",
+        "lead": "Your total less the highest other one.",
+        "to_go": "The points that the leader would still need if the round ended now.",
+        "rounds_left": "How near the round limit is; 1 in the last round.",
+        "odds": "Your rough log-odds of winning the match, from the totals.",
+        "odds_if_ended": "Your rough log-odds of winning if the round ended now.",
+        "match_ends": "Whether the match would probably be over if the round ended now.",
+    }
+    | finishing.POSITION
 )
 MOVE = named_floats(
-    """
-    take meld add swap discard points jokers queen size_after leaves_one leaves_two leaves_three
-    ends_round ending_margin
-    partners card_outs fits_own fits_next queen_tie feed_chance stand_in_unseen stand_in_held
-    ending_odds ending_gain
-    plan_change plan_rest_change plan_goes_out plan_rest_queens jokerless_change
-    take_outs take_outs_change known_outs_change rest_outs_change rest_pairs_change
-    end_outs_change queen_outs_change pile_gain_change stand_in_known
-    feeds_surely feed_stake next_pile_gain next_partners next_declined next_dropped_rank
-    next_dropped_near unseen_partners twin_unseen bait pile_partners wasteful
-""",
-    finishing.MOVE,
+    {
+        "take": "Whether the move takes the pile.",
+        "meld": "Whether it lays a meld.",
+        "add": "Whether it adds to a meld.",
+        "swap": "Whether it swaps a card for a joker.",
+        "discard": "Whether it is a discard.",
+        "points": "The points of the cards that it plays, up to 60.",
+        "jokers": "The jokers that it plays.",
+        "queen": "Whether it plays a queen of spades.",
+        "size_after": "The log of the cards in your hand after it.",
+        "leaves_one": "Whether it leaves you one card.",
+        "leaves_two": "Whether it leaves you two cards.",
+        "leaves_three": "Whether it leaves you three cards.",
+        "ends_round": "Whether it ends the round.",
+        "ending_margin": "Your expected margin, if it ends the round.",
+        "partners": "The partners of the played cards that stay in your hand.",
+        "card_outs": "The outs that your hand loses by it.",
+        "fits_own": "Whether a played card fits your melds.",
+        "fits_next": "Whether a played card fits the next player's melds.",
+        "queen_tie": "Whether a played card is a partner of the queen of spades.",
+        "feed_chance": "The chance that this discard lets the next player take the pile.",
+        "stand_in_unseen": "The unseen copies of the cards that its jokers stand for.",
+        "stand_in_held": "The copies of those cards that you hold.",
+        "ending_odds": "Your rough log-odds of winning the match, if it ends the round.",
+        "ending_gain": "How much those log-odds are above the present ones.",
+        "plan_change": "The change in the points of your plan, with those that it lays.",
+        "plan_rest_change": "The change in the size of your rest.",
+        "plan_goes_out": "Whether your plan after it would end the round.",
+        "plan_rest_queens": "Whether your rest after it has a queen of spades.",
+        "jokerless_change": "The change in the cards that you cannot lay without a joker.",
+        "take_outs": "The unseen cards that would let you take without a joker after it.",
+        "take_outs_change": "The change in those cards.",
+        "known_outs_change": "The change in such cards that the others are known to hold.",
+        "rest_outs_change": "The change in the position's `rest_outs`.",
+        "rest_pairs_change": "The change in your cards that lack a meld but have a partner.",
+        "end_outs_change": "The change in the unseen cards that fit your melds.",
+        "queen_outs_change": "The change in the outs for a queen of spades in your hand.",
+        "pile_gain_change": "The change in the points that the pile would add to your plan.",
+        "stand_in_known": "The known cards of the others that would win its jokers.",
+        "feeds_surely": "Whether this discard certainly lets the next player take the pile.",
+        "feed_stake": "`feed_chance` times the log of the pile's size.",
+        "next_pile_gain": "What the next player could lay from known cards and this pile.",
+        "next_partners": "The discard's partners that the next player is known to hold.",
+        "next_declined": "Whether the next player has left this card on the pile before.",
+        "next_dropped_rank": "The cards of its rank that the next player discarded or left.",
+        "next_dropped_near": "The cards beside it that the next player discarded or left.",
+        "unseen_partners": "The discard's partners that are unseen.",
+        "twin_unseen": "The discard's unseen copies, less those that you still hold.",
+        "bait": "The discard's unseen partners that would give you a meld.",
+        "pile_partners": "The discard's partners in the pile.",
+        "wasteful": "Whether it passes up a certain way to win the match in this turn.",
+    }
+    | finishing.MOVE
 )
 
 LOG = np.log1p(np.arange(MOST_CARDS + 1)) / 2
@@ -66,12 +158,12 @@ LOG = np.log1p(np.arange(MOST_CARDS + 1)) / 2
 class Outlook(NamedTuple):
     """How good a hand is."""
 
-    plan: int
+    plan: int  # The points that the plan lays.
     rest: Hand
     rest_size: int
     jokerless: int  # Cards left after laying without jokers.
     take_outs: int
-    known_outs: int  # Cards that others are known to hold and that would hand over the pile.
+    known_outs: int  # The others' known cards that, once discarded, would let us take.
     rest_outs: int
     rest_pairs: int
     end_outs: int
@@ -88,8 +180,8 @@ def describe(
     moves: np.ndarray,
 ) -> None:
     scratch = np.empty((2, SEATS))
-    clear(positions)
-    clear(moves)
+    positions.view(np.float32)[:] = 0
+    moves.view(np.float32)[:] = 0
     for i in range(len(observations)):
         o, p = observations[i], positions[i]
         if o.to_move != 0:
@@ -110,7 +202,7 @@ def describe(
 
 
 @kernel
-def _outlook(k: Knowledge, hand: Hand, ends: Ends, pile: Hand) -> Outlook:
+def _outlook(k: SeatKnowledge, hand: Hand, ends: Ends, pile: Hand) -> Outlook:
     natural = hands.lay_naturals(hand, ends)
     rest = hands.lay_jokers(natural, hands.fitting(ends) != 0 or natural.once != hand.once)
     plan = hands.points(hand) - hands.points(rest)
@@ -140,7 +232,7 @@ def _outlook(k: Knowledge, hand: Hand, ends: Ends, pile: Hand) -> Outlook:
 
 
 @kernel
-def _table(o: Struct, k: Knowledge, p: Struct) -> None:
+def _table(o: Struct, k: SeatKnowledge, p: Struct) -> None:
     p.drawing, p.claiming, p.first_turn = o.phase == DRAWING, o.phase == CLAIMING, o.laps == 0
     p.heads_up, p.players, p.one_pack = o.players == 2, (o.players - 2) / 4, o.packs == 1
     p.laps, p.deck_size = LOG[min(o.laps, 40)], o.deck_size / 60
@@ -154,7 +246,7 @@ def _table(o: Struct, k: Knowledge, p: Struct) -> None:
 
 
 @kernel
-def _own_hand(o: Struct, k: Knowledge, now: Outlook, p: Struct) -> None:
+def _own_hand(o: Struct, k: SeatKnowledge, now: Outlook, p: Struct) -> None:
     size = hands.size(k.hand)
     p.hand_size, p.hand_size_log, p.hand_tiny = size / 12, LOG[size] - 1, size <= 4
     p.hand_points, p.jokers = hands.points(k.hand) / 150, k.hand.jokers
@@ -171,7 +263,7 @@ def _own_hand(o: Struct, k: Knowledge, now: Outlook, p: Struct) -> None:
 
 
 @kernel
-def _opponents(o: Struct, k: Knowledge, p: Struct) -> None:
+def _opponents(o: Struct, k: SeatKnowledge, p: Struct) -> None:
     rival, known = k.rival, hands.size(k.rival.known)
     p.next_size, p.next_size_log = rival.size / 12, LOG[rival.size] - 1
     p.next_has_one, p.next_has_two = rival.size == 1, rival.size == 2
@@ -193,8 +285,10 @@ def _opponents(o: Struct, k: Knowledge, p: Struct) -> None:
 
 
 @kernel
-def _match(o: Struct, k: Knowledge, totals: np.ndarray, if_ended: np.ndarray, p: Struct) -> None:
-    """Also fills `totals`, and `if_ended` with the totals to expect if the round ended now."""
+def _match(
+    o: Struct, k: SeatKnowledge, totals: np.ndarray, if_ended: np.ndarray, p: Struct
+) -> None:
+    """Describe the score. `if_ended` gets the totals to expect if the round ended now."""
     target, rounds_left = read_wide(o.target), knowledge.rounds_left(o)
     best_other = leader_if_ended = -np.inf
     margin = 0.0
@@ -218,7 +312,7 @@ def _match(o: Struct, k: Knowledge, totals: np.ndarray, if_ended: np.ndarray, p:
 
 
 @kernel
-def _move(o: Struct, k: Knowledge, now: Outlook, action: int, m: Struct) -> None:
+def _move(o: Struct, k: SeatKnowledge, now: Outlook, action: int, m: Struct) -> None:
     kind, cards = KIND[action], PLAYED[action]
     hand, ends = knowledge.hand_after(k, action), knowledge.ends_after(k.ends, action)
     size, points = hands.size(hand), knowledge.points_played(action)
@@ -264,11 +358,12 @@ def _changes(now: Outlook, then: Outlook, laid: int, m: Struct) -> None:
 
 @kernel
 def _squash(x: float) -> float:
+    """Leave small numbers nearly as they are, and keep large ones within -4 to 4."""
     return x / (1 + abs(x) / 4)
 
 
 @kernel
-def _discard(k: Knowledge, hand: Hand, pile: Hand, card: int, m: Struct) -> None:
+def _discard(k: SeatKnowledge, hand: Hand, pile: Hand, card: int, m: Struct) -> None:
     rival, bit = k.rival, BIT[card]
     m.feed_chance = knowledge.feed_probability(k, card)
     m.feeds_surely = m.feed_chance == 1
@@ -287,7 +382,7 @@ def _discard(k: Knowledge, hand: Hand, pile: Hand, card: int, m: Struct) -> None
 
 @kernel
 def _ending(
-    o: Struct, k: Knowledge, action: int, if_ended: np.ndarray, p: Struct, m: Struct
+    o: Struct, k: SeatKnowledge, action: int, if_ended: np.ndarray, p: Struct, m: Struct
 ) -> None:
     gain = knowledge.points_played(action) * (2 if KIND[action] in (MELD, ADD) else 1)
     if_ended[0] += gain
@@ -297,7 +392,7 @@ def _ending(
 
 
 @kernel
-def _missed_wins(o: Struct, k: Knowledge, actions: np.ndarray, moves: np.ndarray) -> None:
+def _missed_wins(o: Struct, k: SeatKnowledge, actions: np.ndarray, moves: np.ndarray) -> None:
     needed = knowledge.points_to_win(o)
     if o.phase == DRAWING or hands.points(k.hand) + hands.JOKER_POINTS < needed:
         return
@@ -310,7 +405,7 @@ def _missed_wins(o: Struct, k: Knowledge, actions: np.ndarray, moves: np.ndarray
 
 
 @kernel
-def _gain_by_ending(o: Struct, k: Knowledge, action: int, m: Struct) -> float:
+def _gain_by_ending(o: Struct, k: SeatKnowledge, action: int, m: Struct) -> float:
     """The points laid less those left, if the plan ends the round in this turn after `action`."""
     hand = knowledge.hand_after(k, action)
     laid = knowledge.points_played(action) * (KIND[action] in (MELD, ADD))

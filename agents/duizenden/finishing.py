@@ -1,33 +1,60 @@
-"""Duizenden features about ending the round, and about the cards around a discard.
+"""The slow Duizenden features: about ending the round, and about the cards around a discard.
 
-`way_out` is exact: whether the round can still be ended in this turn, after a move if it is a
-move's. For `take` it supposes that the top card's meld stands in nobody's way. `way_out_loses` says
-that it would probably lose the match, and `way_out_wasted` that a move gives up one that would not.
-`finish_outs` is the rough share of the unseen cards that would give a way out in the next turn.
+A *way out* is a series of moves that ends the round in this turn. It is found by exact search,
+except that after `take` the meld of the top card is supposed to stand in nobody's way.
 """
 
 import numpy as np
 
 from kaartspel.agents.duizenden import hands, knowledge, ways_out
 from kaartspel.agents.duizenden.hands import BIT, LOW_ACES, QUEEN, TENS, Ends, Hand, copies, outs
-from kaartspel.agents.duizenden.knowledge import Knowledge
+from kaartspel.agents.duizenden.knowledge import SeatKnowledge
 from kaartspel.agents.duizenden.ways_out import BUDGET, NO_WAY, STACK, Turn
 from kaartspel.envs.duizenden.actions import ADD, CARD, DISCARD, DRAW, KIND, MELD, SWAP
 from kaartspel.envs.duizenden.state import DRAWING, QUEEN_OF_SPADES, SEATS
 from kaartspel.envs.jit import FALSE, Struct, as_int, entry, kernel
 from kaartspel.envs.layout import read_wide
 
-POSITION = """
-    way_out way_out_margin way_out_odds way_out_gain way_out_loses finish_outs rest_has_pair
-    has_meld next_has_meld next_passed next_share pile_plan
-"""
-MOVE = """
-    way_out way_out_loss way_out_gain way_out_forgone way_out_forgone_gain way_out_wasted
-    finish_outs finish_outs_change rest_has_pair rest_points_change outs_points_change
-    rest_one rest_two rest_three dear_rest
-    own_adjacent own_same_rank own_twin live_pairs near_top next_left_near next_left_twice
-"""
-MOST_CARDS, MOST_STEPS = 24, 40_000  # Past either, a position counts as having no way out.
+POSITION = {
+    "way_out": "Whether you have a way out.",
+    "way_out_margin": "Your expected margin after the best way out.",
+    "way_out_odds": "Your rough log-odds of winning the match after it.",
+    "way_out_gain": "How much those log-odds are above the present ones.",
+    "way_out_loses": "Whether the best way out would probably lose the match.",
+    "finish_outs": "Roughly the share of unseen cards that give you a way out next turn.",
+    "rest_has_pair": "Whether your rest has two cards of one rank.",
+    "has_meld": "Whether you have a meld that can be extended.",
+    "next_has_meld": "Whether the next player has a meld that can be extended.",
+    "next_passed": "The different cards that the next player has left on the pile.",
+    "next_share": "The chance that a given unseen card is in the next player's hand.",
+    "pile_plan": "The points that could be laid from the pile alone.",
+}
+MOVE = {
+    "way_out": "Whether the move is the start of a way out.",
+    "way_out_loss": "The points by which its way out falls short of the best one.",
+    "way_out_gain": "The position's `way_out_gain`, if the move starts a way out.",
+    "way_out_forgone": "Whether there is a way out, and the move gives it up.",
+    "way_out_forgone_gain": "The position's `way_out_gain`, if the move gives that up.",
+    "way_out_wasted": "Whether it gives up a way out that would not lose the match.",
+    "finish_outs": "The position's `finish_outs` after the move.",
+    "finish_outs_change": "The change in `finish_outs`.",
+    "rest_has_pair": "Whether your rest after it has two cards of one rank.",
+    "rest_points_change": "The change in the points of your rest.",
+    "outs_points_change": "The change in the points of your rest's outs.",
+    "rest_one": "Whether your rest after it is one card or none.",
+    "rest_two": "Whether your rest after it is two cards.",
+    "rest_three": "Whether your rest after it is three cards.",
+    "dear_rest": "The tens, court cards and aces in your rest after it.",
+    "own_adjacent": "Your cards that lie beside the discard in its suit.",
+    "own_same_rank": "Your cards of the discard's rank in other suits.",
+    "own_twin": "Whether you hold another copy of the discard.",
+    "live_pairs": "The unseen cards beside it or of its rank that could still meld with it.",
+    "near_top": "The top four cards of the pile that are beside it or of its rank.",
+    "next_left_near": "The cards within two steps of it that the next player left.",
+    "next_left_twice": "Whether they left both a card of its rank and one beside it.",
+}
+# With more cards, or if the search needs more steps, a position counts as having no way out.
+LARGEST_HAND, STEPS_A_POSITION = 24, 40_000
 
 
 @entry
@@ -38,7 +65,7 @@ def describe(
     positions: np.ndarray,
     moves: np.ndarray,
 ) -> None:
-    """After the other features, some of which it builds on."""
+    """Call this after the fast features have been written, as it reads some of them."""
     stack, totals = np.empty(STACK, np.int64), np.empty(SEATS)
     gains = np.empty(len(actions), np.int64)
     for i in range(len(observations)):
@@ -54,7 +81,7 @@ def describe(
 @kernel
 def _gains(
     o: Struct,
-    k: Knowledge,
+    k: SeatKnowledge,
     actions: np.ndarray,
     moves: np.ndarray,
     stack: np.ndarray,
@@ -66,8 +93,8 @@ def _gains(
         swaps |= hands.read_flag(o.stand_ins[seat], as_int(1))
     is_last = o.deck_size == 0 and o.reshuffles_left == 0
     turn = Turn(k.hand, k.ends, swaps, o.drawn == QUEEN_OF_SPADES + 1, is_last, FALSE)
-    stack[BUDGET] = MOST_STEPS
-    if o.laps == 0 or hands.size(k.hand) + o.pile_size * (o.phase == DRAWING) > MOST_CARDS:
+    stack[BUDGET] = STEPS_A_POSITION
+    if o.laps == 0 or hands.size(k.hand) + o.pile_size * (o.phase == DRAWING) > LARGEST_HAND:
         return NO_WAY
     if o.phase != DRAWING and ways_out.best_gain(turn, stack) == NO_WAY:
         return NO_WAY
@@ -78,7 +105,7 @@ def _gains(
 
 
 @kernel
-def _gain(k: Knowledge, turn: Turn, action: int, ends_round: bool, stack: np.ndarray) -> int:
+def _gain(k: SeatKnowledge, turn: Turn, action: int, ends_round: bool, stack: np.ndarray) -> int:
     kind, hand = KIND[action], knowledge.hand_after(k, action)
     laid, swaps = knowledge.points_played(action) * (kind in (MELD, ADD)), turn.swaps
     if kind == SWAP:
@@ -98,7 +125,7 @@ def _gain(k: Knowledge, turn: Turn, action: int, ends_round: bool, stack: np.nda
 @kernel
 def _ways_out(
     o: Struct,
-    k: Knowledge,
+    k: SeatKnowledge,
     best: int,
     gains: np.ndarray,
     totals: np.ndarray,
@@ -131,7 +158,9 @@ def _ends_match(o: Struct, totals: np.ndarray) -> bool:
 
 
 @kernel
-def _prospects(o: Struct, k: Knowledge, actions: np.ndarray, p: Struct, moves: np.ndarray) -> None:
+def _prospects(
+    o: Struct, k: SeatKnowledge, actions: np.ndarray, p: Struct, moves: np.ndarray
+) -> None:
     rest = hands.plan(k.hand, k.ends).rest
     p.finish_outs, p.rest_has_pair = _finish_outs(k, k.hand, k.ends, rest), _has_pair(rest)
     p.has_meld, p.next_has_meld = hands.fitting(k.ends) != 0, hands.fitting(k.rival.ends) != 0
@@ -158,7 +187,8 @@ def _has_pair(rest: Hand) -> bool:
 
 
 @kernel
-def _finish_outs(k: Knowledge, hand: Hand, ends: Ends, rest: Hand) -> float:
+def _finish_outs(k: SeatKnowledge, hand: Hand, ends: Ends, rest: Hand) -> float:
+    """The root of the share of unseen cards that would leave one card or a pair of `rest`."""
     size, has_pair = hands.size(rest), _has_pair(rest)
     if size > 5:
         return 0.0
@@ -175,14 +205,14 @@ def _finish_outs(k: Knowledge, hand: Hand, ends: Ends, rest: Hand) -> float:
 
 
 @kernel
-def _outs_points(k: Knowledge, rest: Hand) -> int:
+def _outs_points(k: SeatKnowledge, rest: Hand) -> int:
     cards = outs(rest.once) & ~QUEEN
     return hands.points_of(k.unseen.once & cards) + hands.points_of(k.unseen.twice & cards)
 
 
 @kernel
-def _around(o: Struct, k: Knowledge, hand: Hand, card: int, m: Struct) -> None:
-    """The same for every suit, so what is learned of one card holds for its likes."""
+def _around(o: Struct, k: SeatKnowledge, hand: Hand, card: int, m: Struct) -> None:
+    """Describe the cards near a discard relative to it, so that one lesson serves all cards."""
     beside, alike = hands.adjacent(card), hands.same_rank(card)
     m.own_adjacent, m.own_same_rank = copies(hand, beside), copies(hand, alike)
     m.own_twin = hand.once & card != 0

@@ -21,7 +21,7 @@ from kaartspel.envs.duizenden.state import JOKER, POINTS
 from kaartspel.envs.engine.vectors import read_set
 from kaartspel.envs.jit import entry, kernel
 
-# Kind and number of jokers, most wanted first.
+# Moves by their kind and their number of jokers, with the most wanted first.
 _ORDER = [(TAKE, 0), (SWAP, 0), (MELD, 0), (ADD, 0), (MELD, 1), (MELD, 2), (ADD, 1), (MELD, 3)]
 _PRIORITY = np.zeros(len(KIND), np.int64)
 for _rank, (_kind, _jokers) in enumerate(reversed(_ORDER), 1):

@@ -25,7 +25,7 @@ JOKER_POINTS = int(POINTS[JOKER])
 
 class Hand(NamedTuple):
     once: int  # The cards of which there is at least one.
-    twice: int
+    twice: int  # The cards of which there are two.
     jokers: int
 
 
@@ -37,7 +37,7 @@ class Ends(NamedTuple):
     sets: int
 
 
-class Plan(NamedTuple):
+class HandPlan(NamedTuple):
     """What laying as much as possible would put on the table, and what it would leave."""
 
     points: int
@@ -46,7 +46,7 @@ class Plan(NamedTuple):
 
 @kernel
 def widen(cards: int) -> int:
-    """One of the engine's sets of cards as one of these, less its joker."""
+    """Turn one of the engine's sets, with 13 bits a suit, into one with 16 and no joker."""
     wide = 0
     for suit in range(4):
         wide |= (cards >> RANKS * suit & (1 << RANKS) - 1) << 16 * suit
@@ -111,6 +111,7 @@ def points(hand: Hand) -> int:
 
 @kernel
 def both_aces(cards: int) -> int:
+    """`cards` with each ace at both ends of its suit, if it is at either."""
     aces = (cards | cards >> RANKS) & LOW_ACES
     return cards | aces | aces << RANKS
 
@@ -144,6 +145,7 @@ def neighbours(cards: int) -> int:
 
 @kernel
 def partners(cards: int) -> int:
+    """The cards that can share a meld of three with one of `cards`."""
     return same_rank(cards) | neighbours(cards)
 
 
@@ -191,6 +193,7 @@ def _lay_sets(hand: Hand, ends: Ends) -> Hand:
 
 @kernel
 def _dearest(cards: int) -> int:
+    """The one of `cards` that is worth the most points."""
     best = cards & QUEEN or cards & LOW_ACES or cards & TENS or cards
     return both_aces(best & -best)
 
@@ -221,11 +224,11 @@ def lay_jokers(rest: Hand, has_meld: bool) -> Hand:
 
 
 @inlined
-def plan(hand: Hand, ends: Ends) -> Plan:
+def plan(hand: Hand, ends: Ends) -> HandPlan:
     """A good way to lay the whole hand; not always the best one."""
     rest = lay_naturals(hand, ends)
     rest = lay_jokers(rest, fitting(ends) != 0 or rest.once != hand.once)
-    return Plan(points(hand) - points(rest), rest)
+    return HandPlan(points(hand) - points(rest), rest)
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""What a Duizenden player can work out from their own observation."""
+"""What a Duizenden player can work out from their own observation. Kernels call it `k`."""
 
 from typing import NamedTuple
 
@@ -12,7 +12,9 @@ from kaartspel.envs.duizenden.state import CARDS, CLAIMING, JOKER, POINTS, RANKS
 from kaartspel.envs.jit import Struct, as_int, kernel
 from kaartspel.envs.layout import read_wide
 
-# Rough figures of heads-up play: a leader's gain a round, and the logistic scale of its margin.
+# Rough figures of heads-up play: what the leader gains in a round, and the lead that is worth one
+# unit of log-odds over one round. Stored networks learned with them, so they must not change;
+# `chances.py` has the better estimate.
 POINTS_A_ROUND = 150
 SPREAD_A_ROUND = 100
 CHEAPEST = int(POINTS.min())
@@ -59,7 +61,7 @@ class Rival(NamedTuple):
     share: float  # The chance that a given unseen card is in their hand.
 
 
-class Knowledge(NamedTuple):
+class SeatKnowledge(NamedTuple):
     hand: Hand  # With the pile, once that has been claimed.
     ends: Ends
     pile: Hand
@@ -70,7 +72,7 @@ class Knowledge(NamedTuple):
 
 
 @kernel
-def study(o: Struct) -> Knowledge:
+def study(o: Struct) -> SeatKnowledge:
     hand, pile, others = hands.read_hand(o.hand), Hand(0, 0, 0), Hand(0, 0, 0)
     for i in range(o.pile_size):
         pile = hands.plus(pile, hands.single(o.pile[i] - 1))
@@ -94,11 +96,11 @@ def study(o: Struct) -> Knowledge:
     if o.phase == CLAIMING:
         hand, pile = hands.plus(hand, pile), Hand(0, 0, 0)
     average = hands.points(unseen) / unseen_size
-    return Knowledge(hand, hands.read_ends(o.ends[0]), pile, unseen, others, average, rival)
+    return SeatKnowledge(hand, hands.read_ends(o.ends[0]), pile, unseen, others, average, rival)
 
 
 @kernel
-def hand_after(k: Knowledge, action: int) -> Hand:
+def hand_after(k: SeatKnowledge, action: int) -> Hand:
     if KIND[action] == TAKE:
         return hands.plus(k.hand, k.pile)
     return hands.minus(k.hand, PLAYED[action], JOKERS[action] - (KIND[action] == SWAP))
@@ -121,7 +123,8 @@ def points_played(action: int) -> int:
 
 
 @kernel
-def _held_probability(k: Knowledge, card: int) -> float:
+def _held_probability(k: SeatKnowledge, card: int) -> float:
+    """The chance that the next player holds `card`, which is given as a set of one."""
     if k.rival.known.once & card:
         return 1.0
     # Few players throw away a card that they have a use for, or keep its twin.
@@ -131,7 +134,7 @@ def _held_probability(k: Knowledge, card: int) -> float:
 
 
 @kernel
-def feed_probability(k: Knowledge, card: int) -> float:
+def feed_probability(k: SeatKnowledge, card: int) -> float:
     """The chance that discarding `card` lets the next player take the pile."""
     rival = k.rival
     if card == JOKER:
@@ -149,13 +152,13 @@ def feed_probability(k: Knowledge, card: int) -> float:
 
 
 @kernel
-def expected_hand_points(o: Struct, k: Knowledge, seat: int) -> float:
+def expected_hand_points(o: Struct, k: SeatKnowledge, seat: int) -> float:
     known = k.rival.known if seat == 1 else hands.read_hand(o.known[seat])
     return hands.points(known) + k.unseen_points * (o.hand_sizes[seat] - hands.size(known))
 
 
 @kernel
-def spread(leader: float, target: int, rounds_left: int) -> float:
+def _spread(leader: float, target: int, rounds_left: int) -> float:
     """The lead in points that is worth one unit of log-odds, with the leader this far along."""
     if leader >= target or rounds_left <= 0:
         return 15.0
@@ -168,7 +171,7 @@ def log_odds(totals: np.ndarray, target: int, rounds_left: int) -> float:
     leader = totals[0]
     for total in totals:
         leader = max(leader, total)
-    scale, others = spread(leader, target, rounds_left), 1e-9
+    scale, others = _spread(leader, target, rounds_left), 1e-9
     for total in totals[1:]:
         others += np.exp((total - leader) / scale)
     return min(max((totals[0] - leader) / scale - np.log(others), -6.0), 6.0)
@@ -176,13 +179,13 @@ def log_odds(totals: np.ndarray, target: int, rounds_left: int) -> float:
 
 @kernel
 def rounds_left(o: Struct) -> int:
-    """After this one."""
+    """The most rounds that can follow this one."""
     return read_wide(o.max_rounds) - read_wide(o.round)
 
 
 @kernel
 def points_to_win(o: Struct) -> int:
-    """What to gain by ending the round now, to win the match whatever the others hold."""
+    """The points that ending the round now must gain to win the match, whatever others hold."""
     total = read_wide(o.target) if rounds_left(o) else -(2**31)
     for seat in range(1, o.players):
         known = hands.read_hand(o.known[seat])

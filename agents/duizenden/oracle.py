@@ -1,8 +1,12 @@
-"""What only training sees of Duizenden: the hidden cards, and the score's worth."""
+"""What only training sees of Duizenden: the hidden cards, and how the agent plays.
+
+Draws are the cards that a player would get if nobody took the pile.
+"""
 
 import numpy as np
 
-from kaartspel.agents.duizenden import hands, knowledge
+from kaartspel.agents.duizenden import hands
+from kaartspel.agents.duizenden.chances import win_chances
 from kaartspel.agents.duizenden.features import LOG
 from kaartspel.agents.duizenden.hands import (
     HIGH_ACES,
@@ -18,12 +22,33 @@ from kaartspel.envs.duizenden.actions import HIGH, LOW, SET
 from kaartspel.envs.duizenden.state import DRAWING, ENDINGS
 from kaartspel.envs.jit import Struct, as_int, entry, kernel
 
-HIDDEN = named_floats("""
-    next_points next_jokers next_queens next_plan next_rest next_rest_points next_rest_queens
-    next_goes_out next_take_outs next_pile_gain next_draw_gain next_draw_goes_out next_draws_gain
-    safe_discards my_chances own_draw_gain own_draw_goes_out own_draws_gain
-    others_points others_plan others_fewest_rest coming_jokers coming_queens
-""")
+HIDDEN = named_floats(
+    {
+        "next_points": "The points in the next player's hand.",
+        "next_jokers": "The jokers in the next player's hand.",
+        "next_queens": "The queens of spades in the next player's hand.",
+        "next_plan": "The points that the next player's plan lays.",
+        "next_rest": "The log of the cards in the next player's rest.",
+        "next_rest_points": "The points in the next player's rest.",
+        "next_rest_queens": "The queens of spades in the next player's rest.",
+        "next_goes_out": "Whether the next player's plan would end the round.",
+        "next_take_outs": "The different top cards with which the next player could take.",
+        "next_pile_gain": "The points that the pile would add to the next player's plan.",
+        "next_draw_gain": "The points that their next draw will add to their plan.",
+        "next_draw_goes_out": "Whether their plan will end the round after that draw.",
+        "next_draws_gain": "The points that their next three draws will add.",
+        "safe_discards": "The share of your loose cards with which they could not take.",
+        "my_chances": "The share of their rest with which you could take.",
+        "own_draw_gain": "The points that your next draw will add to your plan.",
+        "own_draw_goes_out": "Whether your plan will end the round after that draw.",
+        "own_draws_gain": "The points that your next three draws will add.",
+        "others_points": "The points in the hands after the next one, over all opponents.",
+        "others_plan": "The points in those players' plans, over all opponents.",
+        "others_fewest_rest": "How small the smallest rest among those players is.",
+        "coming_jokers": "The jokers in your next three draws, less the next player's.",
+        "coming_queens": "The same for queens of spades.",
+    }
+)
 
 
 @entry
@@ -102,17 +127,6 @@ def _others(s: Struct, h: Struct) -> None:
         h.others_points += hands.points(hand) / 150 / (s.players - 1)
         h.others_plan += plan.points / 100 / (s.players - 1)
         h.others_fewest_rest = max(h.others_fewest_rest, 2 / (1 + hands.size(plan.rest)))
-
-
-@entry
-def win_chances(states: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
-    for i in range(len(rows)):
-        s = states[rows[i]]
-        totals = s.totals[: s.players]
-        scale = knowledge.spread(totals.max(), s.target, s.max_rounds - s.rounds_played)
-        for seat in range(s.players):
-            out[i, seat] = np.exp((totals[seat] - totals.max()) / scale)
-        out[i] /= out[i].sum()
 
 
 def habits(

@@ -1,7 +1,8 @@
 """Whether a Duizenden turn can end the round, and for how many points, by exact search.
 
 It ends with a discard that empties the hand, with a last pair, or with a discard that leaves one.
-So set those cards aside, and try to cover all others with melds, adds and jokers.
+So the search sets those cards aside, and tries to lay all the others. A *cover* is a meld or an add
+that lays a given card, and *room* counts the places in melds where a spare joker can go.
 """
 
 import itertools
@@ -17,13 +18,13 @@ from kaartspel.envs.jit import as_int, kernel
 
 NO_WAY = -10_000
 _NO_CARD = -1
-# A step of the search: the hand, the ends, the room for spare jokers, the points left lying,
-# the card to be covered, and the next cover to try.
+# A step of the search holds the hand, the ends, the room, the points that stay in hand, the card to
+# be covered, and the next cover to try.
 _ONCE, _TWICE, _JOKERS, _LOW, _HIGH, _SETS, _ROOM, _LEFT, _CARD, _TRY = range(10)
-# The shape of the search's scratch, in int64. Its place `BUDGET` counts the steps that are left:
-# a hand of fifty cards has more coverings than can be tried.
+# `STACK` is the shape of the int64 array that the search works in. Its entry `BUDGET` counts the
+# steps that are left, because a hand of fifty cards can be laid in more ways than we can try.
 STACK, BUDGET = (MOST_CARDS + 2, 10), (MOST_CARDS + 1, 0)
-MOST_STEPS = 2000  # For one choice of what to set aside.
+STEPS_AN_ENDING = 2000  # The most steps for one choice of what to set aside.
 
 
 class Turn(NamedTuple):
@@ -32,14 +33,15 @@ class Turn(NamedTuple):
     swaps: int  # The cards that would win a joker.
     drew_queen: bool
     is_last: bool  # The deck is spent, so any discard ends the round.
-    # Two melds may want the same card, or have jokers for it, which a set of cards does not show.
+    # Whether to suppose that every end and swap can be used twice. With two packs two melds may
+    # want the same card, which a set of cards cannot show.
     twin_melds: bool
 
 
 def _covers(card: int) -> list[tuple[int, int, int, int, int]]:
     """The ways to lay `card`: all their cards, the low, high or set end used, and the room made.
 
-    Longer runs and adds can be cut into these.
+    Runs of over five cards and adds of over two are left out, as they can be cut into these.
     """
     suit, rank = divmod(card, RANKS)
     line = [1 << 16 * suit + slot for slot in range(RANKS + 1)]
@@ -56,7 +58,8 @@ def _covers(card: int) -> list[tuple[int, int, int, int, int]]:
     return covers
 
 
-# By a card's lowest bit. A row of zeros ends the list, and stands for leaving the card in hand.
+# The covers of each card, by the place of its lowest bit. A row of zeros ends the list, and stands
+# for leaving the card in hand.
 _COVERS = np.zeros((64, 24, 5), np.int64)
 for _card in range(JOKER):
     _COVERS[16 * (_card // RANKS) + _card % RANKS, : len(_covers(_card))] = _covers(_card)
@@ -64,15 +67,15 @@ for _card in range(JOKER):
 
 @kernel
 def best_gain(turn: Turn, stack: np.ndarray) -> int:
-    """The most that ending the round now gains, or `NO_WAY`: points laid, less those left in hand
-    and those that swaps add to the others' melds.
+    """The most points that ending the round in this turn gains, or `NO_WAY`.
 
-    The order of the moves is not looked at, so a last pair may come a card too soon.
+    That is the points laid, less those left in hand and those that swaps add to the others' melds.
+    It ignores the order of the moves, so in real play a last pair may end the round a card sooner.
     """
     hand, best = turn.hand, NO_WAY
     swappable = hand.once & turn.swaps & ~HIGH_ACES
     first = swappable
-    while True:
+    while True:  # Try every subset of the swaps, and within it every subset of their second copies.
         twins = second = first & hand.twice * turn.twin_melds
         while True:
             jokers = count(first) + count(second)
@@ -90,7 +93,7 @@ def best_gain(turn: Turn, stack: np.ndarray) -> int:
 
 @kernel
 def _best_ending(turn: Turn, hand: Hand, best: int, stack: np.ndarray) -> int:
-    """Over what is kept and what is discarded; `best` if nothing gains more."""
+    """Try each last pair to keep, and none. Give the highest gain, or `best` if that is more."""
     if not turn.is_last and _is_hopeless(hand, turn.ends):
         return best
     best = _best_discard(turn, hand, as_int(0), best, stack)
@@ -112,7 +115,7 @@ def _best_ending(turn: Turn, hand: Hand, best: int, stack: np.ndarray) -> int:
 
 @kernel
 def _best_discard(turn: Turn, hand: Hand, kept: int, best: int, stack: np.ndarray) -> int:
-    """With a pair worth `kept` set aside, there need be no discard."""
+    """Try each discard. If a last pair worth `kept` has been set aside, also try none."""
     doomed = 0  # Cards that cannot be laid at all.
     if not turn.is_last and hand.jokers < 2:
         doomed = _lone(hand, turn.ends) if hand.jokers else _stuck(hand, turn.ends)
@@ -135,6 +138,7 @@ def _best_discard(turn: Turn, hand: Hand, kept: int, best: int, stack: np.ndarra
 
 @kernel
 def _gain(turn: Turn, hand: Hand, kept: int, best: int, stack: np.ndarray) -> int:
+    """The gain from laying `hand`, or `best`. Cards may stay in hand only in the last turn."""
     most = hands.points(hand) - kept
     if most <= best or stack[BUDGET] <= 0:
         return best
@@ -149,7 +153,7 @@ def _least_left(turn: Turn, hand: Hand, limit: int, stack: np.ndarray) -> int:
     ends, depth, steps = turn.ends, 0, 1
     room = count(ends.sets & ~HIGH_ACES) + 2 * (ends.low | ends.high != 0)
     _push(stack[0], hand, ends, room, as_int(0), limit)
-    while depth >= 0 and limit > 0 and steps < MOST_STEPS:
+    while depth >= 0 and limit > 0 and steps < STEPS_AN_ENDING:
         step, steps = stack[depth], steps + 1
         hand = Hand(step[_ONCE], step[_TWICE], step[_JOKERS])
         ends, left = Ends(step[_LOW], step[_HIGH], step[_SETS]), step[_LEFT]
@@ -185,7 +189,7 @@ def _next_cover(step: np.ndarray, hand: Hand, ends: Ends) -> tuple[int, int, int
 
 @kernel
 def _push(step: np.ndarray, hand: Hand, ends: Ends, room: int, left: int, limit: int) -> None:
-    """The hardest card goes first, so that a search that must fail does so early."""
+    """Start a step with the hardest card, so that a search that must fail does so early."""
     step[_ONCE], step[_TWICE], step[_JOKERS] = hand
     step[_LOW], step[_HIGH], step[_SETS] = ends
     step[_ROOM], step[_LEFT], step[_TRY] = room, left, 0
@@ -213,6 +217,6 @@ def _stuck(hand: Hand, ends: Ends) -> int:
 
 @kernel
 def _is_hopeless(hand: Hand, ends: Ends) -> bool:
-    """Whatever is set aside."""
+    """Whether too many cards need a joker, whichever discard and last pair are set aside."""
     too_lone = count(_lone(hand, ends) & ~hand.twice) > 1 + hand.jokers // 2
     return too_lone or count(_stuck(hand, ends)) > 3 + 4 * hand.jokers

@@ -37,6 +37,7 @@ def unseen_cards(o: Struct) -> int:
 
 @kernel
 def next_seat(o: Struct) -> int:
+    """The first seat to the observer's left that is still in."""
     seat = 1
     while o.lives[seat] == 0:
         seat += 1
@@ -69,7 +70,7 @@ def guess(o: Struct, seat: int, unseen: int, w: Struct) -> None:
 
 @kernel
 def keep_guesses(w: Struct, size: int) -> None:
-    """Evenly spread over the candidates' `running` weight."""
+    """Pick the guesses at even steps along `w.running`, the candidates' cumulative weight."""
     i, total = 0, w.running[size - 1]
     for slot in range(GUESSES):
         while i < size - 1 and w.running[i] < (slot + 0.5) / GUESSES * total:
@@ -80,7 +81,7 @@ def keep_guesses(w: Struct, size: int) -> None:
 
 @kernel
 def list_candidates(known: int, unseen: int, seat: int, w: Struct) -> int:
-    """Every hand that holds the `known` cards, or a sample when none is known."""
+    """List every hand with the `known` cards, or a sample if none is known, and give how many."""
     cards, rest = count(unseen), unseen
     for i in range(cards):
         w.unseen[i], rest = lowest(rest), rest & (rest - 1)
@@ -109,6 +110,7 @@ def _add(w: Struct, size: int, hand: Trio) -> int:
 
 @inlined
 def _three_of(cards: np.ndarray, size: int, noise: int) -> Trio:
+    """Three different ones of the first `size` cards, each picked by 16 bits of `noise`."""
     a = (noise & 0xFFFF) * size >> 16
     b = (noise >> 16 & 0xFFFF) * (size - 1) >> 16
     c = (noise >> 32 & 0xFFFF) * (size - 2) >> 16
@@ -148,6 +150,7 @@ def _as_set(hand: Trio) -> int:
 
 @inlined
 def best_of(hand: Trio, cards: int, best: int) -> int:
+    """The most that taking one of `cards` can make of `hand`, or `best` if that is more."""
     while cards:
         best = max(best, best_with(hand, lowest(cards)))
         cards &= cards - 1

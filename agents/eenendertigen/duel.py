@@ -1,10 +1,7 @@
-"""The slower Eenendertigen features, for the swapping between the last two players.
+"""The slow Eenendertigen features, mostly for the swapping between the last two players.
 
-They average over the reader's likely hands. `read_` is as the like-named fast feature. The rest
-play on with open hands: `wins_4` is twice the share of them in which the move forces a win within
-four more turns, and `open_` looks `DEPTH` turns ahead or to the lap limit. With `greedy_` the reply
-is the swap that gains most, with `any_` a random swap, and with `shy_` nobody passes below `SHY`.
-None of them knows the house rules. `known` is about those of our cards that everyone has seen.
+The *read hands* are 32 hands that the opponent is likely to hold, according to the agent's reader.
+With each of them the round is solved as if both hands lay open, without the house rules.
 """
 
 import numpy as np
@@ -34,18 +31,47 @@ from kaartspel.envs.engine.bits import count, has
 from kaartspel.envs.engine.vectors import above, read_set
 from kaartspel.envs.jit import FALSE, Struct, as_int, entry, kernel
 
-POSITION = "known known_worth read_worth read_spread open_wins open_loses open_best"
-MOVE = """
-    known known_worth known_suited circling
-    read_ahead_now read_ahead_reply read_makes_31 read_gain
-    loses_1 wins_2 loses_3 wins_4 open_wins open_loses open_regret
-    greedy_wins_2 greedy_wins greedy_loses any_wins any_loses
-    shy_loses_1 shy_wins_2 shy_loses_3 shy_wins_4
-"""
-DEPTH, SHY = 8, 50
-PATIENCE = 4  # With each lap after these, a swap is more of a `circling` one.
+POSITION = {
+    "known": "Your cards that everyone has seen.",
+    "known_worth": "The most points that those cards have in one suit.",
+    "read_worth": "The average worth of the opponent's read hands.",
+    "read_spread": "The standard deviation of that worth.",
+    "open_wins": "The share of read hands in which some move forces a win.",
+    "open_loses": "The share of read hands in which every move is a forced loss.",
+    "open_best": "The highest `open_wins` less `open_loses` of any move.",
+}
+MOVE = {
+    "known": "Your cards that everyone has seen after the move.",
+    "known_worth": "The most points that those cards have in one suit.",
+    "known_suited": "Whether two of those cards share a suit.",
+    "circling": "For a swap, the laps played beyond the fourth.",
+    "read_ahead_now": "The share of read hands that you then beat, less those that beat you.",
+    "read_ahead_reply": "The same after the opponent's reply.",
+    "read_makes_31": "The share of read hands whose reply makes 31 or 32.",
+    "read_gain": "The worth that the opponent's best swap gains, on average.",
+    "loses_1": "The share of read hands in which it is a forced loss within one more turn.",
+    "wins_2": "The share in which it forces a win within two more turns.",
+    "loses_3": "The share in which it is a forced loss within three more turns.",
+    "wins_4": "The share in which it forces a win within four more turns.",
+    "open_wins": "The share in which it forces a win within eight turns or the lap limit.",
+    "open_loses": "The share in which it is a forced loss within as many turns.",
+    "open_regret": "How far its `open_wins` less `open_loses` is below the best move's.",
+    "greedy_wins_2": "As `wins_2`, if the opponent answers with the swap that gains most.",
+    "greedy_wins": "As `open_wins`, after that answer.",
+    "greedy_loses": "As `open_loses`, after that answer.",
+    "any_wins": "As `open_wins`, if the opponent answers a swap with a random swap.",
+    "any_loses": "As `open_loses`, after such a random swap.",
+    "shy_loses_1": "As `loses_1`, for a swap, if nobody passes first on less than 25.",
+    "shy_wins_2": "As `wins_2`, on the same condition.",
+    "shy_loses_3": "As `loses_3`, on the same condition.",
+    "shy_wins_4": "As `wins_4`, on the same condition.",
+}
+DEPTH = 8  # The turns that the search looks ahead.
+SHY = 50  # In half points: the least that a shy player passes first on.
+PATIENCE = 4  # After this many laps, more swaps count as going round in circles.
 
-# By action: outcomes at each depth, and the guesses in which each reply gains most.
+# For each action, this keeps its outcome at each depth, and for each of the opponent's nine swaps
+# the read hands in which that swap gains most.
 _LINES = np.dtype(
     [("outcomes", np.int64, (ACTIONS, 1 + DEPTH)), ("greedy", np.int64, (ACTIONS, 9))]
 )
@@ -104,6 +130,7 @@ def _best_suit(hand: Trio, known: int) -> tuple[int, int]:
 
 @kernel
 def _wins(outcome: int) -> float:
+    """Twice the share of the read hands in which the player wins."""
     return 2 * count(outcome & ~UNDECIDED) / GUESSES
 
 
@@ -132,7 +159,7 @@ def _read(actions: np.ndarray, t: Struct, lines: Struct, p: Struct, moves: np.nd
 
 @kernel
 def _find_greedy(action: int, t: Struct, greedy: np.ndarray) -> None:
-    """Leaves the worth after the greedy reply in `t.level`."""
+    """Mark the hands in which each swap gains most, and leave that worth in `t.level`."""
     t.level[:] = 0
     for reply in REPLIES[action]:
         for i in range(GUESSES):

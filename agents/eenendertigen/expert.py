@@ -19,22 +19,22 @@ from kaartspel.envs.engine.bits import count, lowest
 from kaartspel.envs.jit import Struct, entry, kernel
 
 
-class Style(NamedTuple):
-    """In points. Tuned by tournament, and then frozen."""
+class EenendertigenStyle(NamedTuple):
+    """Weights in points. They were tuned by tournament, and are frozen."""
 
     first_pass: float = 20.0  # The hand to pass on in the first lap, heads-up.
-    later_pass: float = 26.5  # What that rises towards as the laps go by,
-    haste: float = 0.65  # and how fast.
-    more_players: float = -1.0  # For each doubling of the opponents: one need only not be last.
-    must_be_best: float = 2.2  # The same, when only the highest hand wins.
+    later_pass: float = 26.5  # What that hand rises towards as the laps go by.
+    haste: float = 0.65  # How fast it rises.
+    more_players: float = -1.0  # Added for each doubling of the opponents, as only the last loses.
+    must_be_best: float = 2.2  # Added in its place when only the highest hand wins.
     small_gain: float = 0.3  # With a hand to pass on, swap only for more than this.
     prospects: float = 0.6  # The weight of the average gain from an unseen card.
     pot_prospects: float = 0.3  # The weight of the gain that is left lying in the pot.
-    helping: float = 0.4  # Each point that the next player can expect from the pot.
-    leaving_31: float = 10.0
+    helping: float = 0.4  # The cost of each point that the next player can expect from the pot.
+    leaving_31: float = 10.0  # The cost of leaving the next player a 31.
 
 
-STYLE = Style()
+STYLE = EenendertigenStyle()
 
 
 @entry

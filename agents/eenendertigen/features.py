@@ -1,8 +1,8 @@
-"""Eenendertigen positions and moves as numbers near the range -1 to 1.
+"""Eenendertigen positions and moves as numbers, scaled to lie near the range -1 to 1.
 
-`next_` is the next player who is still in. Chances come from likely hands for the opponents: `now`
-as they lie, `reply` after each has made their best swap, and `later` after one more of our own.
-A move is `wasteful` if it passes up a 31, or a better hand as the round's last move.
+The *next player* is the first to your left who is still in. Chances are shares of an opponent's
+*likely hands*, which a formula guesses from what they took, gave and left. An opponent's *reply* is
+the turn that makes the most of their hand.
 """
 
 import numpy as np
@@ -33,33 +33,92 @@ from kaartspel.envs.eenendertigen.state import (
     THIRTY_ONE,
 )
 from kaartspel.envs.engine.bits import count, has
-from kaartspel.envs.engine.vectors import clear, read_set
+from kaartspel.envs.engine.vectors import read_set
 from kaartspel.envs.jit import Struct, as_int, entry, kernel
 
 POSITION = named_floats(
-    """
-    blind last_lap heads_up players still_to_move highest_wins always_wash swap_all
-    laps first_lap laps_left is_dealer worth pot_worth
-    next_known next_worth
-    next_spread next_suited next_pair next_gave next_took next_same_suit others_lowest
-    others_highest lives next_lives fewest_lives last_life odds
-""",
-    duel.POSITION,
+    {
+        "blind": "Whether you must keep or switch as dealer.",
+        "last_lap": "Whether someone has passed.",
+        "heads_up": "Whether two players are left.",
+        "players": "The number of players who are still in.",
+        "still_to_move": "The opponents who will get another turn.",
+        "highest_wins": "Whether the highest hand wins the match.",
+        "always_wash": "Whether vuile was is also replaced after swaps.",
+        "swap_all": "Whether `swap all` is allowed.",
+        "laps": "The log of the laps finished.",
+        "first_lap": "Whether this is the first lap.",
+        "laps_left": "How near the lap limit is; 1 in the final lap.",
+        "is_dealer": "Whether you dealt.",
+        "worth": "The worth of your hand.",
+        "pot_worth": "The worth of the pot as a hand.",
+        "next_known": "The cards that the next player is known to hold.",
+        "next_worth": "The average worth of the next player's likely hands.",
+        "next_spread": "The standard deviation of that worth.",
+        "next_suited": "The chance that the next player holds three of a suit.",
+        "next_pair": "The chance that the next player holds two of a rank.",
+        "next_gave": "The points of the card that the next player last gave.",
+        "next_took": "The points of the card that the next player last took.",
+        "next_same_suit": "Whether those two cards are of one suit.",
+        "others_lowest": "The lowest expected worth among the opponents.",
+        "others_highest": "The highest expected worth among the opponents.",
+        "lives": "Your lives, up to 4.",
+        "next_lives": "The next player's lives, up to 4.",
+        "fewest_lives": "The fewest lives of an opponent who is still in, up to 4.",
+        "last_life": "Whether you have one life left.",
+        "odds": "Your rough log-odds of winning the match, from the lives.",
+    }
+    | duel.POSITION
 )
 MOVE = named_floats(
-    """
-    passes swap_all worth gain makes_31 suited_two suited_three pair given taken
-    ahead_now ahead_reply next_makes_31 next_gain safe_reply best_reply outs_31 average_draw
-    strong ace_pair ace_held spare pot_best pot_second pot_31s known_31s pot_worth
-    tied_reply ahead_later next_drop_gain next_drop_31 next_blocks others_make_31 safe_now
-    given_suit_known given_rank_known given_refused taken_suit_known undoes reveals dirties
-    wasteful
-""",
-    duel.MOVE,
+    {
+        "passes": "Whether the move is `pass` or `swap all`.",
+        "swap_all": "Whether it is `swap all`.",
+        "worth": "The worth of your hand after it.",
+        "gain": "The change in that worth.",
+        "makes_31": "Whether your hand is then worth 31 or 32.",
+        "suited_two": "Whether you then hold exactly two of a suit.",
+        "suited_three": "Whether you then hold three of a suit.",
+        "pair": "Whether you then hold two of a rank.",
+        "given": "The points of the card that you give.",
+        "taken": "The points of the card that you take.",
+        "ahead_now": "The chance that you then beat the next player's hand as it is.",
+        "ahead_reply": "The chance that you beat it after their reply.",
+        "next_makes_31": "The chance that the next player's reply makes 31 or 32.",
+        "next_gain": "The worth that the next player can expect to gain by their reply.",
+        "safe_reply": "The chance that you beat at least one opponent after their replies.",
+        "best_reply": "The chance that you beat all opponents after their replies.",
+        "outs_31": "The unseen cards that would then give you 30.5 or more.",
+        "average_draw": "The worth that an unseen card would then add, on average.",
+        "strong": "How far your hand is then above 26.",
+        "ace_pair": "Whether you then hold two aces or more.",
+        "ace_held": "Whether you then hold an ace.",
+        "spare": "The points of your cards that do not count towards that worth.",
+        "pot_best": "The most that a card left in the pot would make of your hand.",
+        "pot_second": "The same for the second best card left in the pot.",
+        "pot_31s": "The cards left in the pot that would give you 31 or 32.",
+        "known_31s": "The opponents' known cards that would give you 30.5 or more.",
+        "pot_worth": "The worth of the pot that it leaves, as a hand.",
+        "tied_reply": "The chance that the next player's reply ties with you.",
+        "ahead_later": "The chance that you are ahead after their reply and your next swap.",
+        "next_drop_gain": "The worth that you can expect from the pot after their reply.",
+        "next_drop_31": "The chance that the pot then gives you 31 or 32.",
+        "next_blocks": "The chance that their reply spoils what the pot offered you.",
+        "others_make_31": "The later opponents who can be expected to make 31 from the pot.",
+        "safe_now": "The chance that you beat at least one opponent's hand as it is.",
+        "given_suit_known": "The next player's known cards in the suit that you give.",
+        "given_rank_known": "The next player's known cards of the rank that you give.",
+        "given_refused": "The cards of that suit that the next player left or gave away.",
+        "taken_suit_known": "The next player's known cards in the suit that you take.",
+        "undoes": "Whether you give back the card that you last took.",
+        "reveals": "Whether you give a card that nobody knew you had.",
+        "dirties": "Whether it leaves a 7, 8 and 9 that will be replaced as vuile was.",
+        "wasteful": "Whether it misses a 31 or a better final hand; a little for a late swap.",
+    }
+    | duel.MOVE
 )
 
-PATIENCE = 4  # Laps, after which more swaps count as going in circles,
-CIRCLING = 0.05  # and each is this wasteful.
+CIRCLING = 0.05  # How wasteful a swap is once `duel.PATIENCE` laps have been played.
 
 
 @entry
@@ -72,8 +131,8 @@ def describe(
 ) -> None:
     scratch = np.empty(1, SCRATCH)  # Indexed in the loop: a record does not keep its array alive.
     replies = np.empty((7, GUESSES), np.int32)
-    clear(positions)
-    clear(moves)
+    positions.view(np.float32)[:] = 0
+    moves.view(np.float32)[:] = 0
     for i in range(len(observations)):
         o, p = observations[i], positions[i]
         if o.to_move != 0:
@@ -86,13 +145,14 @@ def describe(
 
 
 @kernel
-def life_weight(lives: int) -> float:
-    """Chances of winning are roughly in proportion to this."""
+def _life_weight(lives: int) -> float:
+    """A rough weight for `odds`, which stored networks learned with. `chances.py` does better."""
     return lives**1.8
 
 
 @kernel
 def _scaled(halves: float) -> float:
+    """A worth of 15 to 29 points, brought to the range -1 to 1."""
     return (halves - 44) / 14
 
 
@@ -102,13 +162,16 @@ def _table(o: Struct, p: Struct) -> None:
     for seat in range(1, o.players):
         if o.lives[seat]:
             rivals, waiting = rivals + 1, waiting + (not belief.is_done(o, seat))
-            fewest, weight = min(fewest, o.lives[seat]), weight + life_weight(as_int(o.lives[seat]))
+            fewest, weight = (
+                min(fewest, o.lives[seat]),
+                weight + _life_weight(as_int(o.lives[seat])),
+            )
     p.blind, p.last_lap, p.is_dealer = o.phase == BLIND, o.phase == LAST_LAP, o.dealer == 0
     p.heads_up, p.players, p.still_to_move = rivals == 1, (rivals - 1) / 3, waiting / 3
     p.highest_wins, p.always_wash, p.swap_all = o.highest_wins, o.always_wash, o.swap_all
     p.laps, p.first_lap = np.log1p(as_int(o.laps)) / 1.5, o.laps == 0
     p.laps_left = 1 / max(o.max_laps - o.laps, 1)
-    p.odds = np.log(life_weight(as_int(o.lives[0])) / weight) / 2
+    p.odds = np.log(_life_weight(as_int(o.lives[0])) / weight) / 2
     if not o.highest_wins:
         p.lives, p.last_life = min(o.lives[0], 4) / 3, o.lives[0] == 1
         p.next_lives, p.fewest_lives = min(o.lives[belief.next_seat(o)], 4) / 3, min(fewest, 4) / 3
@@ -153,7 +216,7 @@ def _waste(o: Struct, moves: np.ndarray) -> None:
         elif can_call:
             m.wasteful = not m.makes_31
         else:
-            m.wasteful = CIRCLING * (o.laps >= PATIENCE and not m.passes)
+            m.wasteful = CIRCLING * (o.laps >= duel.PATIENCE and not m.passes)
 
 
 @kernel
@@ -215,7 +278,11 @@ def _signals(o: Struct, hand: Trio, pot: Trio, action: int, rival: int, m: Struc
 
 @kernel
 def _weigh(hand: Trio, pot: Trio, is_done: bool, guesses: np.ndarray, replies: np.ndarray) -> None:
-    """For each guess: its worth with each card of the pot, with each of our hand, and as it is."""
+    """Fill a column of `replies` for each guessed hand.
+
+    Rows 0 to 2 get its worth if it takes each card of the pot, rows 3 to 5 the same for each card
+    of our hand, and row 6 its worth as it is.
+    """
     for i in range(GUESSES):
         theirs = belief.guessed(guesses, i)
         value = replies[6, i] = worth(theirs)
@@ -247,7 +314,7 @@ def _compare(
     hand: Trio, pot: Trio, action: int, replies: np.ndarray, is_next: bool, m: Struct
 ) -> None:
     value = worth(after(hand, pot, action)[0])
-    _, (a, b, c) = after((3, 4, 5), (0, 1, 2), action)  # The columns of the cards left in the pot.
+    _, (a, b, c) = after((3, 4, 5), (0, 1, 2), action)  # The rows for the cards left in the pot.
     held, first, second, third = replies[6], replies[a], replies[b], replies[c]
     now = ahead = tied = calls = gain = 0
     for i in range(len(held)):  # Without branches, so that it runs on vectors.

@@ -15,7 +15,7 @@ def read_slots(slots: np.ndarray) -> Trio:
 
 @kernel
 def worth(hand: Trio) -> int:
-    """In half points, as everywhere in these agents."""
+    """The worth of `hand` in half points, which these agents use everywhere."""
     return as_int(HALVES[np.uint8(hand[0]), np.uint8(hand[1]), np.uint8(hand[2])])
 
 
@@ -34,7 +34,7 @@ def best_with(hand: Trio, card: int) -> int:
 
 @inlined
 def best_from(hand: Trio, pot: Trio) -> int:
-    """The most that one turn can make of `hand`, standing pat included."""
+    """The most that one turn can make of `hand`, which may be to leave it as it is."""
     return max(
         worth(hand), best_with(hand, pot[0]), best_with(hand, pot[1]), best_with(hand, pot[2])
     )

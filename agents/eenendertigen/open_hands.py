@@ -1,8 +1,9 @@
 """A heads-up round with open hands, solved for 32 guessed hands at once.
 
 Only nine cards take part: ours are numbered 0 to 2, the pot's 3 to 5 and theirs 6 to 8. That makes
-84 hands and 1,680 positions, which are linked alike whatever the cards are. So an *outcome* is one
-word for all guesses: a bit for each in which the player wins, and 32 places up, does not lose.
+84 hands and 1,680 positions, and the moves between them are the same whatever the cards are. So one
+64-bit integer, an *outcome*, holds a position's result for all guesses. Its low half has a bit for
+each guess in which the player wins, and its high half for each in which the player does not lose.
 """
 
 import itertools
@@ -47,13 +48,13 @@ TABLES = np.dtype(
     [
         ("cards", np.uint8, (9, GUESSES)),
         ("worths", np.int8, (HANDS, GUESSES)),
-        ("level", np.int8, (GUESSES,)),
-        ("holds", np.int64, (HANDS,)),
+        ("level", np.int8, (GUESSES,)),  # Scratch: a worth to compare each guess with.
+        ("holds", np.int64, (HANDS,)),  # Both bits of each guess in which the hand is above it.
         ("shown", np.int64, (POSITIONS,)),  # If the hands are shown now.
         ("calls", np.int64, (POSITIONS,)),  # Both bits of each guess in which someone has 31.
-        ("passes", np.int64, (POSITIONS,)),  # Having passed first.
-        ("swapped", np.int64, (POSITIONS,)),  # Having swapped, with the other to move.
-        ("to_move", np.int64, (POSITIONS,)),
+        ("passes", np.int64, (POSITIONS,)),  # If the player has just passed first.
+        ("swapped", np.int64, (POSITIONS,)),  # If the player has just swapped.
+        ("to_move", np.int64, (POSITIONS,)),  # If the player is to move.
     ],
     align=True,
 )
@@ -78,7 +79,7 @@ def lay_out(hand: Trio, pot: Trio, guesses: np.ndarray, t: Struct) -> None:
 
 @kernel
 def begin(is_last: bool, t: Struct) -> None:
-    """`swapped` without looking at the other's turn, which `is_last` says will not come."""
+    """Fill in `swapped` without looking ahead. With `is_last`, hands are shown after the swap."""
     for at in range(POSITIONS):
         calls = t.calls[at] | -as_int(is_last)
         t.swapped[at] = t.shown[at] & calls | UNDECIDED & ~calls
@@ -102,12 +103,13 @@ def forbid_passes(halves: int, t: Struct) -> None:
 
 @inlined
 def flipped(outcome: int) -> int:
-    """As the other player sees it."""
+    """The same outcome as the other player sees it."""
     return ~(outcome << GUESSES | outcome >> GUESSES & ~UNDECIDED)
 
 
 @inlined
 def both(guesses: int) -> int:
+    """A set of guesses, copied into both halves of an outcome."""
     return guesses | guesses << GUESSES
 
 

@@ -1,8 +1,8 @@
-"""What only training sees of Eenendertigen: the hidden cards, and the worth of lives."""
+"""What only training sees of Eenendertigen: the hidden cards, and how the agent plays."""
 
 import numpy as np
 
-from kaartspel.agents.eenendertigen.features import life_weight
+from kaartspel.agents.eenendertigen.chances import win_chances
 from kaartspel.agents.eenendertigen.hands import Trio, after, best_from, worth
 from kaartspel.agents.features.named import Oracle, named_floats
 from kaartspel.envs.eenendertigen.state import (
@@ -15,10 +15,26 @@ from kaartspel.envs.eenendertigen.state import (
 )
 from kaartspel.envs.jit import Struct, as_int, entry, kernel
 
-HIDDEN = named_floats("""
-    next_worth next_best next_wants_mine next_calls next_offers own_best own_calls
-    lowest lowest_best highest highest_best lead_now lead_best lead_pass lead_swap top_best
-""")
+HIDDEN = named_floats(
+    {
+        "next_worth": "The worth of the next player's hand.",
+        "next_best": "The most that the next player can make of it with the pot as it is.",
+        "next_wants_mine": "The most that they could make of it with one of your cards.",
+        "next_calls": "Whether they can make 31 or 32 after your swap that gains most.",
+        "next_offers": "The most that you could make of your hand with one of their cards.",
+        "own_best": "The most that you can make of your hand in this turn.",
+        "own_calls": "Whether that is 31 or 32.",
+        "lowest": "The worth of the lowest other hand.",
+        "lowest_best": "The same, once each opponent with a turn left has used this pot.",
+        "highest": "The worth of the highest other hand.",
+        "highest_best": "The same, once each opponent with a turn left has used this pot.",
+        "lead_now": "How far `own_best` is above `lowest`.",
+        "lead_best": "How far `own_best` is above `lowest_best`.",
+        "lead_pass": "How far your hand as it is lies above `lowest_best`.",
+        "lead_swap": "Your lead on the next player after your best swap and their reply.",
+        "top_best": "How far `own_best` is above `highest_best`.",
+    }
+)
 
 
 @entry
@@ -36,7 +52,7 @@ def _trio(cards: np.ndarray) -> Trio:
 
 @kernel
 def _lead(halves: int) -> float:
-    """Steep near zero, because only who is ahead counts."""
+    """Bring a lead near -1 or 1, because who is ahead matters more than by how much."""
     return halves / (abs(halves) + 1.0)
 
 
@@ -78,15 +94,6 @@ def _next_player(hand: Trio, pot: Trio, theirs: Trio, is_done: bool, h: Struct) 
         if worth(mine) > greediest:
             greediest, reply = worth(mine), best_from(theirs, left)
     h.lead_swap, h.next_calls = _lead(greediest - reply), reply >= THIRTY_ONE
-
-
-@entry
-def win_chances(states: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
-    for i in range(len(rows)):
-        s = states[rows[i]]
-        for seat in range(s.players):
-            out[i, seat] = life_weight(as_int(s.lives[seat]))
-        out[i] /= out[i].sum()
 
 
 def habits(

@@ -11,8 +11,10 @@ from kaartspel.envs.eenendertigen.state import CARDS, SWAPPING, THIRTY_ONE
 from kaartspel.envs.engine.bits import count
 from kaartspel.envs.jit import Struct, as_int, entry, inlined, kernel
 
-WIDTH, DECOYS = 32, 15
-SUMS = CARDS + 2, WIDTH  # Scratch: a row for each card, one for the round and one for the hand.
+WIDTH = 32  # The units of the reader's hidden layer.
+DECOYS = 15  # The false hands among which it learns to pick out the true one.
+# The shape of the scratch that has summed clues: a row for each card, the round and the hand.
+SUMS = CARDS + 2, WIDTH
 _ROUND, _HAND = CARDS, CARDS + 1
 
 
@@ -27,7 +29,7 @@ def is_duel(o: Struct) -> bool:
 
 @kernel
 def guess(o: Struct, weights: np.ndarray, sums: np.ndarray, w: Struct) -> None:
-    """As `belief.guess`, which stands in where there is nothing to read, or no weights."""
+    """Fill `w.guesses`. Without weights, or before the opponent has swapped, a formula does it."""
     seat, unseen = belief.next_seat(o), belief.unseen_cards(o)
     if not len(weights) or not clues.has_swapped(o, seat):
         belief.guess(o, seat, unseen, w)
@@ -78,6 +80,7 @@ def lineups(
     uniforms: np.ndarray,
     out: np.ndarray,
 ) -> None:
+    """For training, write the clues of the opponent's true hand and then of the decoys."""
     scratch = np.empty(1, SCRATCH)
     for i in range(len(rows)):
         o, s, w = observations[i], states[rows[i]], scratch[0]

@@ -10,9 +10,13 @@ from kaartspel.envs.seats.agent import checked_inputs
 from kaartspel.envs.spec import GameSpec
 
 
-def named_floats(*names: str) -> np.dtype:
-    """A record of float32 fields, so that kernels write features by name."""
-    return np.dtype([(name, np.float32) for name in " ".join(names).split()])
+def named_floats(meanings: dict[str, str] | None = None) -> np.dtype:
+    """A record of float32 fields, so that kernels write features by name.
+
+    `meanings` gives each name a line on what it measures, which the record keeps as its `metadata`.
+    """
+    meanings = meanings or {}
+    return np.dtype([(name, np.float32) for name in meanings], metadata=meanings)
 
 
 def width(record: np.dtype) -> int:
@@ -48,8 +52,8 @@ def moves_of(positions: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.
 class SecondPass(Protocol):
     """A module with the slow features. They come last, and are computed only if one is read."""
 
-    POSITION: str
-    MOVE: str
+    POSITION: dict[str, str]
+    MOVE: dict[str, str]
 
     @property
     def describe(self) -> Callable[..., None]: ...
@@ -91,7 +95,7 @@ class Features:
         position, move = self.position.names or (), self.move.names or ()
         if more or self.more is None:
             return position, move
-        return position[: -len(self.more.POSITION.split())], move[: -len(self.more.MOVE.split())]
+        return position[: -len(self.more.POSITION)], move[: -len(self.more.MOVE)]
 
     def encode(self, observations: np.ndarray, masks: np.ndarray, more: bool = True) -> Choices:
         """A row whose seat is not to move gets zeros, as does the second pass without `more`."""

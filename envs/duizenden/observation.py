@@ -1,9 +1,11 @@
 """What one Duizenden seat knows, as an array."""
 
+import numpy as np
+
 from kaartspel.envs.duizenden.state import CARDS, JOKER, MOST_CARDS, SEATS
-from kaartspel.envs.engine.vectors import copy_plane, mark, write_reversed
+from kaartspel.envs.engine.vectors import mark
 from kaartspel.envs.jit import Struct, as_int, inlined, kernel
-from kaartspel.envs.layout import Layout, Part, write_wide
+from kaartspel.envs.layout import Layout, Part, copy_plane, write_wide
 from kaartspel.envs.loops import place_of
 
 LAYOUT = Layout(
@@ -119,7 +121,8 @@ def observe(s: Struct, seat: int, o: Struct) -> None:
     o.phase, o.laps, o.has_melded = s.phase, min(s.turns // s.players, 127), s.has_melded
     o.drawn = s.drawn + 1 if seat == s.to_move else 0
     o.deck_size, o.pile_size = s.deck_end - s.deck_top, s.pile_size
-    write_reversed(o.pile, s.pile, s.pile_size)
+    for depth in range(s.pile_size):
+        o.pile[depth] = s.pile[np.uint64(s.pile_size - 1 - depth)] + 1
     copy_plane(o.hand, s.hand[seat])
     copy_plane(o.melded, s.melded)
     if s.reshuffled:

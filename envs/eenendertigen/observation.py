@@ -1,7 +1,7 @@
 """What one Eenendertigen seat knows, as an array."""
 
 from kaartspel.envs.cards import NO_CARD
-from kaartspel.envs.eenendertigen.state import BLIND, CARDS, SEATS, halves
+from kaartspel.envs.eenendertigen.state import BLIND, CARDS, MOST_LIVES, SEATS, halves
 from kaartspel.envs.engine.vectors import mark
 from kaartspel.envs.jit import Struct, as_int, kernel
 from kaartspel.envs.layout import Layout, Part
@@ -10,7 +10,7 @@ from kaartspel.envs.loops import place_of
 LAYOUT = Layout(
     Part("players", (), SEATS, "The table size, with those who are out."),
     Part("highest_wins", (), 1, 'Whether `scoring` is `"highest"`.'),
-    Part("starting_lives", (), 20, "The setting `lives`."),
+    Part("starting_lives", (), MOST_LIVES, "The setting `lives`."),
     Part("max_laps", (), 100, "The lap limit."),
     Part("always_wash", (), 1, 'Whether `vuile_was` is `"always"`.'),
     Part("swap_all", (), 1, "Whether `swap all` is allowed."),
@@ -37,7 +37,7 @@ LAYOUT = Layout(
     ),
     Part("deck_size", (), CARDS, "Cards not dealt."),
     Part("worth", (), 64, "Twice the worth of your hand; 0 while you cannot see one."),
-    Part("lives", (SEATS,), 20, "Each seat's lives.", by_seat=True),
+    Part("lives", (SEATS,), MOST_LIVES, "Each seat's lives.", by_seat=True),
     Part(
         "hand_slots",
         (3,),

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from kaartspel.envs.eenendertigen.state import SEATS
+from kaartspel.envs.eenendertigen.state import MOST_LIVES, SEATS
 from kaartspel.envs.spec import AnyCase, Settings, Whole
 
 
@@ -13,7 +13,9 @@ class EenendertigenSettings(Settings):
     scoring: Annotated[Literal["lives", "highest"], AnyCase] = Field(
         "lives", description="Play until one player has lives left, or one round for the best hand."
     )
-    lives: Whole = Field(3, ge=1, le=20, description="The lives that each player starts with.")
+    lives: Whole = Field(
+        3, ge=1, le=MOST_LIVES, description="The lives that each player starts with."
+    )
     max_laps: Whole = Field(
         20, ge=1, le=100, description="Hands are shown after this many laps without a pass."
     )

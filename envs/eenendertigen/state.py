@@ -11,6 +11,7 @@ RANKS = 8
 ACE = 7
 CARDS = 32
 SEATS = 8
+MOST_LIVES = 20
 POINTS = np.array([7, 8, 9, 10, 10, 10, 10, 11] * 4)
 
 # A swap is `FIRST_SWAP + 3 * hand slot + pot slot`; hand and pot are kept sorted by card number.

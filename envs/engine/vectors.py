@@ -1,6 +1,8 @@
-"""Rows of bytes inside kernels, 16 at a time. As loops, numba would go byte by byte.
+"""Reading and writing rows of bytes inside kernels, 16 bytes at a time.
 
-A plane has a byte for each of 16 to 63 cards. Its last 16 may overlap the ones before.
+numba would compile the plain loops to go byte by byte, and each function here saves a tenth or more
+of a whole training run or batch step. A *plane* has a byte for each of 16 to 63 cards. As that need
+not be a multiple of 16, the last 16 bytes that are handled may overlap the ones before.
 """
 
 import functools
@@ -9,7 +11,6 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic
 
 from kaartspel.envs.engine.bits import append, lowest
@@ -30,6 +31,7 @@ def flagged(plane: np.ndarray, flags: int) -> int:
 
 @inlined
 def read_set(plane: np.ndarray) -> int:
+    """The set of cards whose byte is not zero."""
     return flagged(plane, as_int(127))
 
 
@@ -49,25 +51,18 @@ def mark(plane: np.ndarray, ones: int, twos: int = 0, fours: int = 0) -> None:
 
 
 @inlined
-def write_reversed(target: np.ndarray, cards: np.ndarray, size: int) -> None:
-    """1 + each of the first `size` of `cards`, last one first."""
-    for first in range(0, size if size >= 16 else 0, 16):
-        at = min(first, size - 16)
-        _reverse(target, at, cards, size - 16 - at)
-    for i in range(size if size < 16 else 0):
-        target[np.uint64(i)] = cards[np.uint64(size - 1 - i)] + 1
-
-
-@inlined
 def append_flagged(found: np.ndarray, size: int, flat: np.ndarray, first: int, width: int) -> int:
-    """As `append`, for the places that are not zero in a stretch of `flat` that mostly is."""
+    """Append to `found` the places that are not zero among `width` bytes of `flat` from `first`.
+
+    `found` has `size` entries so far, and this gives its new size. It is fast if most are zero.
+    """
     if width <= 16 and first + 16 <= len(flat):
         return append(found, size, as_int(0), _read_flags(flat, first, -1) & (1 << width) - 1)
     if width > 63 * 64 or first + width + 64 > len(flat):
         for i in range(width):
             size = append(found, size, i, as_int(flat[first + i] != 0))
         return size
-    blocks = 0  # Found without branches, which the CPU could not predict.
+    blocks = 0  # The blocks of 64 that are not all zero. An `if` for each would be mispredicted.
     for block in range((width + 63) >> 6):
         blocks |= _any_of_64(flat, first + 64 * block) << block
     while blocks:
@@ -80,6 +75,7 @@ def append_flagged(found: np.ndarray, size: int, flat: np.ndarray, first: int, w
 
 
 def _at(context: Any, builder: Any, kind: Any, array: Any, first: Any) -> Any:
+    """A pointer to the 16 bytes of `array` from `first` on, for the LLVM code below."""
     assert (kind.dtype, kind.layout) == (types.int8, "C")
     data = context.make_array(kind)(context, builder, array).data
     return builder.bitcast(builder.gep(data, [first]), _LANES.as_pointer())
@@ -136,38 +132,3 @@ def _write_flags(context: Any, plane: Any, first: Any, ones: Any, twos: Any, fou
         builder.store(total, _at(context, builder, plane, *args[:2]), align=1)
 
     return types.void(plane, *[types.int64] * 4), emit
-
-
-@intrinsic
-def _reverse(context: Any, target: Any, first: Any, source: Any, start: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        cards = builder.load(_at(context, builder, source, *args[2:]), align=1)
-        turned = builder.add(_pick(builder, cards, list(range(15, -1, -1))), _LANES(1))
-        builder.store(turned, _at(context, builder, target, *args[:2]), align=1)
-
-    return types.void(target, types.int64, source, types.int64), emit
-
-
-@intrinsic
-def clear(context: Any, row: Any) -> Any:
-    """Zero a contiguous array."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        array = context.make_array(signature.args[0])(context, builder, args[0])
-        cgutils.memset(builder, array.data, builder.mul(array.nitems, array.itemsize), 0)
-
-    return types.void(row), emit
-
-
-@intrinsic
-def copy_plane(context: Any, target: Any, source: Any) -> Any:
-    """Copy a contiguous row of bytes. numba's slice assignment would allocate."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        to, of = (
-            context.make_array(kind)(context, builder, arg)
-            for kind, arg in zip(signature.args, args, strict=True)
-        )
-        cgutils.raw_memcpy(builder, to.data, of.data, of.nitems, 1)
-
-    return types.void(target, source), emit
