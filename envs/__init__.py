@@ -29,8 +29,7 @@ __all__ = [
 
 def aec_env(game: str, **keywords: Any) -> Any:
     """The PettingZoo environment, with its options and the game's settings as keywords."""
-    from kaartspel.envs.adapters.aec import (
-        make,  # Only those who use it wait for PettingZoo's import.
-    )
+    # PettingZoo is slow to import, so only those who use it wait for that.
+    from kaartspel.envs.adapters.aec import make
 
     return make(game, **keywords)

@@ -97,7 +97,7 @@ class Encoding(NamedTuple):
         return self
 
     def space(self) -> spaces.Space:
-        """It carries this encoding, so a model that is saved with its space knows its encoder."""
+        """The space of one row. It carries this encoding, so a saved model knows its encoder."""
         space, sample = self.encoder.space(self.table), self(*_sample(self.table))
         if _form(space) != _form(_space_of(sample)):
             raise KaartspelError(
@@ -119,7 +119,7 @@ def checked_encoder(encoder: Encoder | None) -> Encoder:
 
 
 def mask_space(table: Table) -> spaces.Box:
-    """int8 is what `action_space.sample(mask)` asks for."""
+    """The space of a mask, in int8 because `action_space.sample(mask)` asks for that."""
     return spaces.Box(0, 1, (table.spec.actions,), np.int8)
 
 

@@ -54,7 +54,7 @@ class GameSpec:
     actions: int
     loops: Loops
     round_scale: float  # A large round margin, to bring rewards near the range -1 to 1.
-    worst_margin: float  # No round loses more than this against the others.
+    worst_margin: float  # The most that a seat can fall behind the others in one round.
     refusals: dict[int, tuple[str, str]]  # The kernel's reasons, each as a key and a sentence.
     action: Callable[[Struct, str], int]
     move: Callable[[Struct, int], str]
@@ -66,14 +66,14 @@ class GameSpec:
     table: Callable[[Any], list[Row]]  # Laid out in rows; {2} in a label is the name of seat 2.
     on_offer: Callable[[Any], str] = lambda view: ""  # What lies open when a turn starts.
     just_seen: Callable[[Any], str] = lambda view: ""  # What a turn's first move showed its player.
-    # (observations, actions, starts): the first row that compiled agents cannot read, or -1.
+    # Given (observations, actions, starts), the first row that compiled agents cannot read, or -1.
     first_unsound: Callable[..., int] = lambda *arrays: -1
-    # (trail, seat, seed, decks): fill `decks`, by world and reshuffle, with orders of the cards
-    # that keep what `seat` saw in the round's states so far. Search needs it.
+    # Given (trail, seat, seed, decks), this fills `decks`, by world and reshuffle, with orders of
+    # the cards that keep what `seat` saw in `trail`, the round's states so far. Search needs it.
     shuffle_hidden: Callable[..., None] | None = None
 
     def seen(self, state: Struct, settings: Settings, seat: int) -> View:
-        """What `seat` may know of `state`, which does not hold the last round."""
+        """What `seat` may know of `state`. `last_round` is None, as a state does not keep it."""
         shared: View = {
             "game": self.name,
             "settings": settings.model_dump(),

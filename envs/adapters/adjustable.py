@@ -39,7 +39,7 @@ class Adjustable:
         return [getattr(self, name) for _ in rows]
 
     def _set_attribute(self, name: str, value: Any, rows: np.ndarray) -> None:
-        """Refuses what would have no effect."""
+        """Set an attribute for `rows`, and refuse one whose change would have no effect."""
         if name == "opponent":
             self.games.opponents.replace(value, rows)
         elif name in FIXED | type(self.games.batch.settings).model_fields.keys():

@@ -134,7 +134,7 @@ class CardAECEnv(AECEnv):
         self._watch.count(self._is_done, not is_legal)
 
     def _pay(self, was_out: np.ndarray) -> np.ndarray:
-        """For the round that has just ended. Whoever drops out is paid now, and not again."""
+        """The rewards for the round that has just ended. Whoever drops out is paid only now."""
         batch, margins = self.batch, self.batch.round_margins(_ROW)[0]
         if self.options.episode == "round":
             return margins

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from kaartspel.common.errors import KaartspelError, validated
 from kaartspel.envs.adapters.mask_watch import MaskWatch
-from kaartspel.envs.adapters.opponents import Opponents
+from kaartspel.envs.adapters.opponents import OtherSeats
 from kaartspel.envs.batch import Batch
 from kaartspel.envs.encoders import Encoder, Encoding
 from kaartspel.envs.engine.drawing import draw
@@ -17,7 +17,7 @@ from kaartspel.envs.seats.agent import Agent
 from kaartspel.envs.seeds import SEEDS
 from kaartspel.envs.spec import GameSpec, Whole
 
-MAX_DEALS = 1000  # To find an episode in which the learner gets a move.
+MAX_DEALS = 1000  # The most deals that are tried to find one in which the learner gets a move.
 
 
 class Options(BaseModel):
@@ -28,7 +28,7 @@ class Options(BaseModel):
 
 
 class Outcome(NamedTuple):
-    """Of a step, for every game of the batch."""
+    """What a step brought, for every game of the batch."""
 
     rewards: np.ndarray
     terminated: np.ndarray
@@ -39,7 +39,7 @@ class Outcome(NamedTuple):
 
 
 def forfeit_reward(spec: GameSpec, episode: str, shaping: float) -> float:
-    """No better than any legal ending, so that forfeiting never pays."""
+    """The reward for an illegal action. No legal ending is worse, so forfeiting never pays."""
     worst_round = -spec.worst_margin / spec.round_scale
     return worst_round if episode == "round" else -1.0 + shaping * worst_round
 
@@ -63,7 +63,7 @@ class LearnerBatch:
         if (self.options.seat or 0) >= self.players:
             raise KaartspelError(f"seat must be below the number of players, {self.players}")
         self.encoding = Encoding.of(encoder, self.batch)
-        self.opponents = Opponents(self.batch, opponent)
+        self.opponents = OtherSeats(self.batch, opponent)
         self.rows = np.arange(size)
         self.seats, self._steps, self._rounds_seen = (np.zeros(size, np.int64) for _ in range(3))
         self._news, self._watch = self.no_outcome(), MaskWatch()

@@ -2,7 +2,7 @@
 
 import warnings
 
-EPISODES_WATCHED = 50  # At a time, to judge whether the mask is being ignored.
+EPISODES_WATCHED = 50  # We judge after each so many episodes whether the mask is being ignored.
 
 
 class MaskWatch:

@@ -5,10 +5,12 @@ import numpy as np
 from kaartspel.common.errors import KaartspelError
 from kaartspel.envs.batch import Batch
 from kaartspel.envs.seats.agent import Agent, RandomAgent
-from kaartspel.envs.seats.players import Player, is_agent
+from kaartspel.envs.seats.players import Player
 
 
-class Opponents:
+class OtherSeats:
+    """The opponent of each game. Every agent that joins gets a number, its *key*."""
+
     def __init__(self, batch: Batch, agent: Agent | None) -> None:
         self._batch, self._joined = batch, 0
         self._seed: tuple[object, ...] = ()
@@ -22,10 +24,9 @@ class Opponents:
 
     def replace(self, agent: Agent | None, rows: np.ndarray) -> None:
         """An agent that needs a match from its start takes over at the next deal, others now."""
-        if agent is not None and not is_agent(agent):
-            raise KaartspelError("opponent must be an agent, such as load_agent('greedy', game)")
-        key, self._joined = self._joined, self._joined + 1
+        key = self._joined
         player = Player(RandomAgent() if agent is None else agent, key, *self._seed)
+        self._joined += 1
         self._players[key], self._next[rows] = player, key
         if player.needs_games:
             self._batch.keep_games([])

@@ -24,7 +24,7 @@ MIN_ROWS_PER_THREAD = 256  # Below this, waking a thread costs more than it save
 
 
 class Listing(NamedTuple):
-    """Each row's only move, or -1; and for the latter rows, what `ListAgent.pick` takes."""
+    """Each row's only move, or -1 if it has a choice; then what `ListAgent.pick` takes of those."""
 
     forced: np.ndarray
     observations: np.ndarray
@@ -59,7 +59,7 @@ class Matches:
         return self.holding(copied(self.states, self._rows(rows)))
 
     def holding(self, states: np.ndarray) -> Self:
-        """A batch like this one around `states`, which the kernels will trust."""
+        """A batch with these settings that holds `states`. Nothing checks that they are sound."""
         twin = copy.copy(self)
         twin.states, twin._all, twin._games = states, np.arange(len(states)), None
         twin.weights = np.full(len(states), 1 / max(len(states), 1))
@@ -70,7 +70,7 @@ class Matches:
 
     @property
     def spec(self) -> GameSpec:
-        """Looked up, because compiled code should not end up in a pickle."""
+        """The game. It is looked up each time, so that a pickle holds no compiled code."""
         return GAMES[self._game]
 
     @property
@@ -140,8 +140,10 @@ class Matches:
             self._start_games(rows, rules)
 
     def keep_games(self, rows: ArrayLike | None = None) -> None:
-        """Also play matches as a `Game`, which is slow: all that start from now on, and those in
-        `rows`, which have had no move yet."""
+        """Also play each match that starts from now on as a `Game`, which is slow.
+
+        The same goes for the matches in `rows`, which must have had no move yet.
+        """
         self._games = self._games or {}
         self._start_games(self._rows(rows), None)
 
@@ -275,14 +277,14 @@ def _pool(process: int) -> ThreadPoolExecutor:
 
 
 def _integers(name: str, values: ArrayLike, size: int, below: int | None = None) -> np.ndarray:
-    """Check what a kernel will trust."""
+    """`values` as int64, after the checks that the kernels leave out."""
     array = np.asarray(values)
     if array.shape != (size,) or (size and array.dtype.kind not in "iu"):
         raise KaartspelError(
             f"{name} must be {size} whole numbers, not {array.dtype} of shape {array.shape}"
         )
     array = np.ascontiguousarray(array, np.int64)
-    # argmax, because max takes microseconds to start.
+    # A negative number is huge when unsigned. `argmax` is used because `max` is slow to start.
     if below is not None and size and not 0 <= array[array.view(np.uint64).argmax()] < below:
         raise KaartspelError(f"{name} must be from 0 to {below - 1}")
     return array

@@ -32,7 +32,7 @@ class Agent(Protocol):
 
 
 class ListAgent(Agent):
-    """One of ours that works on lists of legal actions, so that a `Player` need make no masks."""
+    """An agent that works on lists of legal actions, which saves a `Player` from making masks."""
 
     game: str
 
@@ -69,7 +69,10 @@ class RandomAgent(Agent):
 def checked_inputs(
     spec: GameSpec, observations: np.ndarray, masks: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """int8 observations and their `legal_actions`, once kernels can trust them."""
+    """Give the observations as int8, and the masks as `legal_actions` lists them.
+
+    Raises `KaartspelError` for anything that an agent's kernels could not safely read.
+    """
     observations, masks = np.asarray(observations), np.asarray(masks)
     shapes = [(*masks.shape[:1], size) for size in (spec.layout.size, spec.actions)]
     if [observations.shape, masks.shape] != shapes or observations.dtype.kind not in "biuf":

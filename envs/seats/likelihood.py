@@ -8,17 +8,18 @@ from kaartspel.envs.loops import NO_ACTION
 from kaartspel.envs.seats.players import Player
 from kaartspel.envs.seats.worlds import Past, Worlds, starts_of
 
-# Against an agent that hardly slips, a world this far below the best in log-likelihood is dropped.
-# Otherwise all are followed, or after ten moves only a handful would be left.
+# If an agent's share of random moves is below `HARDLY`, a world whose log-likelihood is `HOPELESS`
+# below the best is dropped. With more slips none is, as only a few would be left after ten moves.
 HOPELESS, HARDLY = 9.0, 1e-3
 
 
 def log_likelihoods(
     batch: Matches, past: Past, worlds: Worlds, seat: int, player: Player, slips: float
 ) -> np.ndarray:
-    """Of the others' moves, if `player` made them, but a share `slips` of them at random.
+    """By world, the log of the chance that `player` would make the moves of all seats but `seat`.
 
-    `batch` is scratch, with a row for each world.
+    It is supposed to make a share `slips` of its moves at random. `batch` has a row for each world,
+    and is overwritten.
     """
     if player.needs_games:
         raise KaartspelError(
@@ -39,7 +40,7 @@ def log_likelihoods(
 
 
 def distinct(worlds: Worlds) -> tuple[np.ndarray, np.ndarray]:
-    """The worlds that differ in the cards dealt so far, and for each world its like among them."""
+    """The worlds that differ in the cards dealt so far, and which of those each world equals."""
     decks = worlds.decks.reshape(len(worlds.decks), -1)
     unused = worlds.decks.shape[2] - worlds.states["deck_top"][0]
     keys = np.ascontiguousarray(decks[:, : decks.shape[1] - unused])

@@ -1,13 +1,14 @@
 """Asking an agent for its moves, so that it learns nothing beyond its seat."""
 
+import contextlib
 import copy
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
-from kaartspel.common.errors import KaartspelError
+from kaartspel.common.errors import KaartspelError, described, quoted
 from kaartspel.envs.engine.game import Game
 from kaartspel.envs.engine.matches import Matches
 from kaartspel.envs.loops import NO_ACTION
@@ -15,14 +16,28 @@ from kaartspel.envs.seats.agent import Agent, ListAgent, RandomAgent
 from kaartspel.envs.seeds import SEEDS
 
 
+@contextlib.contextmanager
+def _without_exit() -> Iterator[None]:
+    """An agent's `sys.exit` must not end a training run or a server as if all were well."""
+    try:
+        yield
+    except SystemExit as error:
+        raise KaartspelError(f"the agent called sys.exit: {described(error)}") from error
+
+
 class Player:
     """An agent as tournaments, environments, training and the table ask it.
 
-    One that writes its own `choose` gets a redeal from its seat, and a fresh copy of it plays each
-    seat of each match. Its `generator` follows from `seed`, which cannot be read back from it.
+    An agent that writes its own `choose` gets a redeal from its seat, and a fresh copy of it plays
+    each seat of each match. The agent's `generator` follows from `seed`, which cannot be read back
+    from it. Raises `KaartspelError` if `agent` is not an agent.
     """
 
     def __init__(self, agent: Agent, *seed: object) -> None:
+        if not is_agent(agent):
+            raise KaartspelError(
+                f"{quoted(agent)} is not an agent; give one such as load_agent('expert', game)"
+            )
         self.agent, self.needs_games = agent, has_own_choose(agent)
         self._copies: dict[tuple[int, int], tuple[Game, Agent]] = {}
         self.seed(*seed)
@@ -30,6 +45,7 @@ class Player:
     def seed(self, *seed: object) -> None:
         self._own, self._redeals = own_generator(*seed), own_generator("redeals", *seed)
 
+    @_without_exit()
     def act(self, batch: Matches, rows: np.ndarray) -> np.ndarray:
         """The actions in `rows`. With `needs_games`, the batch must `keep_games` from the deal."""
         if type(self.agent) is RandomAgent:  # It does not look at the cards.
@@ -44,6 +60,7 @@ class Player:
         games = {row: batch.game(row) for row in rows.tolist()}
         return np.array([game.action(self.choose(game, row)) for row, game in games.items()], int)
 
+    @_without_exit()
     def choose(self, game: Game, table: int = 0) -> str:
         """The move in `game`. Another `Game` object at the same `table` counts as a new match."""
         seat = game.to_move
@@ -61,7 +78,7 @@ class Player:
         return getattr(self.agent, "probabilities", None) if is_open else None
 
     def _lend(self, agent: Any) -> Any:
-        """At each move, because several players may share one agent."""
+        """Give `agent` our generator. This is done at each move, as players may share an agent."""
         if isinstance(getattr(agent, "generator", None), np.random.Generator):
             agent.generator = self._own
         return agent
@@ -74,7 +91,8 @@ def own_generator(*seed: object) -> np.random.Generator:
 
 
 def is_agent(candidate: object) -> bool:
-    return hasattr(candidate, "act") or hasattr(candidate, "choose")
+    has_method = hasattr(candidate, "act") or hasattr(candidate, "choose")
+    return has_method and not isinstance(candidate, type)
 
 
 def has_own_choose(agent: object) -> bool:

@@ -12,7 +12,7 @@ from kaartspel.common.errors import KaartspelError
 from kaartspel.envs.seeds import SEEDS
 from kaartspel.envs.spec import GameSpec
 
-MOST_PROPOSALS = 4096  # At a time.
+MOST_PROPOSALS = 4096  # The most shuffles that are tried in one go.
 
 
 class Past(NamedTuple):
@@ -24,7 +24,7 @@ class Past(NamedTuple):
 
 
 class Worlds(NamedTuple):
-    """Each by world."""
+    """Each world's present state, with the actions and the decks that led to it."""
 
     states: np.ndarray
     actions: np.ndarray
@@ -37,7 +37,7 @@ def dealt(spec: GameSpec, states: np.ndarray) -> Past:
 
 
 def copied(states: np.ndarray, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
-    """As bytes, which numpy copies many times faster than records."""
+    """Copy some states. It goes through bytes, which numpy copies far faster than records."""
     raw = states.view(np.uint8).reshape(len(states), states.itemsize)[rows]
     return raw.copy().reshape(-1).view(states.dtype)
 
@@ -45,6 +45,7 @@ def copied(states: np.ndarray, rows: np.ndarray | slice = slice(None)) -> np.nda
 def sample_worlds(
     spec: GameSpec, past: Past, seat: int, count: int, generator: np.random.Generator
 ) -> Worlds:
+    """Draw `count` worlds for `seat`. Raises `KaartspelError` if the game cannot redeal."""
     if spec.shuffle_hidden is None:
         raise KaartspelError(f"{spec.name} has no way to redeal the hidden cards")
     actions = np.array(past.actions, np.int64)

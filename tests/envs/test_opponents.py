@@ -1,5 +1,7 @@
 """The agent in an environment's other seats."""
 
+import sys
+
 import gymnasium
 import numpy as np
 import pytest
@@ -133,3 +135,18 @@ def test_only_a_numpy_generator_is_replaced():
     opponent.generator = own = torch.Generator()
     gymnasium.make(ID, seat=0, opponent=opponent).reset(seed=0)
     assert opponent.generator is own
+
+
+@pytest.mark.parametrize("opponent", ["expert", RandomAgent])
+def test_an_opponent_must_be_an_agent(opponent):
+    with pytest.raises(KaartspelError, match="is not an agent"):
+        gymnasium.make(ID, opponent=opponent)
+
+
+def test_an_opponent_cannot_end_the_program():
+    class Quitter(Agent):
+        def act(self, observations, masks):
+            sys.exit(0)
+
+    with pytest.raises(KaartspelError, match=r"called sys.exit.*test_opponents.py, line"):
+        gymnasium.make(ID, opponent=Quitter(), seat=0).reset(seed=0)

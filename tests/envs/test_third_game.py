@@ -1,5 +1,7 @@
 """A game that is registered with one call gets all that does not need features."""
 
+import dataclasses
+
 import gymnasium
 import kuhn
 import numpy as np
@@ -19,7 +21,16 @@ from kaartspel.arena import tournament
 from kaartspel.arena.entrants import Entrant
 from kaartspel.arena.replies import look_ahead
 from kaartspel.cli.main import app
-from kaartspel.envs import Batch, IllegalMove, KaartspelError, aec_env, new_game, openspiel
+from kaartspel.envs import (
+    GAMES,
+    Batch,
+    IllegalMove,
+    KaartspelError,
+    aec_env,
+    new_game,
+    openspiel,
+    register_game,
+)
 from kaartspel.envs.sb3 import vec_env
 
 pytestmark = pytest.mark.usefixtures("third_game")
@@ -98,3 +109,11 @@ def test_the_lookahead_finds_the_known_best_reply():
     rival = Entrant("timid", PortableAgent.pack(Timid(), "kuhn"))
     rate = look_ahead(rival, kuhn.KuhnSettings(), seed=0, matches=400).win_rate
     assert 0.6 < rate.low < 2 / 3 < rate.high
+
+
+@pytest.mark.parametrize("name", ["my game", "Mine", "a/b", "", "kuhn"])
+def test_a_name_that_cannot_be_used_registers_nothing(name):
+    before = dict(GAMES), set(gymnasium.registry)
+    with pytest.raises(KaartspelError, match="name"):
+        register_game(dataclasses.replace(GAMES["kuhn"], name=name))
+    assert (GAMES, set(gymnasium.registry)) == before

@@ -93,7 +93,9 @@ def test_weights_keep_the_hands_with_which_the_agent_would_have_moved_so():
     assert worlds.weights.sum() == pytest.approx(1)
 
 
-@pytest.mark.parametrize("bad", [{"n": 0}, {"n": 10**9}, {"seat": 2}, {"seed": -1}, {"slips": 0}])
+@pytest.mark.parametrize(
+    "bad", [{"n": 0}, {"n": 10**9}, {"seat": 2}, {"seed": -1}, {"slips": 0}, {"agent": "expert"}]
+)
 def test_bad_requests_for_worlds_are_refused(bad):
     with pytest.raises(KaartspelError):
         Batch.from_game(new_game("duizenden"), **{"seat": 0, "n": 1} | bad)
