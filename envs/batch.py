@@ -26,7 +26,7 @@ class Batch(Matches):
         """`n` worlds: games that `seat` cannot tell from `game`, later deals included.
 
         With `agent`, their `weights` say how likely it was to make the others' moves in this round,
-        if it makes a share `slips` of its moves at random.
+        if it makes a share `slips` of its moves at random. Raises `KaartspelError` for bad input.
         """
         if not isinstance(n, int | np.integer) or not 1 <= n <= MAX_GAMES:
             raise KaartspelError(f"a batch holds 1 to {MAX_GAMES:,} games, not {quoted(n)}")
@@ -34,8 +34,10 @@ class Batch(Matches):
             raise KaartspelError(f"slips is a share above 0 and up to 1, not {quoted(slips)}")
         worlds = game._worlds(seat, n, seed)
         batch = cls(game.name, [0], **game.settings.model_dump()).holding(worlds.states)
+        batch._moves_so_far = game._public_moves()
         if agent is not None:
             player, scratch = Player(agent, seed), batch.holding(worlds.states)
+            batch.keep_history(player.history)
             logs = log_likelihoods(scratch, game._past, worlds, seat, player, slips)
             batch.weights = np.exp(logs - np.logaddexp.reduce(logs))
         return batch

@@ -1,14 +1,16 @@
 """Encoders turn a seat's observation and mask into what an algorithm is given."""
 
+import functools
 from typing import Any, NamedTuple, Protocol
 
 import cloudpickle
 import numpy as np
 from gymnasium import spaces
-from numpy.typing import DTypeLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from kaartspel.common.errors import KaartspelError, quoted
 from kaartspel.envs.batch import Batch
+from kaartspel.envs.engine.history import checked_history, history_for, history_length
 from kaartspel.envs.engine.registry import game_spec
 from kaartspel.envs.spec import GameSpec
 
@@ -27,7 +29,11 @@ class Table(NamedTuple):
 
 
 class Encoder(Protocol):
-    """Subclass it and write `encode`. It keeps nothing between calls."""
+    """Subclass it and write `encode`. It keeps nothing between calls.
+
+    With an attribute `history = K`, its `encode` also gets the round's last K public moves, as the
+    keyword `history`. `Batch.history` says what that array holds.
+    """
 
     def encode(self, table: Table, observations: np.ndarray, masks: np.ndarray) -> Any:
         """An array, or a dict of them, with a row for each of the int8 `observations`.
@@ -38,7 +44,7 @@ class Encoder(Protocol):
 
     def space(self, table: Table) -> spaces.Space:
         """The space of one row. By default it has the shape of a sample, and no bounds."""
-        return _space_of(self.encode(table, *_sample(table)))
+        return _space_of(_sample(self, table))
 
 
 class RawObservation(Encoder):
@@ -65,10 +71,16 @@ class WithMask(Encoder):
     ) -> None:
         self.encoder, self.keys = checked_encoder(encoder), keys
 
-    def encode(self, table: Table, observations: np.ndarray, masks: np.ndarray) -> dict[str, Any]:
+    @property
+    def history(self) -> int:
+        return history_length(self.encoder)
+
+    def encode(
+        self, table: Table, observations: np.ndarray, masks: np.ndarray, **memory: np.ndarray
+    ) -> dict[str, Any]:
         allowed = masks.astype(np.int8)
         allowed[:, 0] |= ~masks.any(axis=1)  # As in `info`, a last mask is never empty.
-        encoded = self.encoder.encode(table, observations, masks)
+        encoded = self.encoder.encode(table, observations, masks, **memory)
         return dict(zip(self.keys, (encoded, allowed), strict=True))
 
     def space(self, table: Table) -> spaces.Dict:
@@ -84,10 +96,23 @@ class Encoding(NamedTuple):
 
     @classmethod
     def of(cls, encoder: Encoder | None, batch: Batch) -> "Encoding":
+        """`encoder` at the table of `batch`, which from now on keeps the history that it needs."""
+        batch.keep_history(history_length(encoder))
         return cls(checked_encoder(encoder), Table(batch.spec.name, batch.settings.players))
 
-    def __call__(self, observations: np.ndarray, masks: np.ndarray) -> Any:
-        return self.encoder.encode(self.table, observations, masks)
+    def __call__(self, observations: np.ndarray, masks: np.ndarray, history: Any = None) -> Any:
+        """Encode these arrays. An encoder that asks for a `history` must be given one."""
+        check = functools.partial(checked_history, self.table.spec, history, len(masks))
+        memory = history_for(self.encoder, check)
+        return self.encoder.encode(self.table, observations, masks, **memory)
+
+    def observe(
+        self, batch: Batch, rows: ArrayLike | None = None, seats: ArrayLike | None = None
+    ) -> tuple[Any, np.ndarray]:
+        """As `batch.observe`, but with the observations encoded."""
+        observations, masks = batch.observe(rows, seats)
+        memory = history_for(self.encoder, lambda length: batch.history(rows, seats, length))
+        return self.encoder.encode(self.table, observations, masks, **memory), masks
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Workers send spaces with plain pickle, which cannot find a notebook's encoder class."""
@@ -98,7 +123,7 @@ class Encoding(NamedTuple):
 
     def space(self) -> spaces.Space:
         """The space of one row. It carries this encoding, so a saved model knows its encoder."""
-        space, sample = self.encoder.space(self.table), self(*_sample(self.table))
+        space, sample = self.encoder.space(self.table), _sample(self.encoder, self.table)
         if _form(space) != _form(_space_of(sample)):
             raise KaartspelError(
                 f"{type(self.encoder).__name__} encodes {_form(_space_of(sample))}, "
@@ -133,8 +158,9 @@ def _unpickled(encoder: bytes, table: Table) -> Encoding:
     return Encoding(cloudpickle.loads(encoder), table)
 
 
-def _sample(table: Table) -> tuple[np.ndarray, np.ndarray]:
-    return Batch(table.game, np.arange(_SAMPLES), players=table.players).observe()
+def _sample(encoder: Encoder, table: Table) -> Any:
+    batch = Batch(table.game, np.arange(_SAMPLES), players=table.players)
+    return Encoding.of(encoder, batch).observe(batch)[0]
 
 
 def _space_of(encoded: Any) -> spaces.Space:

@@ -83,8 +83,9 @@ class CardAECEnv(AECEnv):
 
     def observe(self, agent: str) -> dict[str, Any]:
         """Only the mover's mask allows anything, until the end: a last mask is never empty."""
-        observations, masks = self.batch.observe(seats=[self.possible_agents.index(agent)])
-        observation = row_of(self.encoding(observations, masks), 0)
+        seat = self.possible_agents.index(agent)
+        encoded, masks = self.encoding.observe(self.batch, seats=[seat])
+        observation = row_of(encoded, 0)
         masks[0, 0] |= self._is_done and not masks.any()
         return {"observation": observation, "action_mask": masks[0].view(np.int8)}
 

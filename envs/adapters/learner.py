@@ -116,8 +116,7 @@ class LearnerBatch:
     def observe(self, rows: np.ndarray | None = None) -> tuple[Any, np.ndarray]:
         """A finished game's mask allows action 0, so that policies need no special case for it."""
         chosen = slice(None) if rows is None else rows
-        observations, masks = self.batch.observe(rows, self.seats[chosen])
-        encoded = self.encoding(observations, masks)
+        encoded, masks = self.encoding.observe(self.batch, rows, self.seats[chosen])
         masks[self.batch.to_move[chosen] != self.seats[chosen], 0] = True
         return encoded, masks
 

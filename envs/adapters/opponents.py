@@ -23,14 +23,15 @@ class OtherSeats:
         return self._players[self._next[row]].agent
 
     def replace(self, agent: Agent | None, rows: np.ndarray) -> None:
-        """An agent that needs a match from its start takes over at the next deal, others now."""
+        """An agent that needs the moves so far takes over at the next deal, and any other now."""
         key = self._joined
         player = Player(RandomAgent() if agent is None else agent, key, *self._seed)
         self._joined += 1
         self._players[key], self._next[rows] = player, key
+        self._batch.keep_history(player.history)
         if player.needs_games:
             self._batch.keep_games([])
-        else:
+        elif not player.history:
             self._now[rows] = key
         self._forget_unseated()
 

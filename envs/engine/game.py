@@ -10,6 +10,7 @@ from kaartspel.common.errors import IllegalMove, KaartspelError, quoted, validat
 from kaartspel.envs import loops
 from kaartspel.envs.cards import words
 from kaartspel.envs.engine import drawing
+from kaartspel.envs.engine.history import checked_length, moves_along, padded, seen_by
 from kaartspel.envs.engine.registry import GAMES, game_spec
 from kaartspel.envs.engine.views import RoundResult, View, listed
 from kaartspel.envs.seats import worlds
@@ -135,6 +136,11 @@ class Game:
         """Which actions are legal; none are for a seat that is not to move."""
         return self._observe(loops.NOBODY if seat is None else self._seat(seat))[1]
 
+    def history(self, seat: int, length: int) -> np.ndarray:
+        """The round's last `length` moves, newest first, as `Batch.history` has them for `seat`."""
+        moves = padded(self._public_moves(), checked_length(length))
+        return seen_by(moves[None], np.array([self._seat(seat)]), np.array([self.players]))[0]
+
     def copy(self) -> "Game":
         twin = object.__new__(type(self))
         vars(twin).update(vars(self), moves=self.moves.copy())
@@ -182,6 +188,9 @@ class Game:
         states = worlds.copied(self._states, np.zeros(count, np.int64))  # All hands are open.
         states["seed"] = generator.integers(SEEDS, size=count)
         return worlds.Worlds(states, np.empty((count, 0), np.int16), states["deck"][:, None].copy())
+
+    def _public_moves(self) -> np.ndarray:
+        return moves_along(self.spec, *worlds.retraced(self.spec, self._past))
 
     def _observe(self, seat: int) -> tuple[np.ndarray, np.ndarray]:
         observations = np.empty((1, self.spec.layout.size), np.int8)

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from kaartspel.common.errors import KaartspelError, validated
 from kaartspel.envs import loops
 from kaartspel.envs.engine.game import Game
+from kaartspel.envs.engine.history import NOT_KEPT, checked_length, padded, seen_by
 from kaartspel.envs.engine.registry import GAMES, game_spec
 from kaartspel.envs.seats.worlds import copied
 from kaartspel.envs.spec import GameSpec, Settings
@@ -49,6 +50,10 @@ class Matches:
             raise KaartspelError(f"threads must be from 1 to {MAX_THREADS}, not {threads}")
         self.threads = threads
         self._games: dict[int, Game] | None = None
+        # What `keep_history` keeps: a history by game, in which seats have their own numbers.
+        self.kept_moves: np.ndarray | None = None
+        # In worlds that have not been played on yet, the moves of the round that they share.
+        self._moves_so_far: np.ndarray | None = None
         self._all = np.arange(size)
         self.states = np.zeros(size, self.spec.state)
         self.weights = np.full(size, 1 / size)
@@ -56,12 +61,17 @@ class Matches:
 
     def take(self, rows: ArrayLike) -> Self:
         """A new batch with a copy of the game in each of `rows`, which may repeat."""
-        return self.holding(copied(self.states, self._rows(rows)))
+        rows = self._rows(rows)
+        twin = self.holding(copied(self.states, rows))
+        twin.kept_moves = None if self.kept_moves is None else self.kept_moves[rows]
+        twin._moves_so_far = self._moves_so_far
+        return twin
 
     def holding(self, states: np.ndarray) -> Self:
         """A batch with these settings that holds `states`. Nothing checks that they are sound."""
         twin = copy.copy(self)
         twin.states, twin._all, twin._games = states, np.arange(len(states)), None
+        twin.kept_moves = twin._moves_so_far = None
         twin.weights = np.full(len(states), 1 / max(len(states), 1))
         return twin
 
@@ -136,6 +146,9 @@ class Matches:
             raise KaartspelError("seeds are whole numbers from 0 to 2**63 - 1")
         self.raw[rows] = self._blanks(rules, len(rows))
         self._run(self.spec.loops.start, (rows, seeds))
+        self._moves_so_far = None
+        if self.kept_moves is not None:
+            self.kept_moves[rows] = loops.NO_MOVE
         if self._games is not None:
             self._start_games(rows, rules)
 
@@ -153,6 +166,44 @@ class Matches:
             raise KaartspelError("call keep_games() before the matches start")
         return self._games[row]
 
+    def keep_history(self, length: int) -> None:
+        """From now on keep at least the last `length` moves of each round, for `history`.
+
+        Call it before the moves are made, or on worlds before they are played on.
+        """
+        old, width = self.kept_moves, loops.FIRST_CARD + self.spec.loops.slots
+        if checked_length(length) <= (0 if old is None else old.shape[1]):
+            return
+        self.kept_moves = kept = np.full((len(self), length, width), NOT_KEPT, np.int16)
+        if self._moves_so_far is not None:
+            kept[:] = padded(self._moves_so_far, length)
+        elif old is None:
+            kept[self._is_just_dealt()] = loops.NO_MOVE
+        else:
+            kept[old[:, -1, loops.KIND] == loops.NO_MOVE] = loops.NO_MOVE
+            kept[:, : old.shape[1]] = old
+
+    def history(
+        self,
+        rows: ArrayLike | None = None,
+        seats: ArrayLike | None = None,
+        length: int | None = None,
+    ) -> np.ndarray:
+        """The round's last moves, as `seats` see them; by default the players to move.
+
+        The new int16 array is by row and move, newest first, with `length` moves or all that are
+        kept. A move is its seat counted from the observer, its kind among `spec.loops.kinds`, and
+        its cards, with -1 for none. Raises `KaartspelError` if `keep_history` did not keep them.
+        """
+        kept, rows = self.kept_moves, self._rows(rows)
+        if kept is None or (length is not None and checked_length(length) > kept.shape[1]):
+            raise KaartspelError(f"call keep_history({length or 'length'}) before the moves")
+        if seats is None:
+            seats = np.maximum(self.to_move[rows], 0)
+        else:
+            seats = _integers("seats", seats, len(rows), below=self.settings.players)
+        return seen_by(kept[rows, :length], seats, self.states["players"][rows])
+
     def step(
         self, actions: ArrayLike, rows: ArrayLike | None = None, skip_forced: bool = False
     ) -> np.ndarray:
@@ -162,8 +213,10 @@ class Matches:
         """
         rows = self._rows(rows, distinct=True)
         actions, refusals = _integers("actions", actions, len(rows)), np.empty(len(rows), np.int64)
-        arrays = rows, actions, refusals
-        self._run(self.spec.loops.step, arrays, loops.SKIP_FORCED if skip_forced else loops.DEAL_ON)
+        reach = loops.SKIP_FORCED if skip_forced else loops.DEAL_ON
+        kept = () if self.kept_moves is None else (self.kept_moves,)
+        self._run(self.spec.loops.step, (rows, actions, refusals), reach, *kept)
+        self._moves_so_far = None
         legal = refusals == loops.ALLOWED
         if self._games is not None:
             self._play_games(rows[legal], actions[legal], skip_forced)
@@ -231,6 +284,12 @@ class Matches:
             raise KaartspelError("rows names a game twice")
         return rows
 
+    def _is_just_dealt(self) -> np.ndarray:
+        """By game: whether its round has had no move, so that dealing it again changes nothing."""
+        again = self.holding(copied(self.states))
+        self.spec.loops.deal(again.states, False)
+        return (again.raw == self.raw).all(axis=1)
+
     def _blanks(self, rules: Sequence[Settings] | None, count: int) -> np.ndarray:
         if rules is None:
             return self.spec.blank(self.settings)
@@ -255,7 +314,7 @@ class Matches:
             while skip_forced and len(moves := game.legal_moves()) == 1:
                 game.play(moves[0])
 
-    def _run(self, loop: Callable[..., None], arrays: tuple[np.ndarray, ...], *rest: int) -> None:
+    def _run(self, loop: Callable[..., None], arrays: tuple[np.ndarray, ...], *rest: Any) -> None:
         """Run `loop`, giving each thread its own stretch of `arrays`."""
         size = len(arrays[0])
         parts = min(self.threads, size // MIN_ROWS_PER_THREAD)

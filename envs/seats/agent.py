@@ -1,11 +1,12 @@
 """What an agent is, and the one that plays at random."""
 
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
 from kaartspel.common.errors import IllegalMove, KaartspelError
 from kaartspel.envs.engine.game import Game
+from kaartspel.envs.engine.history import checked_history, history_for, history_length
 from kaartspel.envs.engine.registry import game_spec
 from kaartspel.envs.engine.vectors import append_flagged
 from kaartspel.envs.jit import as_int, entry
@@ -17,7 +18,11 @@ _NO_ACTION = "a mask has no legal action: the seat is not to move"
 
 @runtime_checkable
 class Agent(Protocol):
-    """Whatever picks moves. Subclass it and write `act`, or `choose` to search or remember."""
+    """Whatever picks moves. Subclass it and write `act`, or `choose` to search or remember.
+
+    With an attribute `history = K`, its `act` also gets the round's last K public moves, as the
+    keyword `history`. `Batch.history` says what that array holds.
+    """
 
     def act(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         """One action number for each row of `observations`, among those true in `masks`."""
@@ -25,10 +30,11 @@ class Agent(Protocol):
 
     def choose(self, game: Game) -> str:
         """The move for the player whose turn it is, from that seat's knowledge alone."""
-        if game.to_move is None:
+        if (seat := game.to_move) is None:
             raise IllegalMove("the game is over", "game_over")
-        observation, mask = game.observation(game.to_move), game.action_mask()
-        return game.move(self.act(observation[None], mask[None])[0])
+        memory = history_for(self, lambda length: game.history(seat, length)[None])
+        observation, mask = game.observation(seat), game.action_mask()
+        return game.move(self.act(observation[None], mask[None], **memory)[0])
 
 
 class ListAgent(Agent):
@@ -36,19 +42,27 @@ class ListAgent(Agent):
 
     game: str
 
-    def act(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+    def act(self, observations: np.ndarray, masks: np.ndarray, history: Any = None) -> np.ndarray:
         spec = game_spec(self.game)
         observations, actions, starts = checked_inputs(spec, observations, masks)
+        if length := history_length(self):
+            history = checked_history(spec, history, len(observations), length)
         # A last observation comes with a mask that is not empty, though the seat is not to move.
         counts, picks = np.diff(starts), actions[starts[:-1]]
-        chooses = (counts > 1) & (spec.layout.named(observations)["to_move"] == 0)
+        chooses, named = counts > 1, spec.layout.named(observations)
+        if "to_move" in (named.dtype.names or ()):
+            chooses &= named["to_move"] == 0
         if chooses.any():
             actions, starts = actions[chooses.repeat(counts)], np.r_[0, counts[chooses].cumsum()]
-            picks[chooses] = self.pick(observations[chooses], actions, starts)
+            memory = history_for(self, lambda _: history[chooses])
+            picks[chooses] = self.pick(observations[chooses], actions, starts, **memory)
         return picks
 
     def pick(self, observations: np.ndarray, actions: np.ndarray, starts: np.ndarray) -> np.ndarray:
-        """As `act`, but trusting its input, in which every row's seat has a choice to make."""
+        """As `act`, but trusting its input, in which every row's seat has a choice to make.
+
+        An agent that asks for a history gets it here too, as the keyword `history`.
+        """
         raise NotImplementedError
 
 

@@ -27,6 +27,7 @@ def log_likelihoods(
         )
     rows, copies = distinct(worlds)
     batch.states, logs = starts_of(batch.spec, past, worlds), np.zeros(len(batch))
+    batch.keep_history(player.history)
     for actions in worlds.actions.T:
         reshuffled, mover = batch.states["reshuffled"][rows[0]], batch.to_move[rows[0]]
         if mover != seat:
@@ -57,7 +58,9 @@ def _probabilities(
         legal, starts = choices[1:]
         counts = np.diff(starts)
         if policy := player.policy(batch):
-            own = policy(*choices)[legal == actions[free].repeat(counts)]
+            own = policy(*choices, **player.memory(batch, rows[free]))[
+                legal == actions[free].repeat(counts)
+            ]
         else:
             own = player.act(batch, rows[free]) == actions[free]
         probabilities[free] = (1 - slips) * own + slips / counts

@@ -10,6 +10,7 @@ import numpy as np
 
 from kaartspel.common.errors import KaartspelError, described, quoted
 from kaartspel.envs.engine.game import Game
+from kaartspel.envs.engine.history import history_for, history_length
 from kaartspel.envs.engine.matches import Matches
 from kaartspel.envs.loops import NO_ACTION
 from kaartspel.envs.seats.agent import Agent, ListAgent, RandomAgent
@@ -39,6 +40,8 @@ class Player:
                 f"{quoted(agent)} is not an agent; give one such as load_agent('expert', game)"
             )
         self.agent, self.needs_games = agent, has_own_choose(agent)
+        # How many moves a batch must keep for it. With `choose`, it asks the game itself.
+        self.history = 0 if self.needs_games else history_length(agent)
         self._copies: dict[tuple[int, int], tuple[Game, Agent]] = {}
         self.seed(*seed)
 
@@ -47,16 +50,23 @@ class Player:
 
     @_without_exit()
     def act(self, batch: Matches, rows: np.ndarray) -> np.ndarray:
-        """The actions in `rows`. With `needs_games`, the batch must `keep_games` from the deal."""
+        """The actions in `rows`.
+
+        From the deal on, the batch must `keep_history(player.history)`, and with `needs_games` it
+        must `keep_games`.
+        """
         if type(self.agent) is RandomAgent:  # It does not look at the cards.
             return batch.random_actions(rows, self._own.random(len(rows)))
         if not self.needs_games and _takes_lists(self.agent, batch):
             actions, *choices = batch.choices(rows)
             if len(choices[0]):
-                actions[actions == NO_ACTION] = self._lend(self.agent).pick(*choices)
+                free = actions == NO_ACTION
+                memory = self.memory(batch, rows[free])
+                actions[free] = self._lend(self.agent).pick(*choices, **memory)
             return actions
         if not self.needs_games:
-            return np.asarray(self._lend(self.agent).act(*batch.observe(rows)))
+            memory = self.memory(batch, rows)
+            return np.asarray(self._lend(self.agent).act(*batch.observe(rows), **memory))
         games = {row: batch.game(row) for row in rows.tolist()}
         return np.array([game.action(self.choose(game, row)) for row, game in games.items()], int)
 
@@ -71,6 +81,10 @@ class Player:
             agent = fresh_copy(self.agent)
             self._copies[table, seat] = game, agent
         return self._lend(agent).choose(game.redeal(seat, int(self._redeals.integers(SEEDS))))
+
+    def memory(self, batch: Matches, rows: np.ndarray) -> dict[str, np.ndarray]:
+        """The keywords with which the agent gets its `history` in `rows`, if it asks for one."""
+        return history_for(self.agent, lambda length: batch.history(rows, length=length))
 
     def policy(self, batch: Matches) -> Callable[..., np.ndarray] | None:
         """What gives each listed move's probability, if the agent draws its moves and can say."""

@@ -42,15 +42,21 @@ def copied(states: np.ndarray, rows: np.ndarray | slice = slice(None)) -> np.nda
     return raw.copy().reshape(-1).view(states.dtype)
 
 
+def retraced(spec: GameSpec, past: Past) -> tuple[np.ndarray, np.ndarray]:
+    """The round's *trail*, which is its state as dealt and after each move, and its actions."""
+    actions = np.array(past.actions, np.int64)
+    trail = copied(past.start, np.zeros(len(actions) + 1, np.int64))
+    spec.loops.trace(trail, actions, past.decks)
+    return trail, actions
+
+
 def sample_worlds(
     spec: GameSpec, past: Past, seat: int, count: int, generator: np.random.Generator
 ) -> Worlds:
     """Draw `count` worlds for `seat`. Raises `KaartspelError` if the game cannot redeal."""
     if spec.shuffle_hidden is None:
         raise KaartspelError(f"{spec.name} has no way to redeal the hidden cards")
-    actions = np.array(past.actions, np.int64)
-    trail = copied(past.start, np.zeros(len(actions) + 1, np.int64))
-    spec.loops.trace(trail, actions, past.decks)
+    trail, actions = retraced(spec, past)
     shape = trail["reshuffled"][-1] + 1, *past.decks.shape[1:]
     worlds = Worlds(
         np.empty(count, spec.state),

@@ -12,7 +12,8 @@ from kaartspel.envs import Game, aec_env, new_game
 
 
 def told(game, seat):
-    return game.observation(seat).tolist(), game.action_mask(seat).tolist(), game.view(seat)
+    arrays = game.observation(seat), game.action_mask(seat), game.history(seat, 12)
+    return [array.tolist() for array in arrays], game.view(seat)
 
 
 def assert_no_leaks(game, seed):
@@ -26,14 +27,15 @@ def test_nothing_leaks(table, seed):
     assert_no_leaks(new_game(table[0], seed, **table[1]), seed)
 
 
+@pytest.mark.parametrize("told", ["observation", "history"])
 @pytest.mark.parametrize("secret", ["hand", "deck", "seed"])
-def test_a_planted_leak_is_found(name, secret, monkeypatch):
-    honest = Game.observation
+def test_a_planted_leak_is_found(name, told, secret, monkeypatch):
+    honest = getattr(Game, told)
 
-    def leaky(game, seat):
-        return np.append(honest(game, seat), game._states[secret])
+    def leaky(game, *arguments):
+        return np.append(honest(game, *arguments), game._states[secret])
 
-    monkeypatch.setattr(Game, "observation", leaky)
+    monkeypatch.setattr(Game, told, leaky)
     with pytest.raises(AssertionError):
         assert_no_leaks(new_game(name, 1), 1)
 

@@ -32,7 +32,7 @@ def both(name, rules, generator, arrange):
 
 
 def assert_told_alike(game, plain, seat):
-    """All of the view and of the observation, so that nothing more can be told."""
+    """All of the view, the observation and the history, so that nothing more can be told."""
     shared = {"game": game.name, "settings": game.settings.model_dump(), "seat": seat}
     shared |= {"round": plain.round, "to_move": plain.to_move, "scores": plain.scores}
     shared |= {"is_over": False, "winners": [], "last_round": game.last_round}
@@ -42,6 +42,12 @@ def assert_told_alike(game, plain, seat):
     for part, values in expected.items():
         wanted, own = np.ravel(values).tolist(), told[part].ravel().tolist()
         assert own == wanted + [0] * (len(own) - len(wanted)), part
+    kinds, names = game.spec.loops.kinds, game.spec.pack.names
+    assert [
+        (mover, kinds[kind], [names[card] for card in cards if card >= 0])
+        for mover, kind, *cards in game.history(seat, 5).tolist()
+        if kind >= 0
+    ] == [((mover - seat) % game.players, *rest) for mover, *rest in plain.history[:5]]
 
 
 def agree(name, rules, seed, greedy, arrange=list):

@@ -59,7 +59,7 @@ class Duizenden:
         self.pile, self.left, self.has_played = [self.deck.pop(0)], self.reshuffles, set()
         self.phase, self.drew_queen, self.laid = "draw", False, 0
         self.known, self.left_lying, self.thrown = ([[] for _ in self.scores] for _ in range(3))
-        self.drawn, self.recycled, self.turns = None, [], 0
+        self.drawn, self.recycled, self.turns, self.history = None, [], 0, []
 
     def view(self, seat):
         return {
@@ -163,8 +163,19 @@ class Duizenden:
                     return meld
         return None
 
+    def described(self, verb, words):
+        """The kind of a move and its cards, with a laid joker as the card that it stands for."""
+        jokers, cards = "".join(words).count("*"), [word[-2:] for word in words]
+        if verb == "meld":
+            kind = "run" if cards in RUNS else "set"
+            return kind + f" with {jokers} joker{'s' * (jokers > 1)}" * (jokers > 0), cards
+        if verb == "add":
+            return f"add{' joker' * jokers} {words[1]}", cards[:1]
+        return verb + " joker" * jokers, self.pile[-1:] if verb == "take" else cards
+
     def play(self, move):
         verb, *words = move.split()
+        self.history.insert(0, (self.to_move, *self.described(verb, words)))
         hand, known = self.hands[self.to_move], self.known[self.to_move]
         if verb == "take":
             self.phase = "claim"

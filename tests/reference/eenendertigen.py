@@ -44,6 +44,7 @@ class Eenendertigen:
         self.pot, self.aside, self.is_blind, self.laps = self.three(), [], True, 0
         self.last_lap, self.swaps, self.passer, self.last_swap = None, Counter(), None, {}
         self.known, self.left_lying, self.given = ([set() for _ in self.lives] for _ in range(3))
+        self.history = []
 
     def view(self, seat):
         hand = [] if self.is_blind and seat == self.dealer else self.hands.get(seat, [])
@@ -115,6 +116,8 @@ class Eenendertigen:
 
     def play(self, move):
         seat, hand = self.to_move, self.hands[self.to_move]
+        cards = move.split()[1:] if move.count(" ") == 2 else []
+        self.history.insert(0, (seat, "swap" if cards else move, cards))
         if move == "verbied":
             return self.show("verbied")
         held, offered = set(hand), set(self.pot)
