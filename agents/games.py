@@ -14,8 +14,11 @@ def register_knowledge(game: str, knowledge: Knowledge) -> None:
 
 
 def knowledge_of(game: str) -> Knowledge:
-    """The record of `game`, which is an empty one if the game brought none."""
-    return KNOWLEDGE.get(game) or Knowledge()
+    """The record of `game`, or else of the game that it is a variant of, or else an empty one."""
+    for name in game_spec(game).family:
+        if name in KNOWLEDGE:
+            return KNOWLEDGE[name]
+    return Knowledge()
 
 
 register_knowledge("duizenden", DUIZENDEN)

@@ -7,6 +7,7 @@ from kaartspel.envs.batch import Batch
 from kaartspel.envs.encoders import Encoder, RawObservation, Table, WithMask
 from kaartspel.envs.engine.game import Game, new_game
 from kaartspel.envs.engine.registry import GAMES, game_spec, register_game
+from kaartspel.envs.engine.variants import register_variant
 from kaartspel.envs.seats.agent import Agent
 
 __all__ = [
@@ -24,6 +25,7 @@ __all__ = [
     "game_spec",
     "new_game",
     "register_game",
+    "register_variant",
 ]
 
 

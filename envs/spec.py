@@ -71,6 +71,13 @@ class GameSpec:
     # Given (trail, seat, seed, decks), this fills `decks`, by world and reshuffle, with orders of
     # the cards that keep what `seat` saw in `trail`, the round's states so far. Search needs it.
     shuffle_hidden: Callable[..., None] | None = None
+    # For a variant: the game that it changes, then the one that that game changes, and so on.
+    bases: tuple[str, ...] = ()
+
+    @property
+    def family(self) -> tuple[str, ...]:
+        """The games whose agents can play this one: itself first, and then its `bases`."""
+        return self.name, *self.bases
 
     def seen(self, state: Struct, settings: Settings, seat: int) -> View:
         """What `seat` may know of `state`. `last_round` is None, as a state does not keep it."""

@@ -140,6 +140,8 @@ def _header(content: bytes, kind: str, game: str | None) -> Header:
             raise KaartspelError("it is damaged: its content does not match its checksum")
     if header.kind != kind:
         raise KaartspelError(f"it holds a {quoted(header.kind)}, not the {kind} asked for")
-    if game is not None and header.game != game:
+    if game is None or header.game == game:
+        return header
+    if kind != AGENT or header.game not in game_spec(game).bases:
         raise KaartspelError(f"it plays {quoted(header.game)}, not {game}")
-    return header
+    return header.model_copy(update={"game": game})  # An agent also plays its game's variants.

@@ -63,7 +63,7 @@ def shown(s: Struct) -> DuizendenResult:
     laid = s["table_points"][: s["players"]].tolist()
     held = (s["hand"][: s["players"]] @ POINTS).tolist()
     totals = s["totals"][: s["players"]].tolist()
-    sums = zip(laid, held, totals, strict=True)
+    points = s["round_points"][: s["players"]].astype(int).tolist()
     return {
         "round": int(s["round"]),
         "ending": ENDINGS[s["ending"]],
@@ -73,9 +73,9 @@ def shown(s: Struct) -> DuizendenResult:
         "pile": PACK.listed(s["pile"][: s["pile_size"]]),
         "table_points": laid,
         "hand_points": held,
-        "points": s["round_points"][: s["players"]].astype(int).tolist(),
+        "points": points,
         "scores": totals,
-        "outcomes": [f"{a} laid - {b} in hand = {a - b}, total {total}" for a, b, total in sums],
+        "outcomes": list(map(_outcome, laid, held, points, totals)),
     }
 
 
@@ -95,6 +95,11 @@ def on_offer(view: DuizendenView) -> str:
 
 def just_seen(view: DuizendenView) -> str:
     return view["drawn"] or ""
+
+
+def _outcome(laid: int, held: int, points: int, total: int) -> str:
+    extra = f" {points - laid + held:+} by a house rule" if points != laid - held else ""
+    return f"{laid} laid - {held} in hand{extra} = {points}, total {total}"
 
 
 def _melds(s: Struct) -> Melds:

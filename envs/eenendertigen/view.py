@@ -111,5 +111,7 @@ def _names(cards: int) -> list[str]:
 def _outcome(s: Struct, seat: int) -> str:
     if not _hand(s, seat):
         return ""
-    loss = f", loses a life and has {s['lives'][seat]} left" if s["round_points"][seat] < 0 else ""
+    lost = -int(s["round_points"][seat])
+    lives = "a life" if lost == 1 else f"{lost} lives"
+    loss = f", loses {lives} and has {s['lives'][seat]} left" if lost > 0 else ""
     return f"worth {_worth(_hand(s, seat))}{loss}"

@@ -21,6 +21,7 @@ MAX_DECKS = 200
 Deck = str | Sequence[str]
 
 _ROW = np.zeros(1, np.int64)
+_HOUSE_RULE = "house_rule", "a house rule forbids it"  # For a variant without words of its own.
 
 
 class Game:
@@ -112,7 +113,7 @@ class Game:
         move = self.move(actions[0])
         self.spec.loops.step(self._states, _ROW, actions, refusals, loops.STOP_AT_SHOW)
         if refusals[0] != loops.ALLOWED:
-            rule, reason = self.spec.refusals[refusals[0]]
+            rule, reason = self.spec.refusals.get(refusals[0], _HOUSE_RULE)
             raise IllegalMove(f"{move}: {reason}", rule)
         self.moves.append(move)
         self._past.actions.append(int(actions[0]))

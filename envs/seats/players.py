@@ -115,7 +115,7 @@ def has_own_choose(agent: object) -> bool:
 
 
 def _takes_lists(agent: Any, batch: Matches) -> bool:
-    return getattr(agent.act, "__func__", None) is ListAgent.act and agent.game == batch.spec.name
+    return getattr(agent.act, "__func__", None) is ListAgent.act and agent.game in batch.spec.family
 
 
 def fresh_copy(agent: Agent) -> Agent:

@@ -1,0 +1,185 @@
+"""The manual's house rule, and what else a variant may and may not change."""
+
+import contextlib
+import re
+import subprocess
+import sys
+
+import gymnasium
+import numpy as np
+import pytest
+from helpers import ROOT, played_out
+
+from kaartspel.agents import CardPlanes, MoveFeatures, analyse, load_agent
+from kaartspel.arena import read_records, tournament
+from kaartspel.envs import (
+    GAMES,
+    Batch,
+    IllegalMove,
+    KaartspelError,
+    game_spec,
+    new_game,
+    register_variant,
+)
+from kaartspel.envs.duizenden import rules as duizenden
+from kaartspel.envs.eenendertigen import legality, state
+from kaartspel.envs.engine.registry import MODULES
+from kaartspel.envs.jit import kernel
+from kaartspel.envs.layout import Layout, Part
+from kaartspel.envs.loops import NOBODY
+from kaartspel.train import SelfPlayPPO
+
+PAGE = (ROOT / "docs/variants.md").read_text(encoding="utf-8")
+EXAMPLE = re.search(r"(?s)```python\n(.*?)```", PAGE)[1]
+# Seat 0 holds 8 and the dealer 30; with the second deck, both hold 8.
+DECK, EVEN = "7H 7C 8S JC TC QC 9D 8D 9H", "7H 7C 8S 7D 7S 8H 9D TD 9H"
+
+
+@contextlib.contextmanager
+def forgetting():
+    before = set(GAMES), set(gymnasium.registry), set(MODULES)
+    yield
+    for registry, known in zip((GAMES, gymnasium.registry, MODULES), before, strict=True):
+        for name in set(registry) - known:
+            del registry[name]
+
+
+@pytest.fixture(autouse=True)
+def _bold():
+    with forgetting():
+        exec(EXAMPLE, {"__name__": "bold"})
+        yield
+
+
+def shown(moves, deck=DECK, **rules):
+    game = new_game("bold", decks=[deck], **rules)
+    return game, [game.play(move) for move in ["keep", *moves]][-1]
+
+
+def test_the_example_is_short():
+    assert len([line for line in EXAMPLE.splitlines() if line]) <= 11
+
+
+@pytest.mark.parametrize(
+    ("moves", "deck", "lives", "left"),
+    [
+        (["pass", "pass"], DECK, 3, [1, 3]),
+        (["swap 7H 9H", "pass", "pass"], DECK, 3, [2, 3]),  # The other one passed first.
+        (["pass", "pass"], DECK, 1, [0, 1]),
+        (["pass", "pass"], EVEN, 2, [0, 1]),
+        (["pass", "pass"], EVEN, 1, [1, 1]),  # A round cannot put everyone out.
+    ],
+)
+def test_the_first_passer_with_the_lowest_hand_loses_two_lives(moves, deck, lives, left):
+    game, _ = shown(moves, deck, lives=lives)
+    assert game.scores == left
+    assert game.is_over == (0 in left)
+
+
+def test_the_result_and_the_rewards_follow_the_rule():
+    assert shown(["pass", "pass"])[1]["outcomes"][0] == "worth 8, loses 2 lives and has 1 left"
+    env = gymnasium.make("Bold-v0", episode="round")
+    env.reset(seed=0)
+    assert env.step(state.VERBIED)[1] == -2  # An illegal action is no cheaper than that.
+    assert new_game("eenendertigen").spec.worst_margin == 1
+
+
+def test_it_inherits_agents_encoders_and_analysis():
+    plain, bold = (Batch(name, np.arange(50)) for name in ("eenendertigen", "bold"))
+    for batch in plain, bold:
+        batch.step(np.zeros(50, int))
+    for agent in "greedy", "expert", "champion":
+        own, base = (load_agent(agent, it.spec.name).act(*it.observe()) for it in (bold, plain))
+        assert (own == base).all()
+    for encoder in CardPlanes(), MoveFeatures():
+        envs = (gymnasium.make(it, encoder=encoder) for it in ("Bold-v0", "Eenendertigen-v0"))
+        assert np.array_equal(*(env.reset(seed=0)[0] for env in envs))
+    chances = {}
+    for name in "eenendertigen", "bold":
+        game = new_game(name, decks=[DECK], lives=2)
+        game.play("keep")
+        chances[name] = next(it.chance for it in analyse(game, seed=0) if it.move == "pass")
+    assert chances["bold"] < 0.05 < 0.15 < chances["eenendertigen"]  # Two lives end the match.
+
+
+@pytest.mark.slow
+def test_its_files_say_which_game_they_are_of():
+    settings = {"steps": 1000, "ppo.games": 32, "ppo.n_steps": 16, "ppo.batch_size": 128}
+    SelfPlayPPO("bold", settings | {"start_from": "champion"}).learn(1000).save("agent")
+    tournament("bold", ["agent", "greedy"], matches=2, record="games.jsonl")
+    assert {record.game for record in read_records("games.jsonl")} == {"bold"}
+    with pytest.raises(KaartspelError, match="it plays 'bold', not eenendertigen"):
+        load_agent("agent", "eenendertigen")
+    del GAMES["bold"]
+    with pytest.raises(KaartspelError, match=r"(?s)unknown game 'bold'.*--import"):
+        load_agent("agent", "eenendertigen")
+
+
+@kernel
+def no_early_pass(s, action):
+    return 99 if action == state.PASS and s.laps == 0 else legality.refusal(s, action)
+
+
+def test_a_variant_of_a_variant_can_forbid_a_move():
+    register_variant("patient", "bold", refusal=no_early_pass)
+    game = new_game("patient", decks=[DECK])
+    game.play("keep")
+    assert len(game.legal_moves()) == 9
+    with pytest.raises(IllegalMove, match="pass: a house rule forbids it"):
+        game.play("pass")
+    for move in "swap 7H 9H", "swap JC 8D", "pass", "swap 8D JC":
+        game.play(move)
+    assert game.scores == [1, 3]
+    assert played_out(game).winners
+    assert MODULES["patient"] == __name__
+
+
+@kernel
+def with_a_bonus(s, action):
+    duizenden.make_move(s, action)
+    if s.to_move == NOBODY:
+        s.round_points[s.ended_by] += 25
+        duizenden.settle(s)
+
+
+@pytest.mark.slow
+def test_duizenden_can_pay_for_ending_the_round():
+    register_variant("bonus", "duizenden", play=with_a_bonus, worst_margin=1105)
+    plain, bonus = (played_out(new_game(it, 3, max_rounds=1)) for it in ("duizenden", "bonus"))
+    ender = bonus.last_round["ended_by"]
+    assert np.subtract(bonus.scores, plain.scores).tolist() == [25 * (ender == 0), 25 * ender]
+    assert "+25 by a house rule" in bonus.last_round["outcomes"][ender]
+
+
+@pytest.mark.parametrize(
+    ("changes", "reason"),
+    [
+        ({"layout": Layout(Part("card", (), 1, ""))}, "keeps the observations and actions"),
+        ({"observe": no_early_pass}, "cannot change observe"),
+        ({"pley": with_a_bonus}, "did you mean 'play'"),
+        ({"play": lambda s, action: None, "worst_margin": 1}, "put @kernel above it"),
+        ({"play": with_a_bonus}, "must also give worst_margin"),
+    ],
+)
+def test_a_change_that_cannot_work_is_refused(changes, reason):
+    with pytest.raises(KaartspelError, match=reason):
+        register_variant("mine", "eenendertigen", **changes)
+    assert "mine" not in GAMES
+
+
+def test_the_cache_tells_every_edit_apart_and_finds_the_same_code_again(tmp_path):
+    """The penalty comes from another module, whose file numba would not look at."""
+    code = EXAMPLE.replace("-2", "-penalty.lives()").replace('"bold"', '"mine"')
+    program = f"import penalty\n{code}\nimport kaartspel.envs as envs\n"
+    program += "print(envs.game_spec('mine').loops.kernels.__name__)"
+    helper = "from kaartspel.envs.jit import kernel\nN = {}\n@kernel\ndef lives():\n    return N\n"
+    (tmp_path / "penalty.py").write_text(helper.format(2))
+    other_process = subprocess.check_output([sys.executable, "-B", "-c", program], text=True)
+    names = []
+    for lives in 2, 3:
+        with forgetting():
+            penalty = type(sys)("penalty")
+            exec(helper.format(lives), vars(penalty))
+            exec(code, {"__name__": "mine", "penalty": penalty})
+            names.append(game_spec("mine").loops.kernels.__name__)
+    assert other_process.strip() == names[0] != names[1]
