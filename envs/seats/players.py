@@ -37,7 +37,8 @@ class Player:
     def __init__(self, agent: Agent, *seed: object) -> None:
         if not is_agent(agent):
             raise KaartspelError(
-                f"{quoted(agent)} is not an agent; give one such as load_agent('expert', game)"
+                f"{quoted(agent)} is not an agent: an agent or opponent is an object, "
+                "such as load_agent('expert', game)"
             )
         self.agent, self.needs_games = agent, has_own_choose(agent)
         # How many moves a batch must keep for it. With `choose`, it asks the game itself.

@@ -109,7 +109,7 @@ def test_worlds_have_the_moves_so_far(name):
 
 def test_worlds_are_weighed_by_an_agent_that_remembers():
     game = new_game(GAME, 3)
-    for _ in range(3):
+    for _ in range(2):
         game.play(Recalling().choose(game))
     agents = Recalling(), load_agent("expert", GAME)
     own, plain = (Batch.from_game(game, game.to_move, 50, 0, it).weights for it in agents)

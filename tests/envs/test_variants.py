@@ -105,7 +105,7 @@ def test_it_inherits_agents_encoders_and_analysis():
 @pytest.mark.slow
 def test_its_files_say_which_game_they_are_of():
     settings = {"steps": 1000, "ppo.games": 32, "ppo.n_steps": 16, "ppo.batch_size": 128}
-    SelfPlayPPO("bold", settings | {"start_from": "champion"}).learn(1000).save("agent")
+    SelfPlayPPO({"game": "bold", "start_from": "champion"}, settings).learn(1000).save("agent")
     tournament("bold", ["agent", "greedy"], matches=2, record="games.jsonl")
     assert {record.game for record in read_records("games.jsonl")} == {"bold"}
     with pytest.raises(KaartspelError, match="it plays 'bold', not eenendertigen"):
@@ -167,11 +167,10 @@ def test_a_change_that_cannot_work_is_refused(changes, reason):
     assert "mine" not in GAMES
 
 
-def test_the_cache_tells_every_edit_apart_and_finds_the_same_code_again(tmp_path):
+def test_the_cache_tells_every_edit_apart_and_finds_the_same_code_again(tmp_path, monkeypatch):
     """The penalty comes from another module, whose file numba would not look at."""
-    code = EXAMPLE.replace("-2", "-penalty.lives()").replace('"bold"', '"mine"')
-    program = f"import penalty\n{code}\nimport kaartspel.envs as envs\n"
-    program += "print(envs.game_spec('mine').loops.kernels.__name__)"
+    code = "import penalty\n" + EXAMPLE.replace("-2", "-penalty.lives()").replace("bold", "mine")
+    program = code + "from kaartspel import envs; print(envs.GAMES['mine'].loops.kernels.__name__)"
     helper = "from kaartspel.envs.jit import kernel\nN = {}\n@kernel\ndef lives():\n    return N\n"
     (tmp_path / "penalty.py").write_text(helper.format(2))
     other_process = subprocess.check_output([sys.executable, "-B", "-c", program], text=True)
@@ -180,6 +179,7 @@ def test_the_cache_tells_every_edit_apart_and_finds_the_same_code_again(tmp_path
         with forgetting():
             penalty = type(sys)("penalty")
             exec(helper.format(lives), vars(penalty))
-            exec(code, {"__name__": "mine", "penalty": penalty})
+            monkeypatch.setitem(sys.modules, "penalty", penalty)
+            exec(code, {"__name__": "mine"})
             names.append(game_spec("mine").loops.kernels.__name__)
     assert other_process.strip() == names[0] != names[1]
