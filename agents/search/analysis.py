@@ -69,7 +69,7 @@ def analyse(
 
 
 def compare(
-    game: Game, move: str, rival: Sequence[str], seed: int, effort: float, notable: float = -1.0
+    game: Game, move: str, rival: Sequence[str], seed: int, effort: float, notable: float = 0.0
 ) -> list[Verdict]:
     """The verdicts of just `move` and the line `rival`, which get all of the effort, best first.
 

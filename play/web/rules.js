@@ -3,6 +3,7 @@
 import { fan } from "./cards.js";
 import { ask, button, h } from "./dom.js";
 import { games } from "./games.js";
+import { applies } from "./house-rules.js";
 import { has, number, t } from "./language.js";
 
 /** @param {{game: string, rules: Rules}} topic */
@@ -10,9 +11,9 @@ export function showRules({ game, rules }) {
   /** @param {Rules[string]} value */
   const text = (value) =>
     typeof value === "number" ? number(value) : has(`choice_${value}`) ? t(`choice_${value}`) : value;
-  const inForce = Object.entries(rules).map(([key, value]) =>
-    h("li", {}, `${t(`setting_${key}`)}: `, h("b", {}, String(text(value)))),
-  );
+  const inForce = Object.entries(rules)
+    .filter(([key]) => applies(key, rules))
+    .map(([key, value]) => h("li", {}, `${t(`setting_${key}`)}: `, h("b", {}, String(text(value)))));
   return ask(
     (answer) => [
       h("h2", {}, t(game)),

@@ -109,6 +109,7 @@ def test_a_hinted_way_out_stays_until_it_is_done_or_left(player):
     player.click("hint")
     player.click("confirm")
     player.reads(".hint li", "lay 7♥8♥9♥.*discard 5♦")
+    expect(hint.locator("li", has_text="discard 5♦").filter(has_text="lay")).to_have_count(1)
     player.pick("7H", "8H", "9H")
     player.press("meld")
     player.reads(".hint", "The rest of the way out: .*lay K♣K♦K♥.*discard 5♦")
@@ -118,6 +119,21 @@ def test_a_hinted_way_out_stays_until_it_is_done_or_left(player):
     player.pick("2C")
     player.press("discard")
     expect(hint).to_have_count(0)
+
+
+def test_a_hint_to_pass_is_explained_and_the_review_of_a_try_bears_it_out(player):
+    """Before the try, seat 0 broke up its 30 and got it back. Now the pot helps nobody."""
+    game = new_game("eenendertigen", 0, ["KS QS JS 7C 8D TH 7H 8C TD"], lives=1)
+    played(game, "keep, swap KS 7H, swap 8D 8C, swap 7H KS, swap TH 7H")
+    match = player.house.seat(game, 0, "greedy", replayed=True, tried_from=len(game.moves))
+    player.visit(f"#/table/{match}")
+    player.settle()
+    player.click("hint")
+    player.reads(".hint li", "^pass.*With “pass” you keep your 30")
+    player.press("pass")
+    player.click("review")
+    player.reads(".summary", "No move was clearly a mistake")
+    expect(player.page.locator(".judged button")).to_have_count(1)
 
 
 def test_the_rules_teach_what_a_newcomer_has_to_know(player):

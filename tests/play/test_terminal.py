@@ -26,7 +26,9 @@ def play(monkeypatch):
 
 
 def test_a_whole_match_by_numbers(name, play):
-    lobby = Lobby(name, ["greedy"], {"max_rounds": 2} if name == "duizenden" else {})
+    rules = {"max_rounds": 2} if name == "duizenden" else {}
+    lobby = Lobby(name, ["greedy"], rules)
+    seat(lobby, new_game(name, 0, **rules), 0, "greedy")
     assert "The match is won by" in play(lobby, "1\n1\ny\n" * 500)
 
 

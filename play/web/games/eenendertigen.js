@@ -131,7 +131,7 @@ function hearts(lives, rules) {
 function namePlate(scene, seat, worth = null) {
   const { view } = scene;
   const lives = view.settings.scoring === "lives" && hearts(view.scores[seat], view.settings);
-  const call = view.phase === "last_lap" && view.passer === seat && h("b", { class: "call" }, t("passed"));
+  const call = view.phase === "last_lap" && view.passer === seat && h("b", { class: "passed" }, t("passed"));
   return plate(scene, seat, [lives, worth, call], view.dealer === seat && t("dealer"), view.out[seat] && t("out"));
 }
 
