@@ -65,6 +65,12 @@ class Guests:
         """Tells this list from that of another data folder, and gives no secret away."""
         return _digest(f"tag {self.list.host_secret}")[:8]
 
+    def problems(self) -> Iterator[str]:
+        try:
+            self._refresh()
+        except Unreadable as error:
+            yield str(error)
+
     def keep(self) -> None:
         """Write the list down, so that links that are handed out outlive this process."""
         with self._changing():

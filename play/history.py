@@ -35,7 +35,8 @@ class History:
             for saved, seat in reversed(self._decided)
             if (cost := saved.people[seat].cost) is not None and not saved.counts_apart
         ]
-        problems = self._lobby.store.problems() if self._guest == HOST else []
+        store, guests = self._lobby.store, self._lobby.guests
+        problems = [*store.problems(), *guests.problems()] if self._guest == HOST else []
         problems = [it.encode(errors="replace").decode() for it in problems]
         return {"standings": self._standings(), "costs": costs, "problems": problems}
 

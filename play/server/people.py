@@ -92,7 +92,7 @@ def host_routes(lobby: Lobby, reviews: Reviews, site: Site) -> APIRouter:
 
     @router.get("/guests")
     def guests() -> list[Json]:
-        matches = Counter(it for saved in lobby.store.matches() for it in saved.guests)
+        matches = Counter(it for saved in lobby.store.matches(rescan=False) for it in saved.guests)
         return [
             {"number": guest, "name": name, "matches": matches[guest]}
             | {"is_welcome": lobby.guests.is_welcome(guest)}

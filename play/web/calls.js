@@ -22,7 +22,7 @@ function notice({ id, game, seats }) {
   };
   return h(
     "div",
-    { class: "call" },
+    { class: "summons" },
     h("p", {}, t("cards_dealt", t(game), listed(people.map(nameOf)))),
     h(
       "div",

@@ -51,7 +51,7 @@ export class Lobby {
 
   /** A table that leaves the list may have become one of the player's unfinished matches. */
   async refresh() {
-    const tables = session.is_shared ? await call("tables") : [];
+    const tables = await call("tables");
     if (JSON.stringify(tables) === JSON.stringify(this.tables)) return;
     const hadSeat = this.tables.some(ownSeat);
     this.tables = tables;

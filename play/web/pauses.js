@@ -47,13 +47,13 @@ export function waitingRoom(table, state) {
 /** @param {Table} table @param {State} state @param {Scene} scene @returns {{prompt: Content, buttons: Content}} */
 export function idleControls(table, state, { names, awaited }) {
   if (state.problem) return { prompt: problemText(state.problem), buttons: null };
-  if (table.isSkipped && !state.view?.is_over) return { prompt: t("skipping"), buttons: null };
   if (state.stood_in.includes(state.seat)) {
     return {
       prompt: t("you_are_stood_in"),
       buttons: button("come-back", t("come_back"), () => table.send("come-back"), "primary"),
     };
   }
+  if (table.isSkipped && !state.view?.is_over) return { prompt: t("skipping"), buttons: null };
   const people = awaited.filter(
     (seat) => seat !== state.seat && state.seats[seat]?.kind !== "agent" && !state.stood_in.includes(seat) && seat >= 0,
   );

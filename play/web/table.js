@@ -1,6 +1,6 @@
 // A match in progress: sending the player's moves, and showing everyone's one at a time.
 
-import { call, complain, Refusal, refreshSession, session } from "./api.js";
+import { call, complain, Refusal, refreshSession } from "./api.js";
 import { ask, button, classes, closeDialogs, find, h, hideToast, show } from "./dom.js";
 import { allowDragging } from "./dragging.js";
 import { deadEnd, menu } from "./forms.js";
@@ -70,7 +70,7 @@ export class Table {
   }
 
   async open() {
-    if (session.is_shared) await this.post("join");
+    await this.post("join");
     await new Promise((resolve, reject) => {
       this.live = new Live(this.id, {
         update: (update) => this.receive(update).then(resolve, reject),

@@ -134,14 +134,14 @@ def test_a_guest_with_a_wide_name_changes_browser_and_is_called_to_the_table(
     anna.page.goto(in_an_app.ask("guests/1/link").json()["link"])
     match = house.seat(new_game("eenendertigen", 0), None, in_an_app)
     come_in(bram, "Bram", f"{house.invitation}#/table/{match}")
-    anna.reads(".call", "De kaarten zijn gedeeld voor Eenendertigen met Bram")
+    anna.reads(".summons", "De kaarten zijn gedeeld voor Eenendertigen met Bram")
     bram.key("hand-over-1").wait_for()
     assert bram.has_in_sight(".moves .button, .hand")
     for it in anna, bram:
         assert it.page.evaluate("document.body.scrollWidth") <= PHONE["viewport"]["width"]
     anna.click("to-table")
     anna.key("keep").wait_for()
-    assert anna.page.locator(".call").count() == 0
+    assert anna.page.locator(".summons").count() == 0
 
 
 def test_a_next_match_that_is_missed_or_closed_leaves_a_way_on(serve, device):

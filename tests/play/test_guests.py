@@ -152,6 +152,7 @@ def test_a_lost_guest_list_breaks_nothing_and_gives_nobody_anothers_matches(hous
     alone = House().host()
     path.write_text('{"format": 1, "na')
     assert alone.get("session").status_code == 200
+    assert "guests.json" in alone.get("history").json()["problems"][0]
     with pytest.raises(KaartspelError, match=r"guests\.json cannot be opened, and is left"):
         House(share=True)
     path.write_text("")
