@@ -8,7 +8,7 @@ from pathlib import Path
 
 from kaartspel.arena.records import MAX_LINE, Record
 from kaartspel.envs import KaartspelError
-from kaartspel.play.opponents import short_name
+from kaartspel.play.opponents import reported_name
 from kaartspel.play.saved import HOST, Saved
 from kaartspel.play.store import read_saved
 
@@ -18,7 +18,7 @@ class ExportedRecord(Record):
 
 
 def exported(saved: Saved) -> ExportedRecord:
-    names = [short_name(name) for name in saved.record.agents]
+    names = [reported_name(name) for name in saved.record.agents]
     for seat, person in saved.people.items():
         names[seat] = _numbered(person.guest or HOST)
     return ExportedRecord(**saved.record.model_dump() | {"agents": names, "blind": saved.blind})

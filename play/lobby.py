@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
+from kaartspel.agents.loading import lasting_name
 from kaartspel.arena.records import Record
 from kaartspel.common.errors import validated
 from kaartspel.envs import GAMES, Game, KaartspelError, game_spec, new_game
@@ -138,7 +139,7 @@ class Lobby:
     def seat(self, game: Game, agents: list[str], people: dict[int, Person], **fields: Any) -> str:
         """Save a match that has been dealt, and give its id."""
         started = datetime.now(UTC).isoformat(timespec="seconds")
-        record = Record.of(game, agents)
+        record = Record.of(game, [lasting_name(it) for it in agents])
         saved = Saved(
             id=secrets.token_hex(8), started=started, people=people, record=record, **fields
         )
@@ -151,7 +152,8 @@ class Lobby:
         """Start a table that is still waiting, with an agent in each free seat."""
         saved, _ = self.tables.saved(match_id, guest)
         pool = self._asked_for(saved.record.game)
-        self.seating.fill(guest, match_id, secrets.choice(pool) if saved.blind else pool[0])
+        agent = secrets.choice(pool) if saved.blind else pool[0]
+        self.seating.fill(guest, match_id, lasting_name(agent))
 
     def admit(self, name: str, secret: str) -> None:
         """Take in a newcomer. They inherit no match, even if the guest list was once lost."""

@@ -9,23 +9,24 @@ from pathlib import Path
 
 from kaartspel.agents import Agent, load_agent
 from kaartspel.agents.factories import code_name
-from kaartspel.agents.loading import BEST, NAMES, shipped_agents
+from kaartspel.agents.loading import BEST, NAMES, lasting_name, plain_name, shipped_agents
 from kaartspel.arena.reports import printable
 from kaartspel.common.errors import quoted
 from kaartspel.envs import Game, KaartspelError
 from kaartspel.envs.seats.players import Player
 from kaartspel.play.errors import Refused
-from kaartspel.play.saved import HOST
+from kaartspel.play.saved import FIRST_CHAMPION, HOST
 from kaartspel.play.words import words
 
 UNNAMED = "?"  # What the people of a blind match are told of its agent.
+_OURS = (*NAMES, FIRST_CHAMPION)  # The names that are no path.
 Chooser = Callable[[Game], str]
 
 
 def canonical(name: str) -> str:
     """One name for an agent, however it was typed: a path is made absolute."""
-    plain = name.strip().lower()
-    if plain in NAMES:
+    plain = plain_name(name)
+    if plain in _OURS:
         return plain
     path = Path(printable(name) if "\0" in name else name)
     if not os.path.exists(path):
@@ -43,6 +44,11 @@ def short_name(name: str) -> str:
         relative = os.path.relpath(name)
         name = relative if canonical(relative) == name else os.path.join(os.curdir, relative)
     return printable(name)
+
+
+def reported_name(name: str) -> str:
+    """For figures and records, in which a champion has its number."""
+    return lasting_name(short_name(name))
 
 
 class Roster:
@@ -66,7 +72,7 @@ class Roster:
     def label(self, name: str, guest: int) -> str:
         """What `guest` is told. To guests the host's own agents are `#1`, `#2`, or `#` if gone."""
         name = canonical(name)
-        if guest == HOST or name in NAMES:
+        if guest == HOST or name in _OURS:
             return short_name(name)
         return f"#{self._own.index(name) + 1}" if name in self._own else "#"
 

@@ -13,7 +13,7 @@ from scipy.cluster.hierarchy import DisjointSet
 from kaartspel.arena.intervals import LEVEL, Estimate
 from kaartspel.arena.reports import rules_text
 from kaartspel.envs import KaartspelError, game_spec
-from kaartspel.play.opponents import short_name
+from kaartspel.play.opponents import reported_name
 from kaartspel.play.saved import Saved
 from kaartspel.play.store import Store
 
@@ -52,7 +52,7 @@ def against_people(store: Store) -> list[Saved]:
 def results(matches: Sequence[Saved]) -> list[Result]:
     grouped = defaultdict(list)
     for saved in matches:
-        for agent in set(map(short_name, saved.agents.values())):
+        for agent in set(map(reported_name, saved.agents.values())):
             grouped[_conditions(saved, agent)].append(saved)
     return [_result(conditions, group) for conditions, group in sorted(grouped.items())]
 
@@ -104,7 +104,7 @@ def _mean_over_people(circles: Sequence[Sequence[float]]) -> Estimate:
 
 def _score(saved: Saved, agent: str) -> float | None:
     """The agent's share of the win, for one of its seats. None if the match is undecided."""
-    seats = [seat for seat, name in saved.agents.items() if short_name(name) == agent]
+    seats = [seat for seat, name in saved.agents.items() if reported_name(name) == agent]
     if saved.record.winners:
         return fmean(saved.payoff(seat) for seat in seats)
     if not all(it.is_out for it in saved.people.values()):

@@ -8,6 +8,7 @@ from kaartspel.arena.records import Record
 
 FORMAT = 3
 HOST = 0  # Guests are numbered from 1, and those whose data was deleted from -1 down.
+FIRST_CHAMPION = "champion-1"  # It is not shipped any more, but stored matches name it.
 PERSON = "person"  # What a record calls a seat that `Saved.people` has.
 
 Stage = Literal["waiting", "unfinished", "put_away", "finished"]
@@ -47,13 +48,20 @@ class Saved(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _from_earlier_formats(cls, fields: Any) -> Any:
-        """Format 1 seats only the host, whose fields are at the top. Format 2 reads as it is."""
-        if not isinstance(fields, dict):
-            return fields
-        if fields.get("format") == 1:
-            fields = fields | {"people": {fields.get("seat"): fields | {"guest": HOST}}}
-        return fields | {"format": FORMAT}
+    def _from_format_1(cls, fields: Any) -> Any:
+        """Format 1 seats one person, the host, and has their fields at the top."""
+        if isinstance(fields, dict) and fields.get("format") == 1:
+            return fields | {"people": {fields.get("seat"): fields | {"guest": HOST}}}
+        return fields
+
+    @model_validator(mode="after")
+    def _number_the_champion(self) -> Self:
+        """Earlier formats say just "champion". An unfinished match goes on against the second."""
+        if self.format < FORMAT:
+            number = FIRST_CHAMPION if self.format == 1 and self.record.winners else "champion-2"
+            self.record.agents = [number if it == "champion" else it for it in self.record.agents]
+            self.format = FORMAT
+        return self
 
     @model_validator(mode="after")
     def _fits_the_record(self) -> Self:

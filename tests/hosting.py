@@ -41,7 +41,7 @@ class Clock:
     """Stands in for the server's, and moves only when it is told to."""
 
     def __init__(self, monkeypatch):
-        self.now = time.monotonic()
+        self.now = 0
         monkeypatch.setattr(presence, "monotonic", lambda: self.now)
 
 

@@ -35,8 +35,8 @@ class Evening:
 
     def step(self):
         weights = {
-            self.open_table: 3, self.join: 6, self.fill: 1, self.open_seats: 1, self.leave: 2,
-            self.play: 4, self.see_it_through: 3, self.again: 5, self.rematch: 1, self.hand_over: 3,
+            self.open_table: 3, self.join: 8, self.fill: 1, self.open_seats: 1, self.leave: 2,
+            self.play: 6, self.see_it_through: 2, self.again: 5, self.rematch: 1, self.hand_over: 3,
             self.watch: 3, self.walk_off: 1, self.peek: 3, self.wait: 2, self.come_in: 1,
             self.switch_browser: 1, self.remove: 1, self.close: 1, self.restart: 1,
         }  # fmt: skip
@@ -83,14 +83,17 @@ class Evening:
         self.people.append(self.house.guest(next(self.names)))
 
     def open_table(self, person):
-        others = self.chance.choice([[None], [None], [None, None], [None, "greedy"], ["greedy"]])
-        rules = {"players": len(others) + 1, "lives": self.chance.choice([1, 1, 2]), "max_laps": 2}
+        others = self.chance.choice([[None], [None], [None], [None, None], [None, "greedy"]])
+        rules = {"players": len(others) + 1, "lives": self.chance.choice([1, 2]), "max_laps": 2}
         answer = person.ask("matches", game="eenendertigen", rules=rules, others=others)
         if answer.status_code != 429:
             self.sit(person, answer.json()["id"])
 
     def join(self, person):
-        self.ask(person, self.pick(person, None), "join")
+        saved = self.house.lobby.store.last_seen(match := self.pick(person, None))
+        seats = saved.people.values() if saved else []
+        may_sit = any({it.guest, it.kept_for} - {None} <= {person.number} for it in seats)
+        assert ("id" in self.ask(person, match, "join")) == may_sit
 
     def fill(self, person):
         self.ask(person, self.pick(person, "waiting"), "fill")
@@ -109,8 +112,17 @@ class Evening:
         assert match not in [it["id"] for it in tables + unfinished]
 
     def play(self, person):
-        if (state := self.look(person, self.pick(person, "unfinished"))) and state["view"]:
-            person.step(state)
+        """Those who are awaited move, for a while or until someone has to read a round's result."""
+        match = self.pick(person, "unfinished")
+        for _ in range(self.chance.choice([1, 6])):
+            state = self.look(person, match)
+            if not state or not state["awaited"]:
+                return
+            seat = self.house.lobby.store.read(match).people.get(state["awaited"][0])
+            mover = next((it for it in self.people if seat and it.number == seat.guest), person)
+            if (state := self.look(mover, match))["shows_round"] and self.chance.random() < 0.5:
+                return
+            mover.step(state)
 
     def hand_over(self, person):
         self.ask(

@@ -104,6 +104,22 @@ def test_a_drop_out_counts_for_the_agents_that_are_still_in():
     assert found == {"random": 0, "greedy": 0.5, "expert": 0.5}
 
 
+def test_each_champion_has_a_row_of_its_own():
+    lobby = Lobby()
+    over, unfinished = won_by_seat_0(), new_game("eenendertigen", lives=1)
+    for stored, game in (1, over), (1, unfinished), (2, over):
+        path = lobby.store.path(seat(lobby, game, 0, "champion"))
+        fields = json.loads(path.read_text()) | {"format": stored, "seat": 0}
+        assert fields["record"]["agents"][1] == "champion-2"
+        fields["record"]["agents"][1] = "champion"
+        path.write_text(json.dumps(fields))
+    rows = results(against_people(lobby.store))
+    found = [(it.conditions.agent, it.matches, it.unfinished) for it in rows]
+    assert found == [("champion-1", 1, 0), ("champion-2", 1, 1)]
+    Lobby("eenendertigen", ["champion-2"], {"lives": 1}).sit()
+    assert len(lobby.store.matches()) == 3  # The unfinished one was taken up.
+
+
 def test_deleted_guests_stay_different_people():
     lobby, game = Lobby(), played_out(new_game("eenendertigen", 0, players=3, lives=1))
     for guests in (1, 2), (1, 2), (3, 4):
