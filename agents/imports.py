@@ -7,10 +7,9 @@ from kaartspel.agents.factories import import_users_module
 from kaartspel.agents.games import KNOWLEDGE
 from kaartspel.common.commands import IMPORTED, add_to
 from kaartspel.common.errors import CRASHES, KaartspelError, described, quoted
-from kaartspel.envs.engine.registry import GAMES
+from kaartspel.envs.engine.registry import GAMES, MODULES
 
-_SHIPPED = {"duizenden", "eenendertigen"}
-_ACCEPTED: set[str] = set()
+_ACCEPTED: set[str] = set()  # The modules that `import_games` has seen register something.
 
 
 def import_games(*modules: str) -> None:
@@ -26,7 +25,7 @@ def import_games(*modules: str) -> None:
         except CRASHES as error:
             raise KaartspelError(f"cannot import {name}: {described(error)}") from error
         # A module that was loaded before, perhaps by another, did its registering back then.
-        did_before = was_loaded and (name in _ACCEPTED or GAMES.keys() - _SHIPPED)
+        did_before = was_loaded and (name in _ACCEPTED or GAMES.keys() & MODULES.keys())
         if _registered() == before and not did_before:
             raise KaartspelError(
                 f"{name} ({getattr(module, '__file__', None) or 'a folder or built in'}) registers "
@@ -34,6 +33,11 @@ def import_games(*modules: str) -> None:
             )
         _ACCEPTED.add(name)
         add_to(IMPORTED, name)
+
+
+def game_modules() -> list[str]:
+    """The modules that registered users' games here, which another process has to import too."""
+    return [it for game, it in MODULES.items() if game in GAMES and it != "__main__"]
 
 
 def _module_name(text: str) -> str:

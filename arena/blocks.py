@@ -8,7 +8,7 @@ import numpy as np
 
 from kaartspel.arena import records, schedule
 from kaartspel.arena.entrants import Entrant
-from kaartspel.arena.matches import Matches, Scores
+from kaartspel.arena.matches import Outcomes, SeatedMatches
 from kaartspel.arena.results import DealTotals
 from kaartspel.envs import new_game
 from kaartspel.envs.seats.players import Player
@@ -50,12 +50,12 @@ def stretches(first: int, last: int, matches_a_deal: int) -> list[tuple[int, int
 
 
 def play_block(block: Block) -> Played:
-    """Play each deal in every rotation of each lineup. Raises what `Matches.play` does."""
+    """Play each deal in every rotation of each lineup. Raises what `SeatedMatches.play` does."""
     generator = np.random.default_rng([block.seed, block.first, *block.group])
     seating = schedule.seating(block.lineups, block.deals, generator)
     seeds = np.repeat(schedule.deal_seeds(block.seed, block.first, block.deals), block.lineups.size)
     names, rules = [entrant.name for entrant in block.entrants], block.rules.model_dump()
-    matches = Matches(block.game, rules, seeds, seating, names, *_players(block, seating))
+    matches = SeatedMatches(block.game, rules, seeds, seating, names, *_players(block, seating))
     scores = matches.play(block.record, block.deadline)
     recorded = [entrant.recorded_as or entrant.name for entrant in block.entrants]
     lines = [_line(matches, match, it, recorded) for match, it in enumerate(scores.actions)]
@@ -77,7 +77,7 @@ def _players(block: Block, seating: np.ndarray) -> tuple[list[Player], np.ndarra
     return players, controllers.reshape(seating.shape)
 
 
-def _deal_totals(block: Block, seating: np.ndarray, scores: Scores) -> DealTotals:
+def _deal_totals(block: Block, seating: np.ndarray, scores: Outcomes) -> DealTotals:
     has_seat = seating[:, :, None] == np.arange(len(block.entrants))
 
     def by_deal(by_seat: np.ndarray) -> np.ndarray:
@@ -89,7 +89,7 @@ def _deal_totals(block: Block, seating: np.ndarray, scores: Scores) -> DealTotal
     return DealTotals(wins, matches, by_deal(scores.margins), by_deal(scores.rounds))
 
 
-def _line(matches: Matches, match: int, actions: np.ndarray, names: list[str]) -> str:
+def _line(matches: SeatedMatches, match: int, actions: np.ndarray, names: list[str]) -> str:
     game = new_game(matches.game, int(matches.seeds[match]), **matches.rules)
     for action in actions:
         game.play(game.move(action))

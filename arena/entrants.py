@@ -13,7 +13,7 @@ from kaartspel.agents.portable import PortableAgent, Source
 from kaartspel.arena.time_limits import LOADING_SECONDS, AgentFailure, calling
 from kaartspel.common.errors import KaartspelError
 from kaartspel.envs.seats.agent import Agent, RandomAgent
-from kaartspel.envs.seats.players import Player, fresh_copy, has_own_choose, own_generator
+from kaartspel.envs.seats.players import Player, fresh_copy, own_generator
 from kaartspel.envs.seeds import SEEDS
 
 Sources = Sequence[Source] | Mapping[str, Source]
@@ -33,18 +33,17 @@ class Entrant(NamedTuple):
         """
         players: list[Player] = []
         for number in range(seats):
-            agent = self._new(int(own_generator("factory", *seed, number).integers(SEEDS)))
-            players.append(Player(agent, *seed, number))
+            players.append(player := self._player(*seed, number))
             # A `Player` copies an agent with its own `choose` for each seat anyway.
-            if _judges_rows_alone(agent) or has_own_choose(agent):
+            if _judges_rows_alone(player.agent) or player.needs_games:
                 break
         return players
 
-    def _new(self, seed: int) -> Agent:
+    def _player(self, *seed: object) -> Player:
         try:
             with calling(self.name, LOADING_SECONDS):
-                agent = self.agent.load(seed)
-                return fresh_copy(agent) if self.agent.is_object else agent
+                agent = self.agent.load(int(own_generator("factory", *seed).integers(SEEDS)))
+                return Player(fresh_copy(agent) if self.agent.is_object else agent, *seed)
         except KaartspelError as error:
             raise AgentFailure(self.name, f"could not be made: {error}") from error
 
@@ -56,7 +55,7 @@ def _judges_rows_alone(agent: Agent) -> bool:
     return type(agent) in (Heuristic, RandomAgent)
 
 
-class Entry(NamedTuple):
+class Applicant(NamedTuple):
     """An agent that has its names, but has not been loaded yet."""
 
     name: str
@@ -64,7 +63,7 @@ class Entry(NamedTuple):
     recorded_as: str
 
 
-def entries_of(agents: Sources, snapshots: bool) -> list[Entry]:
+def applicants_of(agents: Sources, snapshots: bool) -> list[Applicant]:
     """Give each agent a name of its own. With `snapshots`, a run enters as its snapshots."""
     if isinstance(agents, str | Path):
         raise KaartspelError("agents is a list, such as ['greedy', 'random']")
@@ -73,14 +72,14 @@ def entries_of(agents: Sources, snapshots: bool) -> list[Entry]:
         named = [pair for name, source in named for pair in _with_snapshots(name, source)]
     names = _distinct([str(name) for name, _ in named])
     lasting = _distinct([lasting_name(name) if name == it else str(name) for name, it in named])
-    return [Entry(*it) for it in zip(names, (it for _, it in named), lasting, strict=True)]
+    return [Applicant(*it) for it in zip(names, (it for _, it in named), lasting, strict=True)]
 
 
-def enter(game: str, sample: bool, entry: Entry) -> Entrant:
+def enter(game: str, sample: bool, applicant: Applicant) -> Entrant:
     """Load the agent once, so that what is wrong with it raises `KaartspelError` before play."""
-    with calling(entry.name, LOADING_SECONDS):
-        agent = PortableAgent.pack(entry.source, game, sample)
-    return Entrant(entry.name, agent, entry.recorded_as)
+    with calling(applicant.name, LOADING_SECONDS):
+        agent = PortableAgent.pack(applicant.source, game, sample)
+    return Entrant(applicant.name, agent, applicant.recorded_as)
 
 
 def _name(source: Source) -> str:

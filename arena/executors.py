@@ -14,14 +14,16 @@ from typing import Any, TypeVar
 
 import cloudpickle
 
-from kaartspel.agents.imports import import_games
+from kaartspel.agents.factories import import_users_module
+from kaartspel.agents.imports import game_modules, import_games
 from kaartspel.common.commands import IMPORTED, listed_in
 from kaartspel.common.errors import KaartspelError
 
 MAX_WORKERS = 256
 Task = TypeVar("Task")
 Result = TypeVar("Result")
-Work = tuple[list[str], bytes]  # The modules to import, and a pickled job with its task.
+# The modules that must be imported, those that may be of use, and a pickled job with its task.
+Work = tuple[list[str], list[str], bytes]
 
 
 @dataclass(frozen=True)
@@ -55,15 +57,19 @@ HERE = Workers(None)  # No workers: each task runs in this process.
 def packed(job: Callable[[Task], Result], task: Task) -> Work:
     """`job` and `task` for `run_packed`. Raises `KaartspelError` if they cannot be pickled."""
     try:
-        return listed_in(IMPORTED), cloudpickle.dumps((job, task))
+        return listed_in(IMPORTED), game_modules(), cloudpickle.dumps((job, task))
     except Exception as error:
         raise KaartspelError(f"the work cannot be sent to a worker: {error}") from error
 
 
 def run_packed(work: Work) -> Any:
     """Do the work in another process. The user's games come first, as unpickling may need them."""
-    modules, pickled = work
-    import_games(*modules)
+    asked, in_use, pickled = work
+    import_games(*asked)
+    for module in in_use:
+        # The work may be of another game, and then this machine need not have the module.
+        with contextlib.suppress(ModuleNotFoundError):
+            import_users_module(module)
     job, task = pickle.loads(pickled)
     return job(task)
 

@@ -18,7 +18,7 @@ class OutOfTime(Exception):
     """The deadline came before the matches were finished."""
 
 
-class Scores(NamedTuple):
+class Outcomes(NamedTuple):
     """How the matches went. The arrays have a row for each match and a column for each seat."""
 
     payoffs: np.ndarray
@@ -29,7 +29,7 @@ class Scores(NamedTuple):
 
 
 @dataclass
-class Matches:
+class SeatedMatches:
     """One match for each of `seeds`."""
 
     game: str
@@ -40,11 +40,12 @@ class Matches:
     players: Sequence[Player]
     controllers: np.ndarray  # By match and seat, an index into `players`.
 
-    def play(self, keep_actions: bool = False, deadline: float = math.inf) -> Scores:
+    def play(self, keep_actions: bool = False, deadline: float = math.inf) -> Outcomes:
         """Play them all to the end. Raises `AgentFailure`, or `OutOfTime` at `deadline`."""
         batch = self._batch = Batch(self.game, self.seeds, **self.rules)
         if any(player.needs_games for player in self.players):
             batch.keep_games()
+        batch.keep_history(max(player.history for player in self.players))
         margins, rounds = np.zeros((2, *self.seating.shape))
         counted, was_in = np.zeros(len(batch), np.int64), np.ones(self.seating.shape, np.bool_)
         rows, decisions, log = np.arange(len(batch)), 0, []
@@ -65,7 +66,7 @@ class Matches:
                 rounds[ended] += was_in[ended]
                 was_in[ended] = ~batch.is_out[ended]
                 rows = rows[~batch.is_over[rows]]
-        return Scores(batch.payoffs.copy(), margins, rounds, decisions, _by_match(log))
+        return Outcomes(batch.payoffs.copy(), margins, rounds, decisions, _by_match(log))
 
     def _move(self, player: Player, rows: np.ndarray) -> np.ndarray:
         try:

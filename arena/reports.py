@@ -73,7 +73,7 @@ def margin_text(margin: Estimate) -> str:
     """A margin with its error: in tenths if it is of points, and finer if it is of lives."""
     digits = 1 if max(abs(margin.value), margin.high - margin.value) > 1 else 3
     error = f" ± {margin.high - margin.value:.{digits}f}" if math.isfinite(margin.high) else ""
-    return f"{margin.value:+.{digits}f}{error}"
+    return f"{margin.value:+z.{digits}f}{error}"
 
 
 def versus(result: Estimate | None) -> str:

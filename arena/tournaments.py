@@ -10,7 +10,7 @@ from typing import Any
 
 from kaartspel.arena import schedule
 from kaartspel.arena.blocks import Block, Played, play_block, stretches
-from kaartspel.arena.entrants import Entrant, Entry, Sources, enter, entries_of
+from kaartspel.arena.entrants import Applicant, Entrant, Sources, applicants_of, enter
 from kaartspel.arena.executors import Workers, open_workers
 from kaartspel.arena.results import Results, Tally
 from kaartspel.arena.signals import Interrupts
@@ -77,7 +77,7 @@ def tournament(
     event = _Event(spec.name, settings, seed, keep_going, time_limit)
     with contextlib.ExitStack() as stack:
         stack.callback(end_supervision)
-        event.admit(entries_of(agents, snapshots), sample)
+        event.admit(applicants_of(agents, snapshots), sample)
         event.deals_for(matches)  # Refuses a bad number before a file is touched.
         interrupts = stack.enter_context(Interrupts())
         event.file = None if record is None else stack.enter_context(record_file(record))
@@ -113,17 +113,17 @@ class _Event:
         self.withdrawn: dict[str, str] = {}
         self.file: RecordFile | None = None
 
-    def admit(self, entries: list[Entry], sample: bool) -> None:
+    def admit(self, applicants: list[Applicant], sample: bool) -> None:
         """Load the agents. With `keep_going`, those that cannot be loaded are withdrawn."""
         entrants, load = [], functools.partial(enter, self.game, sample)
-        for entry in entries:
+        for applicant in applicants:
             try:
-                entrants.append(supervised(self.time_limit, load, entry))
+                entrants.append(supervised(self.time_limit, load, applicant))
             except KaartspelError as error:
                 if not self.keep_going:
                     raise
                 cause = getattr(error, "cause", f"could not be loaded: {error}")
-                self.withdrawn[entry.name] = cause
+                self.withdrawn[applicant.name] = cause
         if self.withdrawn and len(entrants) < 2:
             raise KaartspelError(self._too_few())
         self._start(entrants)

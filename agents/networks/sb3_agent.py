@@ -10,6 +10,7 @@ from kaartspel.agents.picking import pick_best, pick_sampled
 from kaartspel.common.errors import KaartspelError, quoted
 from kaartspel.envs.batch import Batch
 from kaartspel.envs.encoders import Encoding, RawObservation, Table
+from kaartspel.envs.engine.history import history_length
 from kaartspel.envs.engine.registry import GAMES
 from kaartspel.envs.seats.agent import Agent, checked_inputs
 from kaartspel.envs.seeds import checked_seed
@@ -34,14 +35,15 @@ class SB3Agent(Agent):
         self.policy, self.sample = model.policy, sample
         self.encoding = _encoding(model.observation_space)
         self._scaling = _scaling(model, self.encoding)
+        self.history = history_length(self.encoding.encoder)
         self.generator = np.random.default_rng(checked_seed(seed))
 
-    def act(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+    def act(self, observations: np.ndarray, masks: np.ndarray, history: Any = None) -> np.ndarray:
         observations, actions, starts = checked_inputs(
             self.encoding.table.spec, observations, masks
         )
         masks = np.asarray(masks, np.bool_)
-        logits = self._logits(self._encoded(observations, masks), masks)[masks]
+        logits = self._logits(self._encoded(observations, masks, history), masks)[masks]
         if not self.sample:
             return actions[pick_best(logits, starts)]
         return actions[pick_sampled(logits, starts, self.generator.random(len(masks)))[0]]
@@ -65,8 +67,8 @@ class SB3Agent(Agent):
         policy.action_dist.distribution = None
         return vars(self) | {"policy": policy}
 
-    def _encoded(self, observations: np.ndarray, masks: np.ndarray) -> Any:
-        encoded = self.encoding(observations, masks)
+    def _encoded(self, observations: np.ndarray, masks: np.ndarray, history: Any) -> Any:
+        encoded = self.encoding(observations, masks, history)
         return encoded if self._scaling is None else self._scaling.apply(encoded)
 
     def _logits(self, encoded: Any, masks: np.ndarray) -> np.ndarray:
@@ -164,7 +166,8 @@ def _examples(encoding: Encoding) -> Any:
     """The encoded positions of some games, each after another number of random moves."""
     table, generator = encoding.table, np.random.default_rng(0)
     batch = Batch(table.game, np.arange(256), players=table.players)
+    batch.keep_history(history_length(encoding.encoder))
     for first in range(0, len(batch), 4):
         rows = first + np.flatnonzero(~batch.is_over[first:])
         batch.step(batch.random_actions(rows, generator.random(len(rows))), rows)
-    return encoding(*batch.observe())
+    return encoding.observe(batch)[0]

@@ -19,7 +19,7 @@ DEAL = None  # Stands for the deal, where an action is expected.
 _ROW = np.zeros(1, np.int64)
 
 
-class Step(NamedTuple):
+class DealtStep(NamedTuple):
     """The deal or a move, once it has its cards."""
 
     move: str
@@ -33,7 +33,7 @@ class DealtRound(NamedTuple):
     game: str
     settings: Settings
     state: bytes
-    steps: tuple[Step, ...] = ()
+    steps: tuple[DealtStep, ...] = ()
     is_waiting: bool = True  # Whether chance must pick a card before `action` can be played.
     action: int | None = DEAL
     cards: tuple[int, ...] = ()  # Those picked for `action` so far. They lie on top of the deck.
@@ -99,7 +99,7 @@ class DealtRound(NamedTuple):
         if states[0]["deck_top"] > self._top(before) + len(self.cards):
             return self
         move = "deal" if self.action is DEAL else spec.move(before, self.action)
-        step = Step(move, self.cards, states.tobytes())
+        step = DealtStep(move, self.cards, states.tobytes())
         return DealtRound(
             self.game, self.settings, step.after, (*self.steps, step), is_waiting=False
         )

@@ -1,5 +1,6 @@
 """`--import` and `KAARTSPEL_IMPORT`, with a game in the current folder."""
 
+import importlib
 import os
 import shlex
 from pathlib import Path
@@ -8,6 +9,7 @@ import pytest
 from helpers import OWN_GAME, run
 
 from kaartspel.agents import import_games, trust
+from kaartspel.arena import tournament
 from kaartspel.common.commands import our_command
 from kaartspel.envs import GAMES, KaartspelError
 
@@ -32,6 +34,13 @@ def own_module(monkeypatch, request):
     monkeypatch.syspath_prepend(os.getcwd())
     yield name
     GAMES.pop(name, None)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("own_module", [0], indirect=True)
+def test_workers_reach_a_game_that_python_imported(own_module):
+    importlib.import_module(f"games.{own_module}")
+    assert tournament(own_module, ["random", "random"], matches=2, workers=2).matches == 2
 
 
 @pytest.mark.parametrize(

@@ -16,8 +16,8 @@ from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 
 from kaartspel.agents import CardPlanes, MoveFeatures, SB3Agent, load_agent
 from kaartspel.agents.sb3 import MovePolicy
-from kaartspel.arena import read_decisions, tournament
-from kaartspel.envs import Batch, KaartspelError, RawObservation, WithMask
+from kaartspel.arena import read_decisions, read_record, tournament
+from kaartspel.envs import Batch, Encoder, KaartspelError, RawObservation, WithMask
 from kaartspel.envs.sb3 import vec_env
 
 GAME = "eenendertigen"
@@ -120,6 +120,26 @@ def test_a_stored_model_finds_its_encoder_and_plays_as_it_did(file, encoder):
     assert type(agent.encoding.encoder) is encoder
     observations, masks, actions = read_decisions(stored.with_suffix(".jsonl"), "model")
     assert agent.act(observations, masks).tolist() == actions.tolist()
+
+
+def test_a_model_whose_encoder_has_a_history_plays_in_a_tournament():
+    class LastMoves(Encoder):
+        history = 2
+
+        def encode(self, table, observations, masks, history):
+            return history.reshape(len(history), -1).astype(np.float32)
+
+    model = trained(vec_env(GAME, 8, encoder=LastMoves()))
+    tournament(GAME, {"model": SB3Agent(model), "other": "random"}, matches=2, record="r.jsonl")
+    record = read_record("r.jsonl")
+    game, seat = record.start(), record.agents.index("model")
+    for move in record.moves:
+        if game.to_move == seat:
+            seen, mask = game.history(seat, 2).ravel(), game.action_mask()
+            assert model.predict(seen, action_masks=mask, deterministic=True)[0] == game.action(
+                move
+            )
+        game.play(move)
 
 
 def test_copies_share_the_network_and_pickles_leave_the_environment_behind():
