@@ -12,14 +12,14 @@ class Refused(KaartspelError):
 
 
 class NotFound(Refused):
-    """Also for someone else's match, so that nobody can tell that it exists."""
+    """Someone else's match is refused in the same way, so nobody can tell that it exists."""
 
     def __init__(self) -> None:
         super().__init__("not_found", "there is no such match", 404)
 
 
 class NoSeat(Refused):
-    """The same for a table that is full, has closed, or never was."""
+    """One answer serves for a table that is full, has closed, or never existed."""
 
     def __init__(self) -> None:
         super().__init__("no_seat", "that table is closed, or has no seat for you", 404)

@@ -26,7 +26,7 @@ FORMAT = 2
 
 
 def _new_secret() -> str:
-    """Of letters and digits, so that a chat app takes a link with it whole."""
+    """Only letters and digits, so that a chat app takes the whole link that holds it."""
     return secrets.token_hex(12)
 
 

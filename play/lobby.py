@@ -90,7 +90,7 @@ class Lobby:
         return self._deal(HOST, game, rules, opponents)
 
     def start(self, guest: int, game: str, rules: Rules, labels: Sequence[str | None]) -> str:
-        """A table as the page asks for it."""
+        """Open a table as the page asks for it, and give its id."""
         if game not in self.games(guest):
             raise Refused("rules", "that game is not on offer")
         if self.is_blind(guest):

@@ -37,7 +37,7 @@ class Match:
     def __init__(self, saved: Saved, opponents: Roster) -> None:
         self.saved, self._opponents = saved, opponents
         self.table_game = table_game(saved.record.game)
-        self.log: list[Entry] = []  # Of this round and the one before.
+        self.log: list[Entry] = []  # The moves of this round and the one before.
         self.unsent: list[PlayedMove] = []
         self._choosers: dict[int, Chooser] = {}
         moves, last_round = saved.record.moves, saved.record.replay().round
@@ -98,7 +98,7 @@ class Match:
         return trial
 
     def play(self, seat: int, version: int, moves: Sequence[str]) -> None:
-        """A person's moves, all or none. They are taken back as one."""
+        """Play all of a person's `moves` or none. One undo takes them all back."""
         result = (trial := self.position(seat, version, moves[:-1])).play(moves[-1])
         self.saved.steps.append(len(self.game.moves))
         self.saved.people[seat].put_away = False
@@ -133,7 +133,7 @@ class Match:
         self._note_position()
 
     def go_on(self, seat: int, round_seen: int) -> None:
-        """Leave the result of a round. A match's last one stays."""
+        """Move on from the result of a round. The last result of a match stays on the screen."""
         person = self.saved.people[seat]
         if self.game.last_round and not self.game.is_over:
             person.rounds_seen = max(person.rounds_seen, min(round_seen, self.game.round - 1))
@@ -164,7 +164,7 @@ class Match:
         return person.stand_in if person else self.saved.record.agents[seat]
 
     def let_agent_play(self) -> None:
-        """One turn, or the rest of the round if nobody watches."""
+        """Play one agent's turn, or the rest of the round if nobody watches."""
         seat, round_ = self.game.to_move, self.game.round
         try:
             while (agent := self.agent_to_move) and self.game.round == round_:

@@ -18,7 +18,7 @@ class Names:
         self._guests, self._opponents = guests, opponents
 
     def of(self, saved: Saved, guest: int) -> list[Occupant]:
-        """By seat, as `guest` knows them."""
+        """Who sits in each seat, as `guest` knows them."""
         return [self._occupant(saved, seat, guest) for seat in range(len(saved.record.agents))]
 
     def _occupant(self, saved: Saved, seat: int, guest: int) -> Occupant:

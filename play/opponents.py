@@ -38,7 +38,7 @@ def canonical(name: str) -> str:
 
 
 def short_name(name: str) -> str:
-    """As the host would type it here."""
+    """An agent's name as the host would type it in the current folder."""
     name = canonical(name)
     if os.path.isabs(name) and Path(name).is_relative_to(Path.cwd()):
         relative = os.path.relpath(name)
@@ -62,7 +62,7 @@ class Roster:
             self._load(name, games)
 
     def offered(self, game: str) -> list[str]:
-        """The strongest shipped agent comes first."""
+        """The agents that can play `game`, with the strongest shipped one first."""
         own = [name for name in self._own if (game, name) in self._agents]
         return [*reversed(shipped_agents(game)), *own]
 
@@ -116,7 +116,7 @@ class Roster:
 
 
 def _as_typed(name: str) -> str:
-    """So that an error quotes what the host typed, and can suggest a name that is near it."""
+    """The name to load by, so that an error quotes what the host typed and can suggest another."""
     return name if os.path.exists(name) else short_name(name)
 
 

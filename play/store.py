@@ -27,7 +27,7 @@ def data_folder(*parts: str) -> Path:
 
 
 def stamp(path: Path) -> Stamp:
-    """Changes when the file does, and sorts by time."""
+    """A value that changes whenever the file does, and that sorts files by time."""
     found = path.stat()
     return found.st_mtime_ns, found.st_size, found.st_ino
 
@@ -78,13 +78,16 @@ class Store:
         return saved
 
     def condemn(self, match: str, cause: Exception) -> Unreadable:
-        """Note that a match does not replay, so that lists name it for as long as it is so."""
+        """Note that a match does not replay, so that it is listed as a problem until it changes."""
         error = Unreadable(self.path(match), cause)
         self._seen[match] = stamp(self.path(match)), error
         return error
 
     def matches(self, rescan: bool = True) -> list[Saved]:
-        """Last played first; do not change them. Only a `rescan` finds other processes' work."""
+        """All readable matches, last played first. They are cached, so do not change them.
+
+        Only a `rescan` finds what another process has written.
+        """
         return [it for it in self._files(rescan) if isinstance(it, Saved)]
 
     def last_seen(self, match: str) -> Saved | None:

@@ -65,10 +65,12 @@ class Update(TypedDict):
 @dataclass(eq=False)
 class Screen:
     guest: int
-    send: Callable[[Update | None], None]  # Must not wait. None says that the seat is gone.
+    send: Callable[[Update | None], None]  # It must not block. None means that the seat is gone.
 
 
 class LiveTable:
+    """One match in memory, with the screens that show it."""
+
     def __init__(self, match_id: str, store: Store, opponents: Roster, names: Names) -> None:
         self.id, self._store, self._opponents, self._names = match_id, store, opponents, names
         self._lock = threading.Lock()
@@ -107,7 +109,7 @@ class LiveTable:
             yield match, seat_at(match.saved, guest)
 
     def let_agents_play(self) -> None:
-        """Until a person is awaited. Each turn is saved and shown before the next is thought of."""
+        """Let agents move until a person is awaited, saving and showing each turn as it ends."""
         with contextlib.suppress(NotFound, Unreadable):
             try:
                 while self._may_be_due() and self._agent_has_played():
@@ -225,6 +227,8 @@ class LiveTable:
 
 
 class LiveTables:
+    """Gives one `LiveTable` for each match, so that all its requests share one lock."""
+
     def __init__(self, store: Store, opponents: Roster, names: Names) -> None:
         self._parts, self._store = (store, opponents, names), store
         self._in_use: weakref.WeakValueDictionary[str, LiveTable] = weakref.WeakValueDictionary()
@@ -260,7 +264,7 @@ class LiveTables:
         return saved, seat_at(saved, guest)
 
     def of(self, match_id: str, guest: int) -> LiveTable:
-        """Asks for no lock, so that a stranger to a table cannot hold it up."""
+        """A table of this person's. The check takes no lock, so a stranger cannot hold it up."""
         self.saved(match_id, guest)
         return self[match_id]
 

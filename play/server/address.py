@@ -40,7 +40,7 @@ class Candidate(NamedTuple):
 
 @dataclass(frozen=True)
 class Site:
-    origins: tuple[str, ...]  # Links have the first.
+    origins: tuple[str, ...]  # The first is used in links.
     is_shared: bool = False
 
 
@@ -52,7 +52,7 @@ def candidates() -> list[Candidate]:
 
 
 def _candidates_of(adapter: str, addresses: Sequence[Any]) -> Iterator[Candidate]:
-    """A tunnel has no hardware address."""
+    """One adapter's private addresses. Without a hardware address it is taken for a tunnel."""
     macs = [it.address.lower().replace("-", ":") for it in addresses if it.family == psutil.AF_LINK]
     is_virtual = not macs or macs[0].startswith(_VIRTUAL_MAC) or bool(_VIRTUAL_NAME.search(adapter))
     is_wired = not _WIRELESS_NAME.match(adapter)
@@ -71,7 +71,7 @@ def home_address() -> tuple[str, list[Candidate]]:
 
 
 def listen(host: str, port: int, may_move: bool = True) -> socket.socket:
-    """On `port`. If that is busy, a server that `may_move` takes any free one."""
+    """Listen on `port`. If that is busy, a server that `may_move` takes any free one."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family)

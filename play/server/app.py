@@ -68,7 +68,7 @@ def make_server(app: FastAPI) -> uvicorn.Server:
 
 
 def serve(lobby: Lobby, reviews: Reviews, site: Site, listener: socket.socket) -> None:
-    """Until Ctrl-C. The page is served at once, while the games are still compiling."""
+    """Serve until Ctrl-C. The page is there at once, while the games are still compiling."""
     ready = threading.Event()
     server = make_server(make_app(lobby, reviews, site, ready))
     # A move passes between threads many times, and each time waits this long for a busy one.
@@ -94,7 +94,7 @@ def warm_up(lobby: Lobby, ready: threading.Event) -> None:
 
 
 def _try_out(lobby: Lobby, name: str, names: list[str]) -> Game:
-    """A game that has come to a real choice."""
+    """Let each agent move once in a game that has come to a real choice, and give that game."""
     game = new_game(name, 0)
     while len(game.legal_moves()) < 3 and len(game.moves) < 2:
         game.play(game.legal_moves()[0])
@@ -105,7 +105,7 @@ def _try_out(lobby: Lobby, name: str, names: list[str]) -> Game:
 
 
 def _explain(request: Request, error: Exception) -> Response:
-    """With a key for the page's own text. What else an error says, only the host may read."""
+    """Answer with a key for the page's own text. Only the host may read the error itself."""
     if isinstance(error, IllegalMove):
         return JSONResponse({"rule": error.rule}, 400)
     if isinstance(error, OSError):

@@ -115,7 +115,7 @@ class Guard:
         return f"{COOKIE}-{self._guests.tag}"
 
     def _cookie(self, secret: str) -> str:
-        """For as long as browsers keep one. Lax, because a link is opened from another app."""
+        """It lasts as long as browsers allow, and is Lax because links come from other apps."""
         secure = "; Secure" * self._site.origins[0].startswith("https:")
         terms = f"Max-Age={400 * 86400}; Path=/; HttpOnly; SameSite=Lax{secure}"
         return f"{self._cookie_name}={secret}; {terms}"
