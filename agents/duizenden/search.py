@@ -28,7 +28,17 @@ def lines(world: Batch, actions: list[int]) -> list[list[int]]:
         if left > 0 and (length := _best_line(trail, action, stack, line)) > 1:
             found.append(line[:length].tolist())
         left -= allowed - stack[BUDGET]
-    return found
+    return [it for it in found if not world.spec.bases or _can_be_played(world, it)]
+
+
+def _can_be_played(world: Batch, line: list[int]) -> bool:
+    """Lines are found by the plain rules. A variant may forbid a step, or end the turn sooner."""
+    trial = world.take([0])
+    return all(
+        (trial.to_move[0], trial.rounds_played[0]) == (world.to_move[0], world.rounds_played[0])
+        and trial.step(np.array([action])).all()
+        for action in line
+    )
 
 
 def facts(playouts: Playouts) -> dict[str, np.ndarray]:

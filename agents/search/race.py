@@ -37,6 +37,8 @@ class Race:
         self.running = list(range(len(lines)))  # To drop a line, take it out of this list.
         self.draws = np.empty(0, np.int64)  # The rows of `worlds` that have been played.
         self._players = list(dict.fromkeys([own, *rivals]))
+        for player in self._players:
+            worlds.keep_history(player.history)
         self._rivals = np.array([self._players.index(it) for it in rivals])
         self._likeness = likeness(worlds.states).reshape(len(worlds), -1)
         self._playouts: dict[int, Playouts] = {}

@@ -9,7 +9,7 @@ from helpers import TINY, as_arguments, positions
 from reference.eenendertigen import PACK, worth
 from typer.testing import CliRunner
 
-from kaartspel.agents import Verdict, analyse, load_agent
+from kaartspel.agents import Agent, Verdict, analyse, load_agent
 from kaartspel.agents.portable import PortableAgent
 from kaartspel.agents.search import advice
 from kaartspel.agents.search.lookahead import Lookahead
@@ -126,6 +126,20 @@ def test_a_race_draws_worlds_by_weight_and_counts_each_as_one():
     gain, error = race.gain(1, 0)
     assert (race.scores(1).mean(), gain) == (0.75, 0.375)
     assert error == pytest.approx(math.hypot(0.25 * 0.375, 0.75 * 0.125))
+
+
+def test_a_race_keeps_the_history_that_a_player_asks_for():
+    class Recalling(Agent):
+        history = 2
+
+        def act(self, observations, masks, history):
+            lengths.add(history.shape[1])
+            return masks.argmax(axis=1)
+
+    game, lengths = played("7H KS TS JC TD JH AS 8D QD", "keep"), set()
+    player, worlds = Player(Recalling()), Batch.from_game(game, 0, 4, 0)
+    Race(worlds, [[game.action("pass")]], player, [player], np.random.default_rng(0)).run(4)
+    assert lengths == {2}
 
 
 def test_misuse_is_explained():

@@ -122,9 +122,9 @@ def test_a_hinted_way_out_stays_until_it_is_done_or_left(player):
 
 
 def test_a_hint_to_pass_is_explained_and_the_review_of_a_try_bears_it_out(player):
-    """Before the try, seat 0 broke up its 30 and got it back. Now the pot helps nobody."""
+    """Before the try, seat 0 broke up its 30 and got it back. Now any swap would spoil it."""
     game = new_game("eenendertigen", 0, ["KS QS JS 7C 8D TH 7H 8C TD"], lives=1)
-    played(game, "keep, swap KS 7H, swap 8D 8C, swap 7H KS, swap TH 7H")
+    played(game, "keep, swap KS 7H, swap 8D 8C, swap 7H KS, pass")
     match = player.house.seat(game, 0, "greedy", replayed=True, tried_from=len(game.moves))
     player.visit(f"#/table/{match}")
     player.settle()
