@@ -1,13 +1,16 @@
 """What several test files share."""
 
+import contextlib
 import random
 import subprocess
 import sys
 from pathlib import Path
 
+import gymnasium
 from hypothesis import strategies as st
 
 from kaartspel.agents import load_agent
+from kaartspel.envs.engine.registry import GAMES, MODULES
 
 ROOT = Path(__file__).parents[1]
 DATA = ROOT / "tests" / "data"
@@ -76,6 +79,16 @@ def played_out(game, seed=0):
     for _ in positions(game, seed):
         pass
     return game
+
+
+@contextlib.contextmanager
+def forgetting_games():
+    """Remove the games that are registered inside it, as most tests count on the shipped two."""
+    before = set(GAMES), set(gymnasium.registry), set(MODULES)
+    yield
+    for registry, known in zip((GAMES, gymnasium.registry, MODULES), before, strict=True):
+        for name in set(registry) - known:
+            del registry[name]
 
 
 def as_arguments(overrides):

@@ -8,7 +8,7 @@ import tomllib
 import nbformat
 import pytest
 import typer
-from helpers import ROOT
+from helpers import ROOT, forgetting_games
 from nbclient import NotebookClient
 
 from kaartspel.cli.main import app
@@ -28,7 +28,8 @@ def blocks(page, language):
 )
 def test_python_examples_run(page, capsys):
     code = re.sub(BUDGET, r"\1", "\n".join(blocks(page, "python")))
-    exec(code, {"__name__": "example"})
+    with forgetting_games():
+        exec(code, {"__name__": "example"})
     assert capsys.readouterr().out
 
 
@@ -40,7 +41,8 @@ def test_commands_parse_and_configs_load():
         shlex.split(line, comments=True)[1:] for line in lines if re.match(r"\S*kaartspel ", line)
     ]
     assert len(commands) > 20
-    for name, *arguments in commands:
+    for words in commands:
+        name, *arguments = words[2:] if words[0] == "--import" else words
         group.commands[name].make_context(name, arguments)
     for text in (block for page in PAGES for block in blocks(page, "toml")):
         assert load_config({key: it for key, it in tomllib.loads(text).items() if key != "sweep"})

@@ -12,7 +12,7 @@ from kaartspel.envs.eenendertigen.state import MOST_LIVES, SEATS
 from kaartspel.envs.jit import Struct, entry, kernel
 
 # Between two players, the dealer alone loses this share of the rounds, and both lose this one.
-DEALER_LOSES, BOTH_LOSE = 0.5, 0.1
+DEALER_LOSES, BOTH_LOSE = 0.49, 0.1
 # At a larger table, dealing is as bad as this chance of having one life fewer.
 DEALERS_RISK = 0.09
 # Ties and the turning deal make losses more regular than pure chance would, by this factor.

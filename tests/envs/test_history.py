@@ -7,11 +7,13 @@ import pytest
 from helpers import SEEDS, TABLES, positions
 from hypothesis import given
 from hypothesis import strategies as st
+from sb3_contrib import MaskablePPO
 
-from kaartspel.agents import load_agent
+from kaartspel.agents import SB3Agent, load_agent
+from kaartspel.arena import tournament
 from kaartspel.envs import Agent, Batch, Encoder, KaartspelError, WithMask, aec_env, new_game
 from kaartspel.envs.sb3 import vec_env
-from kaartspel.envs.seats.agent import ListAgent
+from kaartspel.envs.seats.agent import ListAgent, legal_actions
 from kaartspel.envs.seats.players import Player
 
 GAME, ID = "eenendertigen", "kaartspel.envs:Eenendertigen-v0"
@@ -69,6 +71,30 @@ def test_a_batch_keeps_the_history_of_the_game_on_its_own(table, seed, skip_forc
             batch.reset([seed + step])
         else:
             batch.step(agent.act(*batch.observe()), skip_forced=skip_forced)
+
+
+def test_listed_moves_involve_the_cards_that_playing_them_shows(name):
+    game, loops = new_game(name, 2), new_game(name).spec.loops
+    games = [it.copy() for it, _ in zip(positions(game, 0), range(30), strict=False)]
+    actions, starts = legal_actions(np.stack([it.action_mask() for it in games]))
+    kinds, cards = np.empty_like(actions), np.empty((len(actions), loops.slots), np.int64)
+    observations = np.stack([it.observation(it.to_move) for it in games])
+    loops.involved(observations, actions, starts, kinds, cards)
+    for move, row in enumerate(np.repeat(np.arange(len(games)), np.diff(starts))):
+        twin = games[row].copy()
+        if not twin.play(twin.move(actions[move])):  # A new round has an empty history.
+            assert twin.history(0, 1)[0, 1:].tolist() == [kinds[move], *cards[move]]
+
+
+def test_a_layout_says_truly_how_to_read_its_parts(name):
+    spec = new_game(name).spec
+    cards = len(spec.pack.names)
+    for part in spec.layout.parts:
+        assert part.by_seat == (part.shape[:1] == (spec.max_players,))
+        is_plane = part.shape[-1:] in [(cards,), (cards - 1,)]
+        assert is_plane == (part.holds in ("counts", "flags"))
+        assert ("hundreds" in part.meaning) == (part.holds == "wide")
+        assert part.meaning.startswith("1 + ") == (part.holds == "cards")
 
 
 def test_a_worked_example():
@@ -149,6 +175,14 @@ def test_gymnasium_and_sb3_give_it_to_the_encoder_and_the_opponent():
     assert seen.max() > 0 < masked["obs"].max()
     assert opponent.longest == 6
     assert late.longest > 0
+
+
+def test_a_tournament_gives_it_to_agents_and_to_an_sb3_models_encoder():
+    model = MaskablePPO("MlpPolicy", vec_env(GAME, 4, encoder=Moves()), n_steps=16, seed=0).learn(
+        64
+    )
+    results = tournament(GAME, [Recalling(), SB3Agent(model)], matches=20)
+    assert results.agents[0].win_rate > 0.5
 
 
 def test_pettingzoo_counts_seats_from_each_observer():

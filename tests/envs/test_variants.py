@@ -1,6 +1,5 @@
 """The manual's house rule, and what else a variant may and may not change."""
 
-import contextlib
 import re
 import subprocess
 import sys
@@ -8,7 +7,7 @@ import sys
 import gymnasium
 import numpy as np
 import pytest
-from helpers import ROOT, played_out
+from helpers import ROOT, forgetting_games, played_out
 
 from kaartspel.agents import CardPlanes, MoveFeatures, analyse, load_agent
 from kaartspel.arena import read_records, tournament
@@ -35,18 +34,9 @@ EXAMPLE = re.search(r"(?s)```python\n(.*?)```", PAGE)[1]
 DECK, EVEN = "7H 7C 8S JC TC QC 9D 8D 9H", "7H 7C 8S 7D 7S 8H 9D TD 9H"
 
 
-@contextlib.contextmanager
-def forgetting():
-    before = set(GAMES), set(gymnasium.registry), set(MODULES)
-    yield
-    for registry, known in zip((GAMES, gymnasium.registry, MODULES), before, strict=True):
-        for name in set(registry) - known:
-            del registry[name]
-
-
 @pytest.fixture(autouse=True)
 def _bold():
-    with forgetting():
+    with forgetting_games():
         exec(EXAMPLE, {"__name__": "bold"})
         yield
 
@@ -98,7 +88,7 @@ def test_it_inherits_agents_encoders_and_analysis():
     for name in "eenendertigen", "bold":
         game = new_game(name, decks=[DECK], lives=2)
         game.play("keep")
-        chances[name] = next(it.chance for it in analyse(game, seed=0) if it.move == "pass")
+        chances[name] = next(it.chance for it in analyse(game, effort=0.2) if it.move == "pass")
     assert chances["bold"] < 0.05 < 0.15 < chances["eenendertigen"]  # Two lives end the match.
 
 
@@ -176,7 +166,7 @@ def test_the_cache_tells_every_edit_apart_and_finds_the_same_code_again(tmp_path
     other_process = subprocess.check_output([sys.executable, "-B", "-c", program], text=True)
     names = []
     for lives in 2, 3:
-        with forgetting():
+        with forgetting_games():
             penalty = type(sys)("penalty")
             exec(helper.format(lives), vars(penalty))
             monkeypatch.setitem(sys.modules, "penalty", penalty)
