@@ -84,12 +84,11 @@ def test_it_inherits_agents_encoders_and_analysis():
     for encoder in CardPlanes(), MoveFeatures():
         envs = (gymnasium.make(it, encoder=encoder) for it in ("Bold-v0", "Eenendertigen-v0"))
         assert np.array_equal(*(env.reset(seed=0)[0] for env in envs))
-    chances = {}
-    for name in "eenendertigen", "bold":
-        game = new_game(name, decks=[DECK], lives=2)
+    for name, lives in ("eenendertigen", 1), ("bold", 2):
+        game = new_game(name, decks=[DECK])
         game.play("keep")
-        chances[name] = next(it.chance for it in analyse(game, effort=0.2) if it.move == "pass")
-    assert chances["bold"] < 0.05 < 0.15 < chances["eenendertigen"]  # Two lives end the match.
+        verdicts = {it.move: it for it in analyse(game, effort=0.2, include="pass")}
+        assert verdicts["pass"].facts["points"] == pytest.approx(-lives, abs=0.3)
 
 
 @pytest.mark.slow
