@@ -152,7 +152,10 @@ class Reviews:
         return review
 
     def outline(self, guest: int, review: Review, known: int) -> Json:
-        """All but the positions and the `known` first judgements. Asking sets the work going."""
+        """The review without its positions, and without the judgements that the page has already.
+
+        Asking for it sets the judging going.
+        """
         saved, to_judge = review.saved, review.to_judge
         if to_judge > 0:
             self.worker.work_on(guest, self._judging(review))
@@ -199,6 +202,6 @@ class Reviews:
                     match.saved.people[review.seat].cost = cost
             with self._lock:
                 if self._open.get((saved.id, review.seat)) is not review:
-                    return  # It may have been deleted.
+                    return  # The match may have been deleted, so its review must not be written.
                 review.save()
             yield

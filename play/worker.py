@@ -31,7 +31,7 @@ class Analyst:
         return answer
 
     def work_on(self, person: Hashable, job: Iterator[None]) -> None:
-        """In place of their earlier job. A job yields after each piece of work."""
+        """`job` takes the place of their earlier one. It yields after each piece of work."""
         with self._lock:
             self._jobs[person] = job
             self._wake()

@@ -15,7 +15,8 @@ from kaartspel.envs.jit import Struct, as_int, entry, kernel
 from kaartspel.envs.loops import NOBODY
 from kaartspel.envs.seats.worlds import copied
 
-# Steps of the search for all first moves, and for one. Only hands of some 30 cards need more.
+# The search may take this many steps for all first moves together, and this many for each one.
+# Only hands of some 30 cards need more.
 MOST_STEPS, MOST_FOR_ONE = 10_000_000, 500_000
 
 
@@ -47,8 +48,11 @@ def facts(playouts: Playouts) -> dict[str, np.ndarray]:
 
 @entry
 def _best_line(trail: np.ndarray, first: int, stack: np.ndarray, best_line: np.ndarray) -> int:
-    """The rules make the moves. `ways_out` says which can still reach the points aimed at, and the
-    aim comes down until a line does."""
+    """Fill `best_line` with the best way out that starts with `first`, and give its length.
+
+    The rules make the moves, depth first, with a state for each depth in `trail`. `ways_out` says
+    which moves can still reach the points aimed at, and the aim comes down until a line does.
+    """
     seat, actions = trail[0].to_move, np.empty((len(trail), ACTIONS), np.int64)
     sizes, tried = np.empty(len(trail), np.int64), np.empty(len(trail), np.int64)
     actions[0, 0], sizes[0], aim, best, length = first, 1, np.inf, -np.inf, 0

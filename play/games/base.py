@@ -19,7 +19,7 @@ TELLING = 0.05  # How much more often something must happen after a move to be g
 class Entry(TypedDict):
     """A move, and what everyone at the table saw it do."""
 
-    number: int  # Of the moves before it.
+    number: int  # How many moves came before it.
     round: int
     seat: int
     move: str
@@ -38,7 +38,7 @@ class Place(TypedDict):
 class Way(Place):
     cards: list[str]  # What lies there afterwards.
     moves: list[str]
-    ending: str | None  # Of the round, if this ends it.
+    ending: str | None  # How the round ends, if this ends it.
 
 
 class Blocked(Place):
@@ -55,7 +55,7 @@ class TableGame:
     dutch: ClassVar[dict[str, str]] = {}  # Phrases that the terminal takes, and the game's own.
 
     def can_take_back(self, move: str) -> bool:
-        """Only a move that shows its player nothing new, and leaves the turn with them."""
+        """Whether `move` shows its player nothing new, and leaves the turn with them."""
         return False
 
     def play(self, game: Game, move: str) -> tuple[Entry, RoundResult | None]:

@@ -75,7 +75,7 @@ def _wash(move: str, before: EenendertigenView, after: EenendertigenView) -> Not
 
 
 def _worth_after(game: Game, move: str) -> float:
-    """Of the mover's hand. Zero for a dealer, who has not seen it yet."""
+    """What the mover's hand is worth after `move`; zero for a dealer, who has not seen it yet."""
     seat, trial = game.to_move or 0, game.copy()
     if move in ("keep", "switch"):
         return 0

@@ -31,7 +31,7 @@ class _Aim(NamedTuple):
 
 class _Outcome(NamedTuple):
     played: int  # How many of the moves the game allowed.
-    rule: str | None  # Against it.
+    rule: str | None  # The rule that is in the way, if any.
     ending: str | None = None
     astray: tuple[str, ...] = ()  # The cards that an older meld got instead.
 

@@ -104,8 +104,11 @@ def test_the_arrows_go_up_and_down_and_31_puts_the_focus_on_verbied(player):
 def test_a_hinted_way_out_stays_until_it_is_done_or_left(player):
     """There is one way to lay all but the five, and going out with it wins the match."""
     hand = "2C 3C 4C 7H 8H 9H KC KD KH 9S TS QS 5D"
-    player.sit(second_turn(hand, moves="draw", target=100), "greedy")
+    player.sit(second_turn(hand, target=100), "greedy")
     hint = player.page.locator(".hint")
+    player.click("hint")
+    player.reads(".hint", "the only move")  # That is free, so nothing is asked.
+    player.press("draw")
     player.click("hint")
     player.click("confirm")
     player.reads(".hint li", "lay 7♥8♥9♥.*discard 5♦")
