@@ -98,6 +98,7 @@ def _ingredients(value: Any, names: tuple[str, ...], seen: set[object]) -> Itera
             return
         seen.add(key)
     if isinstance(value, FunctionType):
+        yield value.__module__  # numba imports it when it loads the compiled code.
         names = _names_in(value.__code__)
         cells = tuple(cell.cell_contents for cell in value.__closure__ or ())
         used = tuple(value.__globals__.get(name) for name in names)

@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+from types import ModuleType
 
 import gymnasium
 import numpy as np
@@ -35,9 +36,11 @@ DECK, EVEN = "7H 7C 8S JC TC QC 9D 8D 9H", "7H 7C 8S 7D 7S 8H 9D TD 9H"
 
 
 @pytest.fixture(autouse=True)
-def _bold():
+def _bold(monkeypatch):
+    """It runs as a module, because numba loads cached code only for one that it can import."""
+    monkeypatch.setitem(sys.modules, "bold", ModuleType("bold"))
     with forgetting_games():
-        exec(EXAMPLE, {"__name__": "bold"})
+        exec(EXAMPLE, vars(sys.modules["bold"]))
         yield
 
 
@@ -166,9 +169,9 @@ def test_the_cache_tells_every_edit_apart_and_finds_the_same_code_again(tmp_path
     names = []
     for lives in 2, 3:
         with forgetting_games():
-            penalty = type(sys)("penalty")
+            penalty = ModuleType("penalty")
             exec(helper.format(lives), vars(penalty))
             monkeypatch.setitem(sys.modules, "penalty", penalty)
-            exec(code, {"__name__": "mine"})
+            exec(code, {"__name__": "__main__"})
             names.append(game_spec("mine").loops.kernels.__name__)
     assert other_process.strip() == names[0] != names[1]
