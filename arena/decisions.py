@@ -28,23 +28,27 @@ class Decisions:
     matches: np.ndarray  # The match's number in the file, from 1, as `read_record` takes it.
     seats: np.ndarray
     outcomes: np.ndarray  # The mover's share of the win, or NaN if the match was not finished.
+    histories: np.ndarray  # The round's last public moves, as many as were asked for.
 
     def __iter__(self) -> Iterator[np.ndarray]:
         return iter((self.observations, self.masks, self.actions))
 
 
-def read_decisions(path: str | Path, agent: Agents = None, game: str | None = None) -> Decisions:
+def read_decisions(
+    path: str | Path, agent: Agents = None, game: str | None = None, history: int = 0
+) -> Decisions:
     """The moves in a file of records: all of them, or those of `agent`.
 
     `agent` is a name in the records, a list of names, or "people". `game` picks the matches of one
-    game from a file that has several. Raises `KaartspelError` if there are no such moves.
+    game from a file that has several. `history` is the length of each row's history, as
+    `Game.history` gives it. Raises `KaartspelError` if there are no such moves.
     """
-    parts = [vars(decisions).values() for _, decisions in decisions_by_match(path, agent, game)]
+    parts = [vars(it).values() for _, it in decisions_by_match(path, agent, game, history)]
     return Decisions(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def decisions_by_match(
-    path: str | Path, agent: Agents = None, game: str | None = None
+    path: str | Path, agent: Agents = None, game: str | None = None, history: int = 0
 ) -> Iterator[tuple[Record, Decisions]]:
     """As `read_decisions`, but one match at a time, each with its record."""
     wanted = [agent] if isinstance(agent, str) else list(agent or [])
@@ -56,7 +60,7 @@ def decisions_by_match(
             continue
         names |= dict.fromkeys(record.agents)
         seats = [not wanted or any(_means(it, name) for it in wanted) for name in record.agents]
-        if any(seats) and (decisions := _decisions(record, number, seats)):
+        if any(seats) and (decisions := _decisions(record, number, seats, history)):
             games.add(record.game)
             if len(games) > 1:
                 raise KaartspelError(
@@ -78,13 +82,16 @@ def _means(typed: str, name: str) -> bool:
     return is_person or name in (typed, plain, lasting_name(typed))
 
 
-def _decisions(record: Record, number: int, is_wanted: list[bool]) -> Decisions | None:
+def _decisions(
+    record: Record, number: int, is_wanted: list[bool], history: int
+) -> Decisions | None:
     game, rows = record.start(), []
     for move in record.moves:
         seat = game.to_move or 0
         if is_wanted[seat]:
             outcome = (seat in record.winners) / len(record.winners) if record.winners else np.nan
             seen = game.observation(seat), game.action_mask()
-            rows.append((*seen, game.action(move), number, seat, outcome))
+            past = game.history(seat, history) if history else np.empty(0, np.int16)
+            rows.append((*seen, game.action(move), number, seat, outcome, past))
         game.play(move)
     return Decisions(*map(np.array, zip(*rows, strict=True))) if rows else None

@@ -90,7 +90,9 @@ def test_each_decision_has_its_match_its_seat_and_its_outcome():
     found = read_decisions("r.jsonl", "People")
     assert (found.matches.tolist(), found.seats.tolist()) == ([1, 2, 2, 2], [1, 1, 0, 0])
     assert found.outcomes == pytest.approx([np.nan, 0, 1, 1], nan_ok=True)
-    assert read_decisions("r.jsonl", ["host"]).seats.tolist() == [0, 0]
+    host = read_decisions("r.jsonl", ["host"], history=2)
+    assert host.seats.tolist() == [0, 0]
+    assert host.histories[:, :, 0].tolist() == [[1, -1], [0, 1]]  # Who moved, the newest first.
 
 
 def test_a_file_of_two_games_needs_a_choice():
