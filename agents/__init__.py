@@ -1,6 +1,6 @@
 """Whatever picks a move: heuristics, trained networks and the shipped champions."""
 
-from kaartspel.agents.encoders import CardPlanes, MoveFeatures
+from kaartspel.agents.encoders import CardPlanes, MoveCards, MoveFeatures
 from kaartspel.agents.factories import trust
 from kaartspel.agents.imports import import_games
 from kaartspel.agents.loading import load_agent
@@ -11,6 +11,7 @@ from kaartspel.envs.seats.agent import Agent
 __all__ = [
     "Agent",
     "CardPlanes",
+    "MoveCards",
     "MoveFeatures",
     "SB3Agent",
     "Verdict",

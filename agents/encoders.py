@@ -1,17 +1,18 @@
-"""The shipped encoders: the cards as planes, and the features that our own networks learn from."""
+"""The shipped encoders: the cards as planes, and the inputs that our own networks learn from."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
 
+from kaartspel.agents.features.cards import card_inputs
 from kaartspel.agents.features.inputs import places_of
 from kaartspel.agents.features.named import Choices, Features
 from kaartspel.agents.games import knowledge_of
 from kaartspel.common.errors import KaartspelError, quoted
 from kaartspel.envs.cards import SUITS
 from kaartspel.envs.encoders import Encoder, Encoding, Table
-from kaartspel.envs.seats.agent import legal_actions
+from kaartspel.envs.seats.agent import checked_inputs, legal_actions
 
 Names = tuple[str, ...]
 
@@ -133,6 +134,25 @@ class MoveFeatures(Encoder):
         return position + self._rows(table) * move
 
 
+class MoveCards(MoveFeatures):
+    """As `MoveFeatures`, but with only the cards: each move sees what lies around its own.
+
+    It works for any registered game, and holds no knowledge of how to play it.
+    """
+
+    def __init__(self, rows: int = 48) -> None:
+        super().__init__(rows)
+
+    def names(self, table: Table) -> tuple[Names, Names]:
+        return card_inputs(table.game).names
+
+    def ragged(self, table: Table, observations: np.ndarray, masks: np.ndarray) -> Choices:
+        observations, actions, starts = checked_inputs(table.spec, observations, masks)
+        choices = Choices.empty(*self.names(table), actions, starts)
+        card_inputs(table.game).fill(observations, choices)
+        return choices
+
+
 def _grid(table: Table) -> tuple[int, int]:
     return len(SUITS), len(table.spec.pack.ranks)
 
@@ -140,5 +160,5 @@ def _grid(table: Table) -> tuple[int, int]:
 def _features(table: Table) -> Features:
     features = knowledge_of(table.game).features
     if features is None:
-        raise KaartspelError(f"{table.game} has no move features; use the default encoder")
+        raise KaartspelError(f"{table.game} has no move features; use MoveCards()")
     return features

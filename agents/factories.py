@@ -112,3 +112,12 @@ def trusted() -> list[str]:
 def trust(*factories: str | Callable[..., Any]) -> None:
     """Allow checkpoints to call these `module:factory` names, for their network or features."""
     add_to(TRUSTED, *(str(name_of(it)).strip() for it in factories))
+
+
+@contextlib.contextmanager
+def users_code(name: str) -> Iterator[None]:
+    """Turn whatever goes wrong inside into an error that names the user's code."""
+    try:
+        yield
+    except CRASHES as error:
+        raise KaartspelError(f"{name} failed: {described(error)}") from error

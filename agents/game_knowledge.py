@@ -24,3 +24,9 @@ class Knowledge:
     planes: Callable[[np.ndarray, int], dict[str, np.ndarray]] | None = None
     # For `MoveFeatures`, by action: when moves outnumber the rows, the highest here share a row.
     crowding: np.ndarray | None = None
+    # For learning from the cards alone: the parts of the observation to leave out, because they
+    # follow from the others or seldom matter, and whether the rules treat all suits alike.
+    left_out_parts: tuple[str, ...] = ()
+    suits_are_alike: bool = False
+    # Parts that count up to a limit, each with the part that holds that limit.
+    limits: Mapping[str, str] = field(default_factory=dict)

@@ -87,7 +87,8 @@ def game_of(agent: object) -> str:
     """The game of a checkpoint, a run or a trained object. Raises `KaartspelError` for others."""
     if isinstance(game := getattr(agent, "game", None), str):
         return game
-    if isinstance(agent, str | Path) and (path := checkpoint_path(agent, "")):
+    is_shipped = plain_name(agent) in NAMES
+    if isinstance(agent, str | Path) and not is_shipped and (path := checkpoint_path(agent, "")):
         return checkpoint.read(path, checkpoint.AGENT, None).header.game
     name = agent if isinstance(agent, str | Path) else type(agent).__name__
     raise KaartspelError(f"{name} may play either game; say which with --game")

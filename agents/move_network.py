@@ -73,5 +73,7 @@ def _rename_weights(network: nn.Module, weights: dict[str, Tensor], prefix: str,
 def _move_features(space: spaces.Space) -> tuple[MoveFeatures, Table]:
     encoder, table = getattr(space, "encoding", (None, None))
     if not isinstance(encoder, MoveFeatures) or table is None:
-        raise KaartspelError("this network needs an environment with encoder=MoveFeatures()")
+        raise KaartspelError(
+            "this network needs an environment with encoder=MoveFeatures() or MoveCards()"
+        )
     return encoder, table

@@ -73,7 +73,9 @@ class SeatedMatches:
             actions = self._ask(player, rows)
             legal = self._batch.step(actions, rows)
         except CRASHES as error:
-            problem = f"raised {described(error)}"
+            # A `Player` has turned an agent's exit into an error of ours.
+            cause = error.__cause__ if isinstance(error.__cause__, SystemExit) else error
+            problem = f"raised {described(cause)}"
             raise self._failure(self._culprit(player, rows), problem) from error
         if not legal.all():
             wrong = legal.argmin()

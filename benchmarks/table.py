@@ -54,7 +54,7 @@ class Guest:
     async def play(self, match: str, times: "Times", thinking: float) -> None:
         """Random moves until this guest's match is over."""
         address = f"{self.url.replace('http', 'ws')}/api/matches/{match}/live"
-        cookie = {"Cookie": f"kaartspel={self.client.cookies['kaartspel']}"}
+        cookie = {"Cookie": "; ".join(map("=".join, self.client.cookies.items()))}
         async with (
             connect(address, additional_headers=cookie, proxy=None) as socket,
             asyncio.TaskGroup() as tasks,

@@ -11,7 +11,7 @@ import typer
 from kaartspel.cli import options
 from kaartspel.cli.options import pairs
 from kaartspel.cli.output import progress_bar, say
-from kaartspel.common.commands import command
+from kaartspel.common.commands import command, our_command
 
 if TYPE_CHECKING:
     from kaartspel.arena.intervals import Estimate
@@ -45,11 +45,12 @@ def train(
         )
     report(run)
     game, agent, rules = run.config.game, as_name(run.folder), _rules(run)
+    yardstick = run.config.evaluation.against[0]
     say(
         "",
         "View it:  " + command("tensorboard", "--logdir", agent),
-        "Test it:  " + _command("tournament", game, agent, "greedy", *rules),
-        "Play it:  " + _command("play", game, "--opponent", agent, *rules),
+        "Test it:  " + our_command("tournament", game, agent, yardstick, *rules),
+        "Play it:  " + our_command("play", game, "--opponent", agent, *rules),
     )
 
 
@@ -70,7 +71,7 @@ def config(
         return
     with file.open("x", encoding="utf-8") as new:
         new.write(text)
-    say(f"Edit {file}, then run: {command('kaartspel', 'train', as_name(file))}")
+    say(f"Edit {file}, then run: {our_command('train', as_name(file))}")
 
 
 @contextlib.contextmanager
@@ -89,16 +90,10 @@ def watching(resume: bool) -> Iterator[Callable[["Status"], None]]:
             yield on_status
     except Paused as pause:
         say(
-            "Stopped and saved. Go on with: " + _command("train", as_name(pause.folder), "--resume")
+            "Stopped and saved. Go on with: "
+            + our_command("train", as_name(pause.folder), "--resume")
         )
         raise typer.Exit(130) from None
-
-
-def _command(*words: object) -> str:
-    """With the trust that this one was given, or that its config gave."""
-    from kaartspel.agents.factories import trusted
-
-    return command("kaartspel", *(it for name in trusted() for it in ("--trust", name)), *words)
 
 
 def _rules(run: "Run") -> list[str]:

@@ -2,11 +2,13 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from kaartspel.agents.factories import Code
+from kaartspel.agents.game_knowledge import Knowledge
+from kaartspel.agents.games import knowledge_of
 from kaartspel.agents.loading import as_name
 from kaartspel.agents.networks.blueprint import Blueprint, Layers
 from kaartspel.common.errors import KaartspelError, unknown
@@ -17,6 +19,16 @@ from kaartspel.train.mixing import RuleMix
 FORMAT = 1
 MAX_ROLLOUT = 1_048_576
 DEFAULT_MINUTES = 2.0
+# For a game that we know nothing of. Where good play is a mix, as in poker, self-play runs in
+# circles unless its steps are small, have no momentum, and keep some entropy.
+STEADY = {
+    "games": 128,
+    "learning_rate": [1e-3, 2e-5],
+    "momentum": 0.0,
+    "ent_coef": [0.2, 0.06],
+    "gae_lambda": 0.9,
+    "averaging": 0.98,
+}
 PPO_LOSS = "kaartspel.train:ppo_loss"
 
 
@@ -43,6 +55,14 @@ class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
+AnySection = TypeVar("AnySection", bound=Section)
+
+
+def _with_defaults(section: AnySection, **defaults: object) -> AnySection:
+    unset = {key: it for key, it in defaults.items() if key not in section.model_fields_set}
+    return section.model_copy(update=unset)
+
+
 class PPO(Section):
     """A schedule is one number, or a list that is followed linearly over the budget."""
 
@@ -51,6 +71,7 @@ class PPO(Section):
     n_epochs: Whole = Field(1, ge=1, le=100, description="Passes over each rollout.")
     batch_size: Whole = Field(2048, ge=16, le=MAX_ROLLOUT, description="Decisions a minibatch.")
     learning_rate: Schedule = Field([4e-3, 1e-3], description="Adam's step size; a schedule.")
+    momentum: float = Field(0.9, ge=0, lt=1, description="Adam's first beta. Less damps cycles.")
     ent_coef: Schedule = Field([0.05, 0.01], description="The entropy bonus; a schedule.")
     clip_range: Schedule = Field([0.2], description="PPO's clipping; a schedule.")
     gamma: float = Field(1.0, gt=0, le=1, description="The discount for each own decision.")
@@ -137,7 +158,9 @@ class Config(Section):
     ]
 
     format: Whole = Field(FORMAT, ge=1, description="The version of this file's format.")
-    game: Annotated[str, AnyCase] = Field(description="duizenden or eenendertigen.")
+    game: Annotated[str, AnyCase] = Field(
+        description="duizenden, eenendertigen, or a game of your own."
+    )
     seed: Whole = Field(0, ge=0, lt=2**63, description="Decides the weights, deals and moves.")
     minutes: Annotated[float, BeforeValidator(_not_thousands)] | None = Field(
         None, gt=0, le=1e6, description="The budget by the clock. Give this or steps."
@@ -167,6 +190,7 @@ class Config(Section):
             self.minutes = DEFAULT_MINUTES
         if not self.threads <= self.ppo.games <= MAX_ROLLOUT // self.ppo.n_steps:
             raise ValueError(f"ppo.games must be from threads to {MAX_ROLLOUT:,} / ppo.n_steps")
+        self._fit_defaults(knowledge_of(game_spec(self.game).name))
         if not any(self.reward.model_dump(exclude={"waste", "charges"}).values()):
             raise ValueError("reward: chance, margin and win are all 0, and none is your own")
         if not self.opponents.current + self.opponents.pool + sum(self.opponents.agents.values()):
@@ -176,6 +200,15 @@ class Config(Section):
             self.reward.check_charges(network)
         self.mix()
         return self
+
+    def _fit_defaults(self, known: Knowledge) -> None:
+        """Replace the defaults that need something which this game has not brought along."""
+        if "greedy" not in known.heuristics:
+            self.evaluation = _with_defaults(self.evaluation, against=["random"])
+        if known.oracle.win_chances is None:
+            self.reward = _with_defaults(self.reward, chance=0.0, margin=1.0)
+        if known.features is None:
+            self.ppo = _with_defaults(self.ppo, **STEADY)
 
     @property
     def budget(self) -> float:

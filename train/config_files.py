@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 from kaartspel.common.errors import KaartspelError, unknown, validated
 from kaartspel.configs.reading import check_size, parse
-from kaartspel.envs.engine.registry import game_spec
+from kaartspel.envs.engine.registry import GAMES, game_spec
 from kaartspel.envs.engine.versions import check_versions
 from kaartspel.train.config import FORMAT, Config
 
@@ -45,9 +45,7 @@ def load_config(source: ConfigSource, overrides: Mapping[str, Any] | None = None
 def read_values(name: str | Path) -> dict[str, Any]:
     path = Path(name).expanduser()
     if not path.is_file():
-        if str(name).lower() not in shipped():
-            raise KaartspelError(f"no such file, and {unknown('config', str(name), shipped())}")
-        path = shipped()[str(name).lower()]
+        return _shipped_values(str(name))
     if path.stat().st_size > MAX_BYTES:
         raise KaartspelError(f"{path} is too large for a config: over {MAX_BYTES:,} bytes")
     try:
@@ -60,6 +58,18 @@ def read_values(name: str | Path) -> dict[str, Any]:
     except KaartspelError as error:
         raise KaartspelError(f"{path}: {error}") from None
     return values
+
+
+def _shipped_values(name: str) -> dict[str, Any]:
+    """Every registered game has a config of its own name. A variant has those of its base game."""
+    files, plain = shipped(), name.strip().lower()
+    for game, spec in GAMES.items():
+        for base in spec.family if plain.startswith(game) else ():
+            if file := files.get(base + plain.removeprefix(game)):
+                return read_values(file) | {"game": game}
+    if plain not in GAMES:
+        raise KaartspelError(f"no such file, and {unknown('config', name, files | GAMES)}")
+    return {"game": plain}
 
 
 def _advice(text: str) -> str:

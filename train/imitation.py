@@ -59,6 +59,7 @@ class _Example(NamedTuple):
     legal: np.ndarray
     action: int
     outcome: float
+    history: np.ndarray
 
 
 def imitate(
@@ -84,10 +85,11 @@ def imitate(
     if epochs < 1:
         raise KaartspelError(f"epochs must be 1 or more, not {epochs}")
     path = _checked_path(out)
-    game, deals = _read(records, agent, game)
-    settings = load_config(config or game, {**(overrides or {}), "game": game})
+    first, _ = next(decisions_by_match(records, agent, game))
+    settings = load_config(config or first.game, {**(overrides or {}), "game": first.game})
     run_code(settings)
     actor, generator = first_actor(settings), np.random.default_rng(settings.seed)
+    deals = _read(records, agent, game, actor.blueprint.history)
     held_out, picking, learning = _split(deals, generator)
     with one_thread(), seeded(settings.seed):
         _fit(actor, _joined(learning), _joined(picking), epochs, generator, on_progress)
@@ -95,7 +97,7 @@ def imitate(
     agreed = np.array([_agreements(actor, deal) for deal in held_out])
     return Imitation(
         path=path,
-        game=game,
+        game=first.game,
         agreement=share(agreed, np.array([len(deal) for deal in held_out])),
         by_chance=float(np.mean([1 / len(it.legal) for it in _joined(held_out)])),
         decisions=sum(map(len, learning)),
@@ -119,16 +121,19 @@ def _is_clone(path: Path) -> bool:
         return False
 
 
-def _read(records: str | Path, agent: Agents, game: str | None) -> tuple[str, list[list[_Example]]]:
-    """The game, and the decisions of each deal.
+def _read(
+    records: str | Path, agent: Agents, game: str | None, history: int
+) -> list[list[_Example]]:
+    """The decisions of each deal.
 
     A tournament plays each deal several times, so only a whole deal can be held out.
     """
     by_seed: dict[int, list[_Example]] = {}
-    for record, moves in decisions_by_match(records, agent, game):
+    for record, moves in decisions_by_match(records, agent, game, history):
         actions, starts = legal_actions(moves.masks)
         legal = np.split(actions, starts[1:-1])
-        for row in zip(moves.observations, legal, moves.actions, moves.outcomes, strict=True):
+        columns = moves.observations, legal, moves.actions, moves.outcomes, moves.histories
+        for row in zip(*columns, strict=True):
             if len((example := _Example(*row)).legal) > 1:
                 by_seed.setdefault(record.seed, []).append(example)
     if len(by_seed) < 3:
@@ -136,7 +141,7 @@ def _read(records: str | Path, agent: Agents, game: str | None) -> tuple[str, li
             f"{records} has such decisions on {len(by_seed)} deals; it takes at least three to "
             "learn, to pick an epoch and to measure"
         )
-    return record.game, list(by_seed.values())
+    return list(by_seed.values())
 
 
 def _split(
@@ -218,7 +223,7 @@ def _choices(actor: Actor, batch: list[_Example]) -> tuple[Choices, np.ndarray]:
 
     They are computed anew each time, because they take many times the memory of an observation.
     """
-    observations, legal, made, _ = zip(*batch, strict=True)
+    observations, legal, made, _, histories = zip(*batch, strict=True)
     actions, starts = np.concatenate(legal), np.cumsum([0, *map(len, legal)])
-    choices = actor.inputs.of(np.array(observations), actions, starts)
+    choices = actor.inputs.of(np.array(observations), actions, starts, np.array(histories))
     return choices, actions == np.array(made)[move_rows(starts)]

@@ -17,5 +17,6 @@ KNOWLEDGE = Knowledge(
     oracle=ORACLE,
     search=SEARCH,
     planes=planes,
+    left_out_parts=("to_move", "starter", "drawn", "recycled"),
     crowding=JOKERS,
 )

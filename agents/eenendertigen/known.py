@@ -16,4 +16,7 @@ KNOWLEDGE = Knowledge(
     oracle=ORACLE,
     search=SEARCH,
     planes=planes,
+    left_out_parts=("worth", "to_move", "hand_slots", "pot_slots", "last_swaps", "aside"),
+    suits_are_alike=True,
+    limits={"laps": "max_laps"},
 )

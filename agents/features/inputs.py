@@ -1,21 +1,147 @@
-"""A network's inputs: the game's features, and after those the columns that a blueprint adds."""
+"""A network's inputs, put together from the sources that its blueprint asks for."""
 
-import contextlib
 import copy
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Self
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
-from kaartspel.agents.factories import import_factory
-from kaartspel.agents.features.named import NO_WEIGHTS, Choices, move_rows
+from kaartspel.agents.features.cards import card_inputs
+from kaartspel.agents.features.named import NO_WEIGHTS, Choices, Features
+from kaartspel.agents.features.own import OwnInputs
 from kaartspel.agents.games import knowledge_of
 from kaartspel.agents.networks.blueprint import Blueprint
-from kaartspel.common.errors import CRASHES, KaartspelError, described
 from kaartspel.envs.batch import Batch
 from kaartspel.envs.engine.registry import game_spec
+from kaartspel.envs.loops import FIRST_CARD
 
-READER = "reader"
+READER = "reader"  # The name under which a network keeps the weights of its `Reader`.
+
+
+class Source(Protocol):
+    """Something that computes inputs from observations."""
+
+    @property
+    def names(self) -> tuple[Sequence[str], Sequence[str]]:
+        """Of the columns of a position, and of those of a move."""
+
+    def fill(self, observations: np.ndarray, choices: Choices) -> None:
+        """Write them into the tables of `choices`."""
+
+
+class _GameFeatures(NamedTuple):
+    """A game's hand-written features, as a source."""
+
+    game: str
+    is_slow: bool
+    weights: np.ndarray = NO_WEIGHTS
+
+    @property
+    def features(self) -> Features:
+        """It is looked up, because compiled code should not end up in a pickle."""
+        features = knowledge_of(self.game).features
+        assert features is not None
+        return features
+
+    @property
+    def names(self) -> tuple[Sequence[str], Sequence[str]]:
+        return self.features.names()
+
+    def fill(self, observations: np.ndarray, choices: Choices) -> None:
+        self.features.fill(observations, choices, self.is_slow, self.weights)
+
+
+class Columns:
+    """Of a position or a move: the columns that are `computed`, and the `names` that are read."""
+
+    def __init__(self, computed: list[str], names: list[str]) -> None:
+        self.computed, self.names, self.places = computed, names, places_of(names, computed)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+
+class Inputs:
+    """The game's features come first, then the cards, then what the user adds, then the history.
+
+    Making one runs the code that `blueprint` names.
+    """
+
+    def __init__(self, game: str, blueprint: Blueprint) -> None:
+        self.game, self.blueprint = game, blueprint.spelled_out(game)
+        chosen = self.blueprint.position_features, self.blueprint.move_features
+        self._features, self.reader = None, None
+        if (features := knowledge_of(game).features) and any(chosen):
+            self._features = _GameFeatures(game, features.needs_more(*chosen))
+            self.reader = features.reader if self._features.is_slow else None
+        self.cards = card_inputs(game) if self.blueprint.cards else None
+        is_own = blueprint.extra_position_features or blueprint.extra_move_features
+        self._own = OwnInputs(game, blueprint) if is_own or blueprint.observation else None
+        self.history_shape = blueprint.history, FIRST_CARD + game_spec(game).loops.slots
+        self.position, self.move = (self._columns(side, chosen[side]) for side in (0, 1))
+        self.position.computed += [f"history {it}" for it in np.ndindex(self.history_shape)]
+
+    @property
+    def has_features(self) -> bool:
+        return self._features is not None
+
+    @property
+    def learned(self) -> dict[str, tuple[int, int]]:
+        """The shapes, by name, of weights that the inputs learn and the network keeps for them."""
+        return {READER: self.reader.shape} if self.reader else {}
+
+    def with_weights(self, weights: Mapping[str, np.ndarray]) -> Self:
+        """The same inputs, with values for the weights that are `learned`."""
+        twin = copy.copy(self)
+        if self._features and self.reader:
+            twin._features = self._features._replace(weights=weights[READER])
+        return twin
+
+    def of(
+        self,
+        observations: np.ndarray,
+        actions: np.ndarray,
+        starts: np.ndarray,
+        history: np.ndarray | None = None,
+    ) -> Choices:
+        """The inputs of these positions and their legal moves, which are trusted to be sound."""
+        choices = Choices.empty(self.position.computed, self.move.computed, actions, starts)
+        self.fill(observations, choices, history)
+        return choices
+
+    def fill(
+        self, observations: np.ndarray, choices: Choices, history: np.ndarray | None = None
+    ) -> None:
+        """As `of`, but into the tables of `choices`."""
+        if len(self._sources) == 1 and not self.blueprint.history:
+            self._sources[0].fill(observations, choices)  # This saves a copy.
+            return
+        parts = [
+            Choices.empty(*source.names, choices.actions, choices.starts)
+            for source in self._sources
+        ]
+        for source, part in zip(self._sources, parts, strict=True):
+            source.fill(observations, part)
+        positions = [part.positions for part in parts]
+        if history is not None and self.blueprint.history:
+            positions.append(history.reshape(len(history), math.prod(self.history_shape)))
+        np.concatenate(positions, axis=1, out=choices.positions)
+        np.concatenate([part.moves for part in parts], axis=1, out=choices.moves)
+
+    def history_in(self, batch: Batch, rows: np.ndarray) -> np.ndarray | None:
+        """The `history` that `of` and `fill` need in these games, which must have kept it."""
+        length = self.blueprint.history
+        return batch.history(rows, length=length) if length else None
+
+    @property
+    def _sources(self) -> list[Source]:
+        return [it for it in (self._features, self.cards, self._own) if it is not None]
+
+    def _columns(self, side: int, chosen: list[str]) -> Columns:
+        added = [name for it in (self.cards, self._own) if it for name in it.names[side]]
+        features = self._features.names[side] if self._features else ()
+        return Columns([*features, *added], [*chosen, *added])
 
 
 def places_of(names: Sequence[str], among: Sequence[str]) -> slice | np.ndarray:
@@ -24,113 +150,3 @@ def places_of(names: Sequence[str], among: Sequence[str]) -> slice | np.ndarray:
         return slice(len(names))
     places = {name: place for place, name in enumerate(among)}
     return np.array([places[name] for name in names])
-
-
-class Columns:
-    """Those of a position or of a move: all that are computed, and those that the network reads."""
-
-    def __init__(self, features: np.dtype, chosen: list[str], added: list[str]) -> None:
-        self.computed, self.names = [*(features.names or ()), *added], [*chosen, *added]
-        self.places = places_of(self.names, self.computed)
-
-    def __len__(self) -> int:
-        return len(self.names)
-
-
-class Inputs:
-    """Making one runs the code that `blueprint` names."""
-
-    def __init__(self, game: str, blueprint: Blueprint) -> None:
-        self.game, self.blueprint = game, blueprint.spelled_out(game)
-        names = blueprint.extra_position_features, blueprint.extra_move_features
-        self._functions = {name: import_factory(name) for name in names if name}
-        self._is_extended = blueprint.observation or any(names)
-        added: list[list[str]] = [[], []]
-        if self._is_extended:
-            samples = self._added(*Batch(game, np.arange(64)).choices()[1:])
-            added = [
-                [f"{name}[{i}]" for name, part in parts.items() for i in range(part.shape[1])]
-                for parts in samples
-            ]
-        features = knowledge_of(game).features
-        self.position = Columns(features.position, self.blueprint.position_features, added[0])
-        self.move = Columns(features.move, self.blueprint.move_features, added[1])
-        self._needs_more = features.needs_more(self.position.names, self.move.names)
-        self.reader, self._weights = features.reader if self._needs_more else None, NO_WEIGHTS
-
-    @property
-    def learned(self) -> dict[str, tuple[int, int]]:
-        """The shapes, by name, of weights that the inputs learn and the network keeps for them."""
-        return {READER: self.reader.shape} if self.reader else {}
-
-    def with_weights(self, weights: Mapping[str, np.ndarray]) -> Self:
-        """The same inputs, with values for those that are `learned`."""
-        twin = copy.copy(self)
-        twin._weights = weights.get(READER, NO_WEIGHTS)
-        return twin
-
-    def of(self, observations: np.ndarray, actions: np.ndarray, starts: np.ndarray) -> Choices:
-        """As `Features.of`."""
-        positions = np.empty((len(observations), len(self.position.computed)), np.float32)
-        moves = np.empty((len(actions), len(self.move.computed)), np.float32)
-        choices = Choices(positions, moves, actions, starts)
-        self.fill(observations, choices)
-        return choices
-
-    def fill(self, observations: np.ndarray, choices: Choices) -> None:
-        features, more = knowledge_of(self.game).features, (self._needs_more, self._weights)
-        if not self._is_extended:
-            features.fill(observations, choices, *more)
-            return
-        plain = features.of(observations, choices.actions, choices.starts, *more)
-        added = self._added(observations, choices.actions, choices.starts)
-        for out, first, parts in zip(choices[:2], plain[:2], added, strict=True):
-            if first.shape[1] + sum(part.shape[1] for part in parts.values()) != out.shape[1]:
-                raise KaartspelError(f"{', '.join(parts)} must always give as many columns")
-            np.concatenate([first, *parts.values()], axis=1, out=out)
-
-    def _added(
-        self, observations: np.ndarray, actions: np.ndarray, starts: np.ndarray
-    ) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
-        blueprint, layout = self.blueprint, game_spec(self.game).layout
-        named, positions, moves = layout.named(observations), {}, {}
-        if name := blueprint.extra_position_features:
-            positions[name] = self._columns(name, len(named), named)
-        if blueprint.observation:
-            bounds = np.maximum(-np.float32(layout.low), layout.high)
-            positions["observation"] = observations / bounds
-        if name := blueprint.extra_move_features:
-            moves[name] = self._columns(name, len(actions), named, actions, move_rows(starts))
-        return positions, moves
-
-    def _columns(self, name: str, rows: int, *arguments: np.ndarray) -> np.ndarray:
-        columns = numbers_from(name, self._functions[name], *map(_read_only, arguments))
-        if columns.ndim not in (1, 2) or len(columns) != rows:
-            raise KaartspelError(
-                f"{name} must give an array of shape ({rows},) or ({rows}, k), not {columns.shape}"
-            )
-        return columns[:, None] if columns.ndim == 1 else columns
-
-
-@contextlib.contextmanager
-def users_code(name: str) -> Iterator[None]:
-    """Turn whatever goes wrong inside into an error that names the user's code."""
-    try:
-        yield
-    except CRASHES as error:
-        raise KaartspelError(f"{name} failed: {described(error)}") from error
-
-
-def numbers_from(name: str, function: Callable[..., object], *arguments: object) -> np.ndarray:
-    """What a user's function gives, as finite float32."""
-    with users_code(name):
-        numbers = np.asarray(function(*arguments), np.float32)
-    if not np.isfinite(numbers).all():
-        raise KaartspelError(f"{name} must give finite numbers")
-    return numbers
-
-
-def _read_only(array: np.ndarray) -> np.ndarray:
-    view = array.view()
-    view.flags.writeable = False
-    return view

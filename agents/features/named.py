@@ -1,8 +1,8 @@
 """What networks see: named numbers for a position, and for each of its legal moves."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sized
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -34,6 +34,12 @@ class Choices(NamedTuple):
     moves: np.ndarray  # and one for each move.
     actions: np.ndarray  # Each move's action number.
     starts: np.ndarray
+
+    @classmethod
+    def empty(cls, position: Sized, move: Sized, actions: np.ndarray, starts: np.ndarray) -> Self:
+        """With room for a column for each of the names in `position` and in `move`."""
+        positions = np.empty((len(starts) - 1, len(position)), np.float32)
+        return cls(positions, np.empty((len(actions), len(move)), np.float32), actions, starts)
 
 
 def move_rows(starts: np.ndarray) -> np.ndarray:
@@ -80,7 +86,7 @@ NO_WEIGHTS = np.empty((0, 0), np.float32)
 class Features:
     """One game's features. Checkpoints name them, so a name keeps its meaning for good.
 
-    Every game has the move feature `wasteful`, from 0 to 1, which training charges for.
+    Training charges for the move feature `wasteful`, from 0 to 1, if there is one.
     """
 
     spec: GameSpec
@@ -110,9 +116,7 @@ class Features:
         weights: np.ndarray = NO_WEIGHTS,
     ) -> Choices:
         """As `encode`, but trusting its input. Without a reader's `weights`, a formula reads."""
-        positions = np.empty((len(observations), width(self.position)), np.float32)
-        moves = np.empty((len(actions), width(self.move)), np.float32)
-        choices = Choices(positions, moves, actions, starts)
+        choices = Choices.empty(*self.names(), actions, starts)
         self.fill(observations, choices, more, weights)
         return choices
 

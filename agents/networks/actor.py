@@ -1,5 +1,6 @@
 """An agent's whole network in torch: it scores moves, and estimates the chance of winning."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -7,8 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from kaartspel.agents.factories import import_factory
-from kaartspel.agents.features.inputs import Inputs, users_code
+from kaartspel.agents.factories import import_factory, users_code
+from kaartspel.agents.features.inputs import Inputs
 from kaartspel.agents.features.named import Choices, move_rows
 from kaartspel.agents.networks import checkpoint
 from kaartspel.agents.networks.blueprint import CHANCE_LAYERS, Blueprint
@@ -39,7 +40,8 @@ class Actor(nn.Module):
 
     def forward(self, positions: Tensor, moves: Tensor, rows: Tensor) -> Tensor:
         """A logit for each move; `rows` says which position each move belongs to."""
-        return self.scorer(self.select(positions), moves[:, self._inputs.move.places], rows).float()
+        seen = self.select(positions), moves[:, self._inputs.move.places]
+        return self.scorer(*seen, rows, **_history(self._inputs, positions)).float()
 
     def select(self, positions: Tensor) -> Tensor:
         return positions[:, self._inputs.position.places]
@@ -81,6 +83,14 @@ def stored_actor(stored: Checkpoint) -> Actor:
     return actor.eval()
 
 
+def _history(inputs: Inputs, positions: Tensor) -> dict[str, Tensor]:
+    """The keyword for a network that asked for the last moves, which are the last columns."""
+    if not inputs.blueprint.history:
+        return {}
+    columns = positions[:, -math.prod(inputs.history_shape) :]
+    return {"history": columns.long().unflatten(1, inputs.history_shape)}
+
+
 def _scorer(inputs: Inputs) -> nn.Module:
     blueprint, sizes = inputs.blueprint, (len(inputs.position), len(inputs.move))
     if not blueprint.factory:
@@ -90,7 +100,9 @@ def _scorer(inputs: Inputs) -> nn.Module:
     factory = import_factory(blueprint.factory)
     with users_code(f"the network {blueprint.factory}"):
         scorer = factory(*sizes).eval()
-        logits = scorer(torch.zeros(2, sizes[0]), torch.zeros(3, sizes[1]), torch.tensor([0, 0, 1]))
+        history = _history(inputs, torch.zeros(2, len(inputs.position.computed)))
+        trial = torch.zeros(2, sizes[0]), torch.zeros(3, sizes[1]), torch.tensor([0, 0, 1])
+        logits = scorer(*trial, **history)
     if getattr(logits, "shape", None) != (3,):
         raise KaartspelError(f"the network {blueprint.factory} must return one logit for each move")
     return scorer

@@ -1,6 +1,6 @@
 """What it takes to build a network: its sizes and the names of its inputs."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -20,13 +20,22 @@ class Blueprint(BaseModel):
     move_layers: Layers = Field([48, 16], description="Hidden layers that score each legal move.")
     position_features: list[str] = Field([], description="Inputs by name; empty means the usual.")
     move_features: list[str] = Field([], description="Inputs by name; empty means the usual.")
+    usual_features: bool = Field(
+        True, description="If false, only the features that are named are used, which may be none."
+    )
     slow_features: bool = Field(
         False, description="Add Duizenden's ways out, or Eenendertigen's reader and open hands."
+    )
+    cards: bool = Field(
+        False, description="Add the cards themselves, and what lies around a move's."
     )
     extra_position_features: Code = Field("", description="Your own, as module:function.")
     extra_move_features: Code = Field("", description="Your own, as module:function.")
     observation: bool = Field(False, description="Add the scaled observation to the position's.")
     factory: Code = Field("", description="Your own network in place of ours, as module:factory.")
+    history: Whole = Field(
+        0, ge=0, le=256, description="How many of the round's last moves your own network is given."
+    )
 
     def code(self) -> list[str]:
         """What building this network would run."""
@@ -34,12 +43,26 @@ class Blueprint(BaseModel):
         return [name for name in names if name]
 
     def spelled_out(self, game: str) -> "Blueprint":
-        """The same, with every feature checked and listed by name."""
-        features, lists = knowledge_of(game).features, {}
-        kinds = zip(features.names(), features.names(self.slow_features), strict=True)
-        for key, (known, usual) in zip(("position_features", "move_features"), kinds, strict=True):
-            lists[key] = list(dict.fromkeys(getattr(self, key) or usual))
+        """The same, with every feature checked and listed by name.
+
+        It has the cards if the game has no features, or if it would see nothing else.
+        """
+        features = knowledge_of(game).features
+        lists: dict[str, Any] = {}
+        for side, key in enumerate(("position_features", "move_features")):
+            known = features.names()[side] if features else ()
+            usual = features.names(self.slow_features)[side] if features else ()
+            lists[key] = list(dict.fromkeys(getattr(self, key) or usual * self.usual_features))
             for name in lists[key]:
                 if name not in known:
                     raise KaartspelError(unknown(f"{game} feature in {key}", name, known))
-        return self.model_copy(update=lists)
+        if self.history and not self.factory:
+            raise KaartspelError(
+                "network.history is for a network of your own: set network.factory"
+            )
+        sees_moves = lists["move_features"] or self.extra_move_features
+        sees_position = (
+            lists["position_features"] or self.extra_position_features or self.observation
+        )
+        cards = self.cards or not (features and sees_moves and sees_position)
+        return self.model_copy(update=lists | {"cards": cards})

@@ -24,7 +24,7 @@ from kaartspel.envs.engine.versions import check_versions
 if TYPE_CHECKING:  # Playing our own networks needs no torch.
     import torch
 
-FORMAT = 2
+FORMAT = 3
 AGENT, RESUME = "agent", "resume state"
 TRAINING = "training/"  # In a saved model, the tensors that only training needs start with this.
 Tensors = dict[str, "torch.Tensor"]

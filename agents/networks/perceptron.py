@@ -144,7 +144,7 @@ def _backward(
         for layer in range(last, -1, -1):
             x = (_outputs(tape, sizes, layer - 1) if layer else inputs)[first : first + CHUNK]
             block = _block(gradient, sizes, layer)
-            add_product(x.T, delta, block[1:], terms, FALSE)
+            add_product(x.T, delta, block[1:], terms, layer == 0)
             if layer == 0 and len(starts):
                 for row in range(count):
                     while starts[position + 1] <= first + row:

@@ -10,6 +10,7 @@ from kaartspel.agents.features.named import Choices, moves_of
 from kaartspel.agents.picking import pick_best, pick_sampled
 from kaartspel.common.errors import IllegalMove, KaartspelError
 from kaartspel.envs.engine.game import Game
+from kaartspel.envs.engine.history import history_for
 from kaartspel.envs.engine.registry import game_spec
 from kaartspel.envs.seats.agent import ListAgent, checked_inputs
 from kaartspel.envs.seeds import checked_seed
@@ -35,20 +36,25 @@ class TrainedAgent(ListAgent):
         self.game, self.network, self.sample = network.game, network, sample
         self.generator = np.random.default_rng(checked_seed(seed))
 
-    def pick(self, observations: np.ndarray, actions: np.ndarray, starts: np.ndarray) -> np.ndarray:
-        logits = self._logits(observations, actions, starts)
+    @property
+    def history(self) -> int:
+        """How many of the round's last moves its network reads."""
+        return self.network.inputs.blueprint.history
+
+    def pick(
+        self, observations: np.ndarray, actions: np.ndarray, starts: np.ndarray, history: Any = None
+    ) -> np.ndarray:
+        logits = self._logits(observations, actions, starts, history)
         if not self.sample:
             return actions[pick_best(logits, starts)]
         return actions[pick_sampled(logits, starts, self.generator.random(len(observations)))[0]]
 
     def probabilities(
-        self, observations: np.ndarray, actions: np.ndarray, starts: np.ndarray
+        self, observations: np.ndarray, actions: np.ndarray, starts: np.ndarray, history: Any = None
     ) -> np.ndarray:
         """Of each listed move, as `pick` with `sample` draws them."""
-        logits = self._logits(observations, actions, starts)
-        counts = np.diff(starts)
-        odds = np.exp(logits - np.maximum.reduceat(logits, starts[:-1]).repeat(counts))
-        return odds / np.add.reduceat(odds, starts[:-1]).repeat(counts)
+        logits = self._logits(observations, actions, starts, history)
+        return np.exp(pick_sampled(logits, starts, np.zeros(len(observations)))[1])
 
     def predict(
         self,
@@ -57,13 +63,14 @@ class TrainedAgent(ListAgent):
         episode_start: Any = None,
         deterministic: bool | None = None,
         action_masks: np.ndarray | None = None,
+        history: np.ndarray | None = None,
     ) -> tuple[np.ndarray, Any]:
         """Stable-Baselines3's way to ask, for one observation or a batch."""
         if action_masks is None:
             raise KaartspelError("predict needs action_masks, such as info['action_mask']")
         twin = copy.copy(self)
         twin.sample = self.sample if deterministic is None else not deterministic
-        actions = twin.act(np.atleast_2d(observation), np.atleast_2d(action_masks))
+        actions = twin.act(np.atleast_2d(observation), np.atleast_2d(action_masks), history)
         return actions.reshape(np.shape(observation)[:-1]), state
 
     def preferences(self, game: Game) -> dict[str, float]:
@@ -82,12 +89,12 @@ class TrainedAgent(ListAgent):
         return float(self.network.win_chances(self._choices(game).positions)[0])
 
     def _logits(
-        self, observations: np.ndarray, actions: np.ndarray, starts: np.ndarray
+        self, observations: np.ndarray, actions: np.ndarray, starts: np.ndarray, history: Any
     ) -> np.ndarray:
         """A search often repeats positions, and learned inputs are slow enough to check that."""
         network = self.network
-        if not network.inputs.learned or len(observations) == 1:
-            return network.logits(network.inputs.of(observations, actions, starts))
+        if not network.inputs.learned or len(observations) == 1 or self.history:
+            return network.logits(network.inputs.of(observations, actions, starts, history))
         rows = np.ascontiguousarray(observations).view(f"V{observations.shape[1]}")[:, 0]
         _, firsts, likes = np.unique(rows, return_index=True, return_inverse=True)
         moves, own_starts = moves_of(firsts, starts)
@@ -95,9 +102,9 @@ class TrainedAgent(ListAgent):
         return logits[moves_of(likes, own_starts)[0]]
 
     def _choices(self, game: Game) -> Choices:
-        if game.to_move is None:
+        if (seat := game.to_move) is None:
             raise IllegalMove("the game is over", "game_over")
-        observation, mask = game.observation(game.to_move), game.action_mask()
-        return self.network.inputs.of(
-            *checked_inputs(game_spec(self.game), observation[None], mask[None])
-        )
+        observation, mask = game.observation(seat), game.action_mask()
+        legal = checked_inputs(game_spec(self.game), observation[None], mask[None])
+        memory = history_for(self, lambda length: game.history(seat, length)[None])
+        return self.network.inputs.of(*legal, **memory)

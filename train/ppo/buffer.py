@@ -82,8 +82,8 @@ class RolloutBuffer:
         span, first = slice(self.size, self.size + len(games)), self.starts[self.size]
         self.games[span], self.seats[span], self.picks[span] = games, seats, first + picks
         self.log_probs[first : first + len(log_probs)] = log_probs
-        self.critic_inputs[span, : self.positions.shape[1]] = self.positions[span]
-        self.critic_inputs[span, self.positions.shape[1] :], self.lineups[span] = hidden
+        np.concatenate([self.positions[span], *hidden.for_critic], 1, out=self.critic_inputs[span])
+        self.lineups[span] = hidden.lineups
         self.size = span.stop
 
     def sample(

@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from kaartspel.agents.factories import import_factory
-from kaartspel.agents.features.inputs import Inputs, places_of, users_code
+from kaartspel.agents.factories import import_factory, users_code
+from kaartspel.agents.features.inputs import Inputs, places_of
 from kaartspel.agents.networks.actor import Actor
 from kaartspel.agents.networks.layers import perceptron
 from kaartspel.agents.networks.perceptron import Places
@@ -32,7 +32,8 @@ class Policy(nn.Module):
         self.learned = {name: it for name, it in self.named_parameters() if it.requires_grad}
         self.flat = nn.utils.parameters_to_vector(self.learned.values()).detach()
         nn.utils.vector_to_parameters(self.flat, self.learned.values())
-        self.optimizer = torch.optim.Adam([self.flat], eps=1e-5, betas=(0.9, 0.99), fused=True)
+        betas = settings.momentum, 0.99
+        self.optimizer = torch.optim.Adam([self.flat], eps=1e-5, betas=betas, fused=True)
 
     def logits(self, positions: Tensor, moves: Tensor, rows: Tensor) -> Tensor:
         """The actor's logit for each move."""

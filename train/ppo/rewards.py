@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kaartspel.agents.factories import import_factory
-from kaartspel.agents.features.inputs import numbers_from
+from kaartspel.agents.features.own import numbers_from
 from kaartspel.common.errors import KaartspelError
 from kaartspel.train.config import Reward
 
@@ -39,8 +39,9 @@ class Rewards(NamedTuple):
 
 def rewards_of(weights: Reward, rounds: Rounds, positions: np.ndarray, made: np.ndarray) -> Rewards:
     """`positions` and `made` have the features, by name, of each decision and of its move."""
-    of_moves = -weights.waste * made["wasteful"]
-    for feature, charge in weights.charges.items():
+    of_moves = np.zeros(len(made), np.float32)
+    waste = [("wasteful", weights.waste)] if "wasteful" in (made.dtype.names or ()) else []
+    for feature, charge in [*waste, *weights.charges.items()]:
         of_moves -= charge * made[feature]
     of_rounds = weights.chance * rounds.chance_gains + weights.margin * rounds.margins
     of_rounds += weights.win * rounds.payoffs

@@ -7,7 +7,7 @@ from time import perf_counter
 import numpy as np
 
 from kaartspel.agents.features.inputs import Inputs
-from kaartspel.agents.features.named import as_records, width
+from kaartspel.agents.features.named import as_records
 from kaartspel.agents.games import knowledge_of
 from kaartspel.agents.networks.trained import Network
 from kaartspel.agents.picking import pick_sampled
@@ -57,8 +57,11 @@ class Rollout:
         self.buffer = RolloutBuffer(inputs, onlooker, games * config.ppo.n_steps)
         self._mix, self._oracle = config.mix(), knowledge_of(config.game).oracle
         self.batch = Batch(config.game, np.zeros(games, np.int64), **self._mix.largest.model_dump())
+        self.batch.keep_history(inputs.blueprint.history)
         self.controllers = np.zeros((games, self.batch.settings.players), np.int64)
-        self.stopwatch = Stopwatch()
+        self.stopwatch, self._has_features = Stopwatch(), inputs.has_features
+        sides = inputs.position.computed, inputs.move.computed
+        self._records = [np.dtype([(name, np.float32) for name in side]) for side in sides]
         self._rows = np.arange(games)
         opponents = config.opponents
         weights = np.array([opponents.current, opponents.pool, *opponents.agents.values()])
@@ -94,16 +97,15 @@ class Rollout:
             self.controllers[rows, generator.integers(self.batch.states["players"][rows])] = LEARNER
 
     def made(self) -> tuple[np.ndarray, np.ndarray]:
-        """The game's features, by name, of each decision's position and of the move made."""
-        buffer, features = self.buffer, knowledge_of(self.config.game).features
-        positions, moves = (
-            buffer.positions[: buffer.size],
-            buffer.moves.take(buffer.picks[: buffer.size], axis=0),
-        )
-        return _named(positions, features.position), _named(moves, features.move)
+        """The inputs, by name, of each decision's position and of the move that was made."""
+        buffer, (position, move) = self.buffer, self._records
+        moves = buffer.moves.take(buffer.picks[: buffer.size], axis=0)
+        return as_records(buffer.positions[: buffer.size], position), as_records(moves, move)
 
     def habits(self) -> dict[str, float]:
         """How the last rollout was played, in a card player's terms."""
+        if not self._has_features:
+            return {}
         seated = np.arange(self.controllers.shape[1]) < self.batch.states["players"][:, None]
         share = float((self.controllers[seated] == LEARNER).mean())
         return self._oracle.habits(*self.made(), self.rounds.states, share)
@@ -130,7 +132,7 @@ class Rollout:
             return actions
         has_choice = actions == NO_ACTION
         rows, choices = rows[has_choice], self.buffer.reserve(*legal)
-        network.inputs.fill(observations, choices)
+        network.inputs.fill(observations, choices, network.inputs.history_in(self.batch, rows))
         hidden = self._onlooker.look(self.batch, rows, observations, self.generator)
         self.stopwatch.lap("features")
         logits, uniforms = network.logits(choices), self.generator.random(len(rows))
@@ -161,19 +163,16 @@ class Rollout:
             chance_gains=np.where(then.is_over[:, None], then.payoffs, after) - before,
             payoffs=then.payoffs.copy(),
             is_over=then.is_over,
-            endings=then.states["ending"],
+            endings=then.states["ending"] if self._oracle.endings else np.zeros_like(games),
             learns=controllers == LEARNER,
             states=then.states,
         )
 
     def _estimate_win_chances(self, rows: np.ndarray) -> np.ndarray:
         win_chances = np.zeros((len(rows), self.controllers.shape[1]))
-        self._oracle.win_chances(self.batch.states, rows, win_chances)
+        if self._oracle.win_chances:  # Without it, only the end of the match changes the chance.
+            self._oracle.win_chances(self.batch.states, rows, win_chances)
         return win_chances
-
-
-def _named(table: np.ndarray, features: np.dtype) -> np.ndarray:
-    return as_records(table[:, : width(features)], features)
 
 
 def _whole(actions: np.ndarray, count: int) -> np.ndarray:

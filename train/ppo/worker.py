@@ -6,8 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from kaartspel.agents.factories import import_factory
-from kaartspel.agents.features.inputs import users_code
+from kaartspel.agents.factories import import_factory, users_code
 from kaartspel.agents.networks.actor import Actor
 from kaartspel.agents.networks.trained import TrainedAgent
 from kaartspel.agents.portable import PortableAgent
@@ -41,6 +40,7 @@ class Worker:
             fresh_copy(it.load(0)) if it.is_object else it.load(config.seed) for it in opponents
         ]
         self._named = [Player(agent) for agent in agents]
+        self.rollout.batch.keep_history(max((it.history for it in self._named), default=0))
         self.needs_games = any(player.needs_games for player in self._named)
         if self.needs_games:
             self.rollout.batch.keep_games()
@@ -58,7 +58,8 @@ class Worker:
             opponent.seed(*self._seed, iteration, number)
         rollout.collect(network, opponents)
         self.rewards = rewards_of(rollout.config.reward, rollout.rounds, *rollout.made())
-        self.targets = targets_of(rollout, self.rewards, *self._judge(), gamma, gae_lambda)
+        values, chances = self._judge()
+        self.targets = targets_of(rollout, self.rewards, values, chances, gamma, gae_lambda)
         rollout.stopwatch.lap("advantages")
 
     def minibatches(self, count: int) -> list[np.ndarray]:

@@ -49,10 +49,12 @@ def played_positions(
     agent: TrainedAgent, batch: Batch, generator: np.random.Generator
 ) -> tuple[Tensor, Tensor]:
     """Play `batch` out; give a sample of the positions with a choice, and their movers' payoffs."""
-    positions, games, seats = [], [], []
+    positions, games, seats, inputs = [], [], [], agent.network.inputs
+    batch.keep_history(agent.history)
     while len(rows := np.flatnonzero(~batch.is_over)):
-        actions, *legal = batch.choices(rows)
-        choices, has_choice = agent.network.inputs.of(*legal), actions == NO_ACTION
+        actions, observations, legal, starts = batch.choices(rows)
+        has_choice = actions == NO_ACTION
+        choices = inputs.of(observations, legal, starts, inputs.history_in(batch, rows[has_choice]))
         kept = generator.random(len(choices.positions)) < KEPT
         positions.append(choices.positions[kept])
         games.append(rows[has_choice][kept])

@@ -12,7 +12,7 @@ import filelock
 from pydantic import BaseModel
 
 from kaartspel.agents.loading import BEST, SNAPSHOTS, as_name
-from kaartspel.common.commands import command
+from kaartspel.common.commands import our_command
 from kaartspel.common.errors import KaartspelError
 from kaartspel.common.files import write_atomically
 from kaartspel.envs.engine.registry import game_spec
@@ -108,7 +108,7 @@ class RunFolder:
     def fresh_start(self) -> str:
         """Advice, for a run that cannot go on where it is."""
         agent = f"start_from={as_name(self.path)}"
-        line = command("kaartspel", "train", self.config, "--set", agent, "--out", "NEW_FOLDER")
+        line = our_command("train", self.config, "--set", agent, "--out", "NEW_FOLDER")
         return f"To go on from its best agent in a new folder: {line}"
 
     def continued(self, config: Config) -> Config:

@@ -42,6 +42,8 @@ def save(path: Path, model: SelfPlayPPO, logbook: Logbook) -> None:
     for i, worker in enumerate(model.workers):
         states = worker.rollout.batch.states
         tensors[f"controllers/{i}"] = torch.from_numpy(worker.rollout.controllers)
+        if (history := worker.rollout.batch.kept_moves) is not None:
+            tensors[f"history/{i}"] = torch.from_numpy(history)
         for field in states.dtype.names or ():
             tensors[f"games/{i}/{field}"] = torch.from_numpy(states[field].copy())
     notes = logbook.model_dump() | {"inputs": state.input_names(model.policy)}
@@ -61,8 +63,11 @@ def restore(path: Path, model: SelfPlayPPO) -> Logbook:
         if len(parts["controllers"]) != len(model.workers):
             raise ValueError("it has another number of threads")
         for i, worker in enumerate(model.workers):
-            if not worker.needs_games:  # Such an opponent's memory is lost, so it gets new matches.
-                _restore_games(worker.rollout, parts[f"games/{i}"], parts["controllers"][str(i)])
+            if worker.needs_games:  # Such an opponent's memory is lost, so it gets new matches.
+                continue
+            _restore_games(worker.rollout, parts[f"games/{i}"], parts["controllers"][str(i)])
+            if (history := worker.rollout.batch.kept_moves) is not None:
+                history[:] = parts["history"][str(i)].numpy()
     except (KeyError, ValueError) as error:
         reason = f"it has no {error}" if isinstance(error, KeyError) else error
         raise KaartspelError(

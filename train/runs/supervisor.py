@@ -12,6 +12,7 @@ from stable_baselines3.common.type_aliases import MaybeCallback
 
 from kaartspel.agents import load_agent
 from kaartspel.agents.games import knowledge_of
+from kaartspel.agents.loading import plain_name
 from kaartspel.agents.networks.actor import save_actor
 from kaartspel.agents.networks.trained import TrainedAgent
 from kaartspel.arena.intervals import Estimate
@@ -145,8 +146,10 @@ class Supervisor:
             Measurement(steps=book.steps, seconds=book.seconds, win_rates=rates)
         )
         # Picking the highest rate would pick luck. The newest is best unless it is clearly worse.
+        # Beating `random` more often is no sign of strength, so that yardstick picks nothing.
         first = next(iter(rates))
-        if rates[first].high >= max(it.win_rates[first].low for it in book.evaluations):
+        record = max(it.win_rates[first].low for it in book.evaluations)
+        if rates[first].high >= record or plain_name(first) == "random":
             book.best_steps = book.steps
             self._save_agent(self.folder.best)
         self._record_rates("strength", rates)
