@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
-.PHONY: install demo test lint browser benchmarks check-package
+.PHONY: install demo test check lint browser benchmarks check-package
 
 install: .venv/installed
 
@@ -24,7 +24,12 @@ demo: install
 	@echo "See them learn: $(BIN)/tensorboard --logdir $(DEMO)"
 
 test: lint browser
-	$(BIN)/pytest --numprocesses 2
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
+
+# The quick loop: no browser, and none of the tests that are marked slow.
+check: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/pytest --numprocesses 2 -m "not slow" --quiet
 
 lint: .venv/installed-dev node_modules/installed
 	$(BIN)/ruff check .
@@ -47,7 +52,7 @@ browser: .venv/installed-dev
 	  || $(BIN)/playwright install chromium
 
 benchmarks: .venv/installed-benchmarks
-	for name in engine release tournament table stock strength habits ways_out readability blunders analysis exploits training curve memory; do \
+	for name in engine release tournament table stock strength habits ways_out readability blunders chances analysis exploits training cards curve memory; do \
 	  $(BIN)/python benchmarks/$$name.py || exit; done
 
 check-package: install

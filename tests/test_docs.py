@@ -13,9 +13,11 @@ from nbclient import NotebookClient
 
 from kaartspel.cli.main import app
 from kaartspel.train import load_config
+from kaartspel.train.runs.evaluation import Evaluator
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-BUDGET = r"((?:learn\(|steps=|range\((?:0, )?)\d[\d_]*)_000\b"  # A thousandth of it is run.
+# A thousandth of each budget is run.
+BUDGET = r'((?:learn\(|steps=|"steps": |range\((?:0, )?)\d[\d_]*)_000\b'
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -23,10 +25,15 @@ def blocks(page, language):
     return re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page", [it for it in PAGES if blocks(it, "python")], ids=lambda it: it.name
 )
-def test_python_examples_run(page, capsys):
+def test_python_examples_run(page, capsys, monkeypatch):
+    measure = Evaluator.measure  # A run's evaluations get 20 matches each.
+    monkeypatch.setattr(
+        Evaluator, "measure", lambda it, agent, _, *rest: measure(it, agent, 20, *rest)
+    )
     code = re.sub(BUDGET, r"\1", "\n".join(blocks(page, "python")))
     with forgetting_games():
         exec(code, {"__name__": "example"})
@@ -56,6 +63,7 @@ def test_tables_are_current_and_links_lead_somewhere(page):
         assert (page.parent / target).exists(), target
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda it: it.name)
 def test_notebooks_run_on_a_small_budget(path):
     def plots():

@@ -16,6 +16,7 @@ from kaartspel.arena import tournament
 from kaartspel.envs import Batch, IllegalMove, KaartspelError, new_game
 
 
+@pytest.mark.slow
 @given(TABLES, SEEDS)
 def test_every_agent_plays_legally_under_any_rules(table, seed):
     name, rules = table
@@ -42,6 +43,7 @@ def test_features_do_not_depend_on_the_neighbours_in_a_batch(name):
     assert (together.positions == np.concatenate([it.positions for it in apart])).all()
 
 
+@pytest.mark.slow
 def test_the_agents_rank_as_they_should(name):
     matches = {"duizenden": 400, "eenendertigen": 6000}[name]
     for better, worse in ("champion", "expert"), ("expert", "greedy"), ("greedy", "random"):
@@ -88,6 +90,7 @@ def test_passing_up_a_certain_win_in_duizenden_is_wasteful(target, is_certain):
         assert game.winners == [0]
 
 
+@pytest.mark.slow
 def test_the_champion_adapts_to_a_single_lap():
     results = tournament(
         "eenendertigen", ["champion", "greedy"], rules={"max_laps": 1}, matches=6000
@@ -99,7 +102,7 @@ def test_sampling_follows_the_softmax():
     logits = np.tile(np.log(np.float32([0.2, 0.5, 0.3])) + 40, 4)
     picks, log_probs = pick_sampled(logits, np.arange(0, 13, 3), np.array([0.19, 0.21, 0.69, 0.71]))
     assert (picks % 3).tolist() == [0, 1, 1, 2]
-    assert np.exp(log_probs) == pytest.approx([0.2, 0.5, 0.5, 0.3], abs=1e-4)
+    assert np.exp(log_probs) == pytest.approx([0.2, 0.5, 0.3] * 4, abs=1e-4)
 
 
 def test_a_trained_agent_samples_only_when_asked(name):

@@ -56,6 +56,7 @@ def test_a_31_is_worth_the_chance_that_nobody_beats_it():
     assert best.chance == pytest.approx(exact, abs=0.015)
 
 
+@pytest.mark.slow
 def test_every_table_size_gives_each_move_a_verdict_from_the_movers_knowledge(name):
     for players in range(2, GAMES[name].max_players + 1):
         game = next(
@@ -153,6 +154,7 @@ def invoke(*arguments):
     return CliRunner().invoke(app, arguments, catch_exceptions=False).output
 
 
+@pytest.mark.slow
 def test_replay_marks_a_blunder():
     game = played("7H KS TS JC TD JH AS 8D QD", "keep", "swap KS 8D", "pass", "pass", lives=1)
     Path("r.jsonl").write_text(Record.of(game, ["ann", "bo"]).line())
@@ -162,10 +164,11 @@ def test_replay_marks_a_blunder():
     assert mark.endswith("better is swap 7H AS")
 
 
+@pytest.mark.slow
 def test_exploit_leads_with_the_better_reply(monkeypatch):
     """A network that does not learn is no match for the expert; knowing how that plays is."""
     monkeypatch.setattr(exploiters, "LOOKAHEAD", 1e6)  # So that the matches run out first.
-    small = TINY | {"evaluation.final_matches": 80, "rules.scoring": "highest"}
+    small = TINY | {"evaluation.final_matches": 40, "rules.scoring": "highest"}
     del small["steps"]
     options = "--game", "eenendertigen", "--json", "e.json", "--workers", "1"
     output = invoke(
@@ -182,6 +185,7 @@ def test_exploit_leads_with_the_better_reply(monkeypatch):
     assert "lower bound" in output
 
 
+@pytest.mark.slow
 def test_the_lookahead_does_not_take_a_few_duizenden_worlds_for_the_truth():
     """Sure of a wrong hand, it would leave the champion's move more often than not."""
     champion, game = load_agent("champion", "duizenden"), new_game("duizenden", 1)

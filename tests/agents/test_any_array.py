@@ -53,6 +53,7 @@ def fuzz(name):
     assert answered > 400
 
 
+@pytest.mark.slow
 def test_no_kernel_reads_out_of_bounds(name):
     """With a process and a cache of its own: numba reads the setting once, and keys omit it."""
     cache = os.path.join(platformdirs.user_cache_dir("kaartspel"), "bounds-checked")

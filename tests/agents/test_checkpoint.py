@@ -30,7 +30,13 @@ def rewritten(path, **changes):
 
 
 @pytest.mark.parametrize(
-    "stored", ["format-1/{}-run", "format-2/{}-run", "format-2/slow-features/{}.safetensors"]
+    "stored",
+    [
+        "format-1/{}-run",
+        "format-2/{}-run",
+        "format-2/slow-features/{}.safetensors",
+        "format-3/cards/{}.safetensors",
+    ],
 )
 def test_a_stored_agent_plays_its_recorded_moves(name, stored):
     path = DATA / stored.format(name)

@@ -83,6 +83,7 @@ def twice_the_share(result, search, positions, *arguments):
     return 2 * np.mean([search(*it, *arguments) == result for it in positions])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_short_lines_over_the_guessed_hands(seed):
     for m, positions in cases(after_swaps(seed, 1 + seed)):

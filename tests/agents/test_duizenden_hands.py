@@ -26,6 +26,7 @@ def judged(cards):
     return worth, outs, partners, laid
 
 
+@pytest.mark.slow
 @settings(max_examples=200)
 @given(st.permutations(pack(2)), st.integers(1, 25))
 def test_points_outs_and_partners(deck, size):

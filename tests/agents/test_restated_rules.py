@@ -25,6 +25,7 @@ def foreseen(observations, action):
     return k.hand, k.ends, hand, ends, hands.is_last_pair(hand), takes
 
 
+@pytest.mark.slow
 def test_duizendens_bit_tricks_foresee_what_the_engine_does():
     checked = set()
     for seed in range(12):

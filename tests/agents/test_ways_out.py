@@ -92,6 +92,7 @@ def late_positions():
     return found
 
 
+@pytest.mark.slow
 def test_the_best_way_out_is_found_after_every_first_move():
     ways = 0
     for position in late_positions():
@@ -117,6 +118,7 @@ def test_the_feature_knows_which_moves_keep_a_way_out():
     assert wrong == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("seed", "moves", "way_out"), CASES)
 def test_ways_out_with_jokers_and_last_pairs(seed, moves, way_out):
     game = new_game("duizenden", seed)

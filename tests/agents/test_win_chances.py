@@ -32,6 +32,7 @@ def won(batch, agent):
     return batch.payoffs.mean(axis=0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("lives", "matches"),
     [

@@ -41,6 +41,7 @@ class Failing(Agent):
         return masks.argmax(axis=1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("players", [2, 3])
 def test_the_others_get_the_tournament_that_they_would_have_had_alone(players):
     options = {"matches": 12, "players": players, "rules": {"lives": 1}}

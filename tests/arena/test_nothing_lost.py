@@ -29,6 +29,7 @@ def play(*arguments):
     return CliRunner().invoke(app, [*PLAY, "--matches", "2", *arguments], catch_exceptions=False)
 
 
+@pytest.mark.slow
 def test_an_output_replaces_only_its_own_kind():
     for _ in range(2):
         assert play(*(word for pair in OUTPUTS.items() for word in pair)).exit_code == 0
@@ -53,6 +54,7 @@ def test_earlier_records_are_kept_under_numbered_names(caplog):
     assert "The earlier g.jsonl is kept as g.2.jsonl." in caplog.text
 
 
+@pytest.mark.slow
 @posix
 @pytest.mark.parametrize("option", ["--json", "--record"])
 def test_links_pipes_and_permissions_stay(option):
@@ -104,6 +106,7 @@ def test_a_folder_that_refuses_files_is_probed_once(monkeypatch):
     assert len(tries) == 1
 
 
+@pytest.mark.slow
 @posix
 def test_results_are_written_though_nobody_reads_the_output():
     reading, writing = os.pipe()
@@ -114,6 +117,7 @@ def test_results_are_written_though_nobody_reads_the_output():
     assert json.loads(Path("p.json").read_text())["matches"] == 5000
 
 
+@pytest.mark.slow
 @posix
 @pytest.mark.parametrize("how", ["SIGTERM", "SIGKILL"])
 def test_a_signal_keeps_the_finished_matches_and_leaves_no_workers(how):
@@ -144,6 +148,7 @@ def is_alive(process):
         return False
 
 
+@pytest.mark.slow
 @posix
 def test_a_full_disk_keeps_the_results_and_whole_records():
     import resource
@@ -163,6 +168,7 @@ def test_a_full_disk_keeps_the_results_and_whole_records():
     assert len(list(read_records("g.jsonl"))) == 1024
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory as Linux gives it")
 def test_a_line_of_millions_of_bad_moves_is_refused_in_little_memory():
     import resource

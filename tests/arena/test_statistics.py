@@ -15,6 +15,7 @@ def deals(generator, count, skill, luck):
     return np.where(generator.random(count) < luck, 0.5, by_skill)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("count", [50, 1000])
 @pytest.mark.parametrize(("skill", "luck"), [(0.5, 0), (0.7, 0.6), (0.95, 0.1)])
 def test_win_rate_intervals_cover_the_truth(count, skill, luck):
@@ -36,6 +37,7 @@ def test_margin_intervals_cover_the_truth():
     assert 0.935 < np.mean([it.low <= 30 <= it.high for it in intervals]) < 0.965
 
 
+@pytest.mark.slow
 def test_rating_intervals_cover_the_truth(monkeypatch):
     monkeypatch.setattr(ratings_module, "RESAMPLES", 120)
     generator, elo, covered = np.random.default_rng(0), np.array([0, 100, -150]), []

@@ -44,6 +44,7 @@ def test_the_same_agent_twice_splits_every_deal(name):
     assert "greedy and greedy #2 cannot be told apart." in reports.remarks(results)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("agents", "players", "matches"), [(4, 2, 36), (4, 3, 24), (2, 4, 8), (2, 3, 6), (3, 5, 15)]
 )
@@ -204,6 +205,7 @@ def test_a_tournament_that_finishes_nothing_keeps_the_old_record(tmp_path):
     assert (tmp_path / "r.jsonl").read_text() == old
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("players", "source"), [(2, "object"), (3, "object"), (4, "factory")])
 def test_no_object_sees_a_deal_twice(players, source, monkeypatch):
     """Thirteen cards tell a deal's seats apart, and each seat opens once with them."""

@@ -91,6 +91,7 @@ def test_a_value_that_would_be_misread_is_refused(arguments, reason):
         invoke(*arguments.split())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("out", ["./champion", "lr:high"][: 1 if sys.platform == "win32" else 2])
 def test_the_printed_commands_test_the_run_under_its_rules(out):
     overrides = TINY | {"steps": 1, "rules.players": 4, "rules.swap_all": True}
@@ -106,6 +107,7 @@ def test_the_printed_commands_test_the_run_under_its_rules(out):
     assert results["agents"][0]["margin"] == meant.agents[0].margin._asdict()
 
 
+@pytest.mark.slow
 def test_from_a_config_to_a_replay():
     invoke("config", "eenendertigen", "mine.toml")
     output = invoke("train", "mine.toml", "--out", "my [red] run", *as_arguments(TINY))
@@ -134,6 +136,7 @@ def test_from_a_config_to_a_replay():
     assert "ppo.keep=0.5" in output
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "reason"),
     [

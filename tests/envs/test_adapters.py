@@ -32,6 +32,7 @@ def episode(env, seed):
     return steps
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("keywords", [{}, {"players": 4, "episode": "round"}, {"shaping": 0.5}])
 def test_both_checkers_pass_without_warnings(name, keywords):
@@ -43,6 +44,7 @@ def test_both_checkers_pass_without_warnings(name, keywords):
         sb3_check_env(env)
 
 
+@pytest.mark.slow
 def test_the_reward_is_the_result_of_the_match(name):
     env, rewards = gymnasium.make(env_id(name), players=3, **SHORT[name]), set()
     for seed in range(40):
@@ -144,6 +146,7 @@ def test_the_sb3_batch_restarts_in_the_same_step():
     assert (vec_env("eenendertigen", 4, seed=0, seat=1).reset() == first).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["native", DummyVecEnv, SubprocVecEnv])
 def test_stock_maskable_ppo_trains_and_enters_a_tournament(name, kind):
     env = vec_env(name, 2) if kind == "native" else make_vec_env(env_id(name), 2, vec_env_cls=kind)
@@ -159,6 +162,7 @@ def test_stock_maskable_ppo_trains_and_enters_a_tournament(name, kind):
     assert tournament(name, [SB3Agent(model), "random"], matches=2, rules=SHORT[name]).matches == 2
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*(Observation|observation).*")  # Its advice against dicts.
 @pytest.mark.parametrize(("name", "players"), SIZES)
 def test_pettingzoo_passes_its_own_tests(name, players):
@@ -229,6 +233,7 @@ def test_make_vec_truncates_and_restarts():
     assert (envs.games.batch.states["seed"] != seeds).all()
 
 
+@pytest.mark.slow
 def test_make_vec_with_a_list_of_seeds_is_a_row_of_single_environments():
     keywords = {"opponent": load_agent("greedy", "eenendertigen"), "players": 8, "lives": 2}
     native, singles = (

@@ -8,6 +8,7 @@ from kaartspel.envs import Batch, KaartspelError, new_game
 from kaartspel.envs.seats.agent import legal_actions
 
 
+@pytest.mark.slow
 @given(TABLES, SEEDS)
 def test_a_game_in_a_batch_is_the_game_on_its_own(table, seed):
     name, rules = table

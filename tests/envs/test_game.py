@@ -24,6 +24,7 @@ def all_cards(game):
     return Counter(cards + view["pile"] + melded)
 
 
+@pytest.mark.slow
 @given(TABLES, SEEDS)
 def test_what_holds_in_every_position(table, seed):
     name, rules = table
@@ -43,6 +44,7 @@ def test_what_holds_in_every_position(table, seed):
     assert json.loads(json.dumps(game.view(0))) == game.view(0)
 
 
+@pytest.mark.slow
 @given(TABLES, SEEDS)
 def test_a_move_outside_the_mask_is_refused_and_changes_nothing(table, seed):
     game, generator = new_game(table[0], seed, **table[1]), np.random.default_rng(seed)
@@ -58,6 +60,7 @@ CARD_LIKE = st.sampled_from(
 ) | st.text("*AT27HS10♥ ", max_size=4)
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(st.sampled_from(["meld", "add", "swap", "discard", "pass"]), st.lists(CARD_LIKE, max_size=4))
 def test_any_text_is_a_legal_move_or_is_refused(verb, rest):

@@ -22,6 +22,7 @@ def assert_no_leaks(game, seed):
             assert told(game.redeal(seat, number), seat) == told(game, seat)
 
 
+@pytest.mark.slow
 @given(TABLES, SEEDS)
 def test_nothing_leaks(table, seed):
     assert_no_leaks(new_game(table[0], seed, **table[1]), seed)
@@ -73,6 +74,7 @@ def test_later_deals_are_redealt_too():
     assert len(set(second_hands)) == 3
 
 
+@pytest.mark.slow
 @given(TABLES, SEEDS)
 def test_a_redealt_game_can_be_played_out(table, seed):
     game = new_game(table[0], seed, **table[1])

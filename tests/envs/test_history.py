@@ -117,6 +117,7 @@ def test_threads_and_mixed_tables_change_nothing():
     assert (batch.history()[:, :, 0].max(axis=1) < batch.states["players"]).all()
 
 
+@pytest.mark.slow
 def test_each_action_of_a_plain_game_is_a_kind(third_game):
     batch = Batch("kuhn", [0])
     batch.keep_history(3)

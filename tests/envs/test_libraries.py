@@ -41,6 +41,7 @@ def collected_and_learned(algorithm, make):
     return returns
 
 
+@pytest.mark.slow
 def test_tianshou_pays_the_winner_of_three():
     env = PettingZooEnv(table())
     algorithm = MultiAgentOffPolicyAlgorithm(algorithms=[dqn(env) for _ in range(3)], env=env)

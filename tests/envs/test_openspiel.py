@@ -53,6 +53,7 @@ def hands(state):
     return state.round.spec.hands(state.round.read(state.round.state))
 
 
+@pytest.mark.slow
 @each_table
 def test_its_own_test_passes(name, rules):
     pyspiel.random_sim_test(pyspiel.load_game(f"kaartspel_{name}", rules), 2, True, False)
@@ -156,6 +157,7 @@ def serialised(state):
     return pyspiel.deserialize_game_and_state(text)[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("copied", [copy.copy, copy.deepcopy, pickled, serialised])
 @pytest.mark.parametrize("encoder", [None, CardPlanes()])
 def test_a_copied_state_keeps_its_rules_and_its_encoder(copied, encoder):
@@ -203,6 +205,7 @@ def test_sampling_mccfr_stays_finite_on_duizenden_with_the_manuals_settings():
     assert all(np.isfinite(sums).all() for sums in solver._infostates.values())
 
 
+@pytest.mark.slow
 def test_a_playthrough_is_written(name):
     rules = "(packs=1,reshuffles=0,players=3)" if name == "duizenden" else ""
     text = generate_playthrough.playthrough(f"kaartspel_{name}{rules}", None, seed=0)

@@ -4,6 +4,7 @@ import random
 from collections import Counter
 
 import numpy as np
+import pytest
 from helpers import SEEDS, TABLES
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -69,12 +70,14 @@ def agree(name, rules, seed, greedy, arrange=list):
     return plain.seen
 
 
+@pytest.mark.slow
 @settings(max_examples=100)
 @given(TABLES, SEEDS, st.sampled_from([0, 0.7, 1]))
 def test_any_settings(table, seed, greedy):
     agree(*table, seed, greedy)
 
 
+@pytest.mark.slow
 def test_duizenden_reaches_its_rare_rules():
     seen = Counter()
     for seed in range(28):
@@ -87,6 +90,7 @@ def test_duizenden_reaches_its_rare_rules():
     assert set(seen) == {*rare.split(", "), "went out"}
 
 
+@pytest.mark.slow
 def test_eenendertigen_reaches_its_rare_rules():
     def low_cards_last(deck):
         return sorted(deck, key=lambda card: card[0] in "789")

@@ -39,6 +39,7 @@ def assert_plays_as_trained(agent, model, env):
     assert len(moves) > 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("normalise", [False, True])
 @pytest.mark.parametrize(
     ("game", "encoder", "policy"),
@@ -82,6 +83,7 @@ def test_what_an_agent_cannot_repeat_is_refused():
 ENCODERS = pytest.mark.parametrize("encoder", [None, CardPlanes(), MoveFeatures()])
 
 
+@pytest.mark.slow
 @ENCODERS
 @pytest.mark.parametrize("change", [lambda it: it / 100, lambda it: 2 * it - 1])
 def test_a_wrapper_that_keeps_the_space_is_noticed(encoder, change):
@@ -95,6 +97,7 @@ def test_a_wrapper_that_keeps_the_space_is_noticed(encoder, change):
             SB3Agent(it)
 
 
+@pytest.mark.slow
 @ENCODERS
 def test_a_saved_model_needs_its_statistics_only_if_they_scaled_its_observations(encoder):
     env = VecNormalize(vec_env(GAME, 8, encoder=encoder, lives=9), norm_obs=False)
@@ -122,6 +125,7 @@ def test_a_stored_model_finds_its_encoder_and_plays_as_it_did(file, encoder):
     assert agent.act(observations, masks).tolist() == actions.tolist()
 
 
+@pytest.mark.slow
 def test_a_model_whose_encoder_has_a_history_plays_in_a_tournament():
     class LastMoves(Encoder):
         history = 2

@@ -67,6 +67,7 @@ def test_the_libraries_own_checks_pass():
     pyspiel.random_sim_test(pyspiel.load_game("kaartspel_kuhn"), 10, True, False)
 
 
+@pytest.mark.slow
 def test_stock_ppo_learns_to_beat_random_play():
     model = MaskablePPO("MlpPolicy", vec_env("kuhn", 64), 0.01, n_steps=8, n_epochs=2, seed=0)
     results = tournament("kuhn", [SB3Agent(model.learn(3000)), "random"], matches=2000)
@@ -93,6 +94,7 @@ def test_an_encoder_that_the_game_lacks_is_refused(encoder, lacking):
         vec_env("kuhn", 2, encoder=encoder)
 
 
+@pytest.mark.slow
 def test_tournaments_and_replay():
     results = tournament("kuhn", ["random", "random"], matches=20, record="r.jsonl", workers=2)
     assert results.matches == 20
@@ -104,6 +106,7 @@ def test_tournaments_and_replay():
             load_agent(missing, "kuhn")
 
 
+@pytest.mark.slow
 def test_the_lookahead_finds_the_known_best_reply():
     """Betting wins unless the rival has the king: two times in three. Checking wins half."""
     rival = Entrant("timid", PortableAgent.pack(Timid(), "kuhn"))

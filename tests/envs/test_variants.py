@@ -77,6 +77,7 @@ def test_the_result_and_the_rewards_follow_the_rule():
     assert new_game("eenendertigen").spec.worst_margin == 1
 
 
+@pytest.mark.slow
 def test_it_inherits_agents_encoders_and_analysis():
     plain, bold = (Batch(name, np.arange(50)) for name in ("eenendertigen", "bold"))
     for batch in plain, bold:
@@ -159,6 +160,7 @@ def test_a_change_that_cannot_work_is_refused(changes, reason):
     assert "mine" not in GAMES
 
 
+@pytest.mark.slow
 def test_the_cache_tells_every_edit_apart_and_finds_the_same_code_again(tmp_path, monkeypatch):
     """The penalty comes from another module, whose file numba would not look at."""
     code = "import penalty\n" + EXAMPLE.replace("-2", "-penalty.lives()").replace("bold", "mine")

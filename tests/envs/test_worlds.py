@@ -25,6 +25,7 @@ def assert_worlds_fit(game, seat, seed):
     assert (Batch.from_game(other, seat, 6, seed).raw == worlds.raw).all()
 
 
+@pytest.mark.slow
 @given(TABLES, SEEDS)
 def test_worlds_look_the_same_and_do_not_depend_on_the_true_cards(table, seed):
     game = new_game(table[0], seed, **table[1])
@@ -33,6 +34,7 @@ def test_worlds_look_the_same_and_do_not_depend_on_the_true_cards(table, seed):
             assert_worlds_fit(game, number % game.players, seed)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("players", [2, 4, 6])
 def test_also_after_many_reshuffles_with_twins_in_several_decks(players):
     game, generator = (
@@ -134,6 +136,7 @@ def reachable_bytes(root):
     return b"|".join(found)
 
 
+@pytest.mark.slow
 def test_an_agent_that_looks_finds_no_card_and_no_seed(name, monkeypatch):
     monkeypatch.setattr(Snoop, "handed", ())
     seed, rules = 987654321012, {"duizenden": {"max_rounds": 1}}.get(name, {"scoring": "highest"})

@@ -84,6 +84,7 @@ def picks(game, generator):
             move = generator.choice(adds)
 
 
+@pytest.mark.slow
 @settings(max_examples=6)
 @given(SEEDS)
 def test_a_way_puts_the_picked_cards_where_it_says(seed):

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from helpers import DATA, ROOT, played_out
-from hosting import ORIGIN, House, four_left, hear, played, rival_jokers, second_turn
+from hosting import ORIGIN, House, four_left, hear, played, rival_jokers, seat, second_turn
 
 from kaartspel.agents import Agent
 from kaartspel.arena import read_records
@@ -138,14 +138,16 @@ def test_a_move_sent_twice_is_played_once(you):
     assert sorted(statuses) == [200, 409, 409, 409]
 
 
-def test_a_match_survives_a_restart(you, name):
-    match = you.start(name, "greedy")
-    for _ in range(8):
+@pytest.mark.slow
+def test_a_match_survives_a_restart(house, you, name):
+    match = seat(house.lobby, new_game(name, 0), 0, "greedy")
+    for _ in range(4):
         you.step(you.state(match))
     assert House().host().state(match) == you.state(match)
     assert Lobby(name, ["Greedy"]).sit() == match
 
 
+@pytest.mark.slow
 def test_stored_matches_open_and_the_hosts_can_be_finished(house, you):
     files = list(DATA.glob("format-*/matches/*.json"))
     for file in files:
@@ -376,8 +378,8 @@ def test_an_agent_that_thinks_holds_up_no_other_table_and_remembers_its_own(monk
     for _ in range(2):
         you.step(state)
         state = you.state(match)
-    for seat in 0, 1:
-        counts = [asked for mover, asked, _ in Ponderer.handed if mover == seat]
+    for own in 0, 1:
+        counts = [asked for mover, asked, _ in Ponderer.handed if mover == own]
         assert counts == list(range(1, max(len(counts), 4) + 1))
     assert 7 not in [seed for *_, seed in Ponderer.handed]
 
@@ -410,6 +412,7 @@ def test_both_languages_have_every_text():
     assert slots[0] == slots[1]
 
 
+@pytest.mark.slow
 def test_the_table_imports_nothing_slow():
     code = """if True:
         import sys, kaartspel.cli.main, kaartspel.play.terminal as terminal

@@ -31,6 +31,7 @@ def test_a_hint_does_not_depend_on_hidden_cards():
     assert 0 < json.loads(hints[0])["chance"] < 1
 
 
+@pytest.mark.slow
 def test_a_missed_way_out_is_a_mistake_and_its_adds_name_their_meld(monkeypatch):
     """Laying the four clubs goes out, with a large lead."""
     monkeypatch.setattr(judging, "EFFORT", 0.5)
@@ -123,6 +124,7 @@ def test_a_review_of_an_earlier_release_is_judged_anew_and_a_try_only_from_its_s
     assert [it["at"] for it in judged] == [3]
 
 
+@pytest.mark.slow
 def test_a_review_opens_at_once_fills_in_and_is_kept(monkeypatch):
     house, may_judge = House(), threading.Event()
     game = played(new_game("eenendertigen", 0, [MAKES_31], lives=1), "keep, swap KS 8D, pass, pass")
@@ -142,6 +144,7 @@ def test_a_review_opens_at_once_fills_in_and_is_kept(monkeypatch):
     assert trend["cost"] == pytest.approx((first["played"]["cost"] + last["played"]["cost"]) / 2)
 
 
+@pytest.mark.slow
 def test_a_review_goes_on_when_its_folder_is_deleted(caplog):
     house = House()
     game = played(new_game("eenendertigen", 0, [MAKES_31], lives=1), "keep, swap KS 8D, pass, pass")

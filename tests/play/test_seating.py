@@ -75,6 +75,7 @@ def test_the_next_match_keeps_the_seats_for_those_who_played(house, people):
     assert bram.state(sequel)["view"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["open-seats", "fill", "leave"])
 def test_whoever_misses_the_next_match_is_told_so(house, people, how):
     anna, bram, cor = people

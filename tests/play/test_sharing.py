@@ -151,6 +151,7 @@ def everything_the_others_receive(name, hidden, monkeypatch, folder):
     return received
 
 
+@pytest.mark.slow
 def test_twin_games_send_the_others_the_same_bytes(name, monkeypatch, tmp_path, clock):
     monkeypatch.setattr(limits, "REQUESTS_A_SECOND", 10_000)
     one, other = (

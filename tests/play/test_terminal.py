@@ -25,6 +25,7 @@ def play(monkeypatch):
     return play
 
 
+@pytest.mark.slow
 def test_a_whole_match_by_numbers(name, play):
     rules = {"max_rounds": 2} if name == "duizenden" else {}
     lobby = Lobby(name, ["greedy"], rules)

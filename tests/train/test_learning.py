@@ -118,6 +118,7 @@ def padded_loss(worker, decisions, clip_range, ent_coef, vf_coef):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "network",
     [
@@ -191,6 +192,7 @@ def test_any_feature_of_a_move_can_be_charged():
     assert worker.rewards.of_moves == pytest.approx(-2 * made["passes"] - 5 * made["makes_31"])
 
 
+@pytest.mark.slow
 def test_calibration_corrects_the_winning_chance_and_nothing_else(tmp_path, monkeypatch):
     """Four equal players win a quarter each, and a new network says a half."""
     monkeypatch.setattr(calibration, "BATCH_SIZE", 16)
@@ -216,6 +218,7 @@ def test_only_learning_seats_are_steps():
     assert 0.1 < model.num_timesteps / (32 * 16) < 0.4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "steps"), [("duizenden", 400_000), ("eenendertigen", 300_000)])
 def test_self_play_learns_to_beat_greedy(name, steps):
     model = model_of(name, {"ppo.games": 256, "ppo.batch_size": 512})

@@ -66,6 +66,7 @@ def ideas(tmp_path, monkeypatch):
     del sys.modules["ideas"]
 
 
+@pytest.mark.slow
 def test_an_own_reward_for_rounds_is_what_is_learned():
     overrides = NO_REWARD | {"reward.per_round": "ideas:losing", "evaluation.against": "random"}
     run = train(
@@ -74,6 +75,7 @@ def test_an_own_reward_for_rounds_is_what_is_learned():
     assert run.final["random"].high < 0.3
 
 
+@pytest.mark.slow
 def test_an_own_reward_for_moves_is_learned_from_an_own_feature_alone(ideas):
     """Only the action's number tells this network which move is the pass."""
     network = {"move_features": ["wasteful"], "extra_move_features": ideas.action_numbers}
@@ -128,6 +130,7 @@ def test_an_own_critic_learns_and_resumes(ideas):
     assert not torch.equal(model.learn(1).policy.critic.weight, before)
 
 
+@pytest.mark.slow
 def test_an_own_policy_loss_is_what_is_minimised(ideas):
     """This one wants nothing but low entropy, and the default keeps plenty in so short a run."""
     entropies = []
@@ -137,6 +140,7 @@ def test_an_own_policy_loss_is_what_is_minimised(ideas):
     assert entropies[0] < 0.2 < 0.5 < entropies[1]
 
 
+@pytest.mark.slow
 def test_tied_weights_save_and_stay_tied(ideas):
     overrides = TINY | {"network.factory": ideas.Tied, "steps": 2000}
     train(GAME, "run", overrides=overrides)

@@ -42,6 +42,7 @@ def misjudged(network):
     return np.abs(22 + 7 * said["read_worth"] - held).mean()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("precision", ["float32", "bfloat16"])
 def test_it_learns_to_read_its_opponent_and_is_saved_with_the_agent(precision, tmp_path):
     opponents = {"current": 0, "agents": {"greedy": 1}}

@@ -36,6 +36,7 @@ def rewrite(path, tensors):
     path.write_bytes(safetensors.torch.save(tensors, metadata))
 
 
+@pytest.mark.slow
 @each_version
 def test_a_stored_run_can_be_resumed(name, version):
     shutil.copytree(version / f"{name}-run", "run")
@@ -112,6 +113,7 @@ def test_a_run_of_all_features_keeps_those_that_it_started_with():
     assert train(fewer, "older", resume=True).config.network.move_features == ["worth", "gain"]
 
 
+@pytest.mark.slow
 def test_damaged_games_of_format_1_are_refused_or_can_be_played_on(name):
     folder, stored = old_run(name)
     model, generator, refused = restored(folder), np.random.default_rng(0), 0

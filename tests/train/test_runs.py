@@ -62,6 +62,7 @@ def assert_same_runs(first, second):
     assert curves[0]["train/loss"][0] == curves[1]["train/loss"][0]
 
 
+@pytest.mark.slow
 def test_a_run_folder_describes_itself(name):
     done = train(name, "run", seed=3, overrides=TINY | {"steps": 20_000})
     summary = json.loads(Path("run/run.json").read_text())
@@ -79,6 +80,7 @@ def test_a_run_folder_describes_itself(name):
     assert load_agent("run/latest.safetensors", name).game == name
 
 
+@pytest.mark.slow
 def test_a_stopped_run_resumes_bit_for_bit(name):
     overrides = MIXED | {"network.slow_features": True}
     train(name, "whole", overrides=overrides)
@@ -90,6 +92,7 @@ def test_a_stopped_run_resumes_bit_for_bit(name):
     assert_same_runs("whole", "broken")
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="these signals are POSIX")
 def test_a_run_survives_signals_and_being_killed():
     overrides = MIXED | {"steps": 50_000, "evaluation.times": 10}
@@ -109,6 +112,7 @@ def test_a_run_survives_signals_and_being_killed():
     assert_same_runs("whole", "broken")
 
 
+@pytest.mark.slow
 def test_a_run_is_never_overwritten():
     train(GAME, "run", overrides=TINY)
     before = contents("run")
@@ -129,6 +133,7 @@ def test_a_run_is_never_overwritten():
     assert before == contents("run")
 
 
+@pytest.mark.slow
 def test_a_run_that_lost_its_resume_state_goes_on_only_in_a_new_folder():
     train(GAME, "run", overrides=TINY)
     with pytest.raises(KaartspelError, match="resumes in its own folder"):
@@ -156,6 +161,7 @@ def test_a_users_own_config_is_never_overwritten(source, resume):
     assert Path("own/config.toml").read_text() == text
 
 
+@pytest.mark.slow
 def test_a_larger_budget_goes_on_from_where_the_schedules_stand():
     overrides = TINY | {"ppo.learning_rate": [0.002, 0.0]}
     train(GAME, "run", overrides=overrides, callback=stop_at(3000))
@@ -177,10 +183,12 @@ def test_a_resume_drops_what_was_logged_after_the_save_even_if_the_clock_went_ba
     assert read_curves("run")["x"] == ([10, 20, 25, 35], [0, 0, 20, 25])
 
 
+@pytest.mark.slow
 def test_a_budget_in_minutes():
     assert 1.2 <= train(GAME, "run", overrides=TINY | {"minutes": 0.02}).seconds < 20
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("disaster", ["No space left", "NaN"])
 def test_a_disaster_keeps_the_last_good_checkpoint(disaster, monkeypatch):
     def full(_):
@@ -202,6 +210,7 @@ def test_a_disaster_keeps_the_last_good_checkpoint(disaster, monkeypatch):
     assert_same_runs("whole", "broken")
 
 
+@pytest.mark.slow
 def test_starting_from_a_checkpoint():
     done = train(GAME, "run", overrides=TINY | {"start_from": "champion", "ppo.learning_rate": 0})
     old, new = (
@@ -210,11 +219,13 @@ def test_starting_from_a_checkpoint():
     assert all(torch.allclose(old[key], new[key]) for key in old)
 
 
+@pytest.mark.slow
 def test_bfloat16_trains():
     losses = read_curves(train(GAME, "run", overrides=TINY | {"ppo.precision": "bfloat16"}).folder)
     assert losses["train/value_loss"][1][-1] < 10
 
 
+@pytest.mark.slow
 def test_a_users_network_trains_and_loads_only_when_trusted(tmp_path):
     (tmp_path / "linear_net.py").write_text(
         "import torch\n"
@@ -233,6 +244,7 @@ def test_a_users_network_trains_and_loads_only_when_trusted(tmp_path):
     assert run("--trust", "linear_net:Net", *arguments).returncode == 0
 
 
+@pytest.mark.slow
 def test_an_exploiter_beats_a_random_player():
     overrides = TINY | {"steps": 40_000, "evaluation.final_matches": 200}
     assert exploit("random", GAME, overrides=overrides).final["random"].low > 0.7
@@ -245,6 +257,7 @@ class Remembering(Agent):
         return game.legal_moves()[len(game.moves) % len(game.legal_moves())]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("agent", [Remembering(), RandomAgent(0)], ids=["choose", "act"])
 def test_an_exploiter_takes_an_agent_object_and_resumes(agent):
     options = {"overrides": TINY | {"steps": 600}, "resume": True}
@@ -252,6 +265,7 @@ def test_an_exploiter_takes_an_agent_object_and_resumes(agent):
     assert list(exploit(agent, GAME, **options).final) == [type(agent).__name__]
 
 
+@pytest.mark.slow
 def test_an_exploiter_plays_by_the_runs_rules_and_not_a_shipped_namesake():
     train(
         GAME, "champion", overrides=TINY | {"steps": 1, "rules.players": [4, 2], "rules.lives": 1}
@@ -263,6 +277,7 @@ def test_an_exploiter_plays_by_the_runs_rules_and_not_a_shipped_namesake():
         assert "champion" not in config.opponents.agents
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="this limit is POSIX")
 def test_a_full_disk_under_the_log_is_one_clear_error(monkeypatch):
     import resource

@@ -57,8 +57,9 @@ def test_load_gives_back_what_was_saved_and_learns_on():
     assert torch.equal(loaded.policy.flat, model.policy.flat)
 
 
-def test_a_stored_model_learns_on():
-    model = SelfPlayPPO.load(DATA / "format-2" / f"{GAME}-model")
+@pytest.mark.parametrize("version", ["format-2", "format-3"])
+def test_a_stored_model_learns_on(version):
+    model = SelfPlayPPO.load(DATA / version / f"{GAME}-model")
     assert model.policy.optimizer.state[model.policy.flat]["step"] > 0
     assert model.learn(1, reset_num_timesteps=False).num_timesteps > 1000
 
@@ -98,6 +99,7 @@ def test_a_bare_learn_moves_the_schedules():
     assert callback.locals["total_timesteps"] == 4 * 512
 
 
+@pytest.mark.slow
 def test_callbacks_hear_each_games_rewards_and_episodes():
     """A round is a whole match here, which pays 1 to its winner and a half for a tie."""
     reward = {"chance": 0, "margin": 0, "win": 1, "waste": 0}
@@ -119,6 +121,7 @@ def test_stopping_after_a_number_of_episodes():
     assert run.steps < 10_000 and not run.final
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("overrides", [TINY, AGAINST_RANDOM], ids=["self-play", "an opponent"])
 def test_the_progress_bar_counts_the_runs_steps(overrides):
     run = train(GAME, "run", overrides=overrides, callback=(callback := ProgressBarCallback()))
