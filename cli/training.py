@@ -38,6 +38,7 @@ def train(
     settings = pairs(overrides)
     from kaartspel import train as training
     from kaartspel.agents.loading import as_name
+    from kaartspel.play.games import TABLE_GAMES
 
     with watching(resume) as on_status:
         run = training.train(
@@ -46,11 +47,12 @@ def train(
     report(run)
     game, agent, rules = run.config.game, as_name(run.folder), _rules(run)
     yardstick = run.config.evaluation.against[0]
+    where = [] if game in TABLE_GAMES else ["--terminal"]
     say(
         "",
         "View it:  " + command("tensorboard", "--logdir", agent),
         "Test it:  " + our_command("tournament", game, agent, yardstick, *rules),
-        "Play it:  " + our_command("play", game, "--opponent", agent, *rules),
+        "Play it:  " + our_command("play", game, "--opponent", agent, *rules, *where),
     )
 
 

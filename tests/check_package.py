@@ -14,7 +14,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 TYPED = """
 from importlib.resources import files
-for part in "envs agents arena configs train play cli".split():
+for part in "common envs agents arena configs train play cli".split():
     assert files(f"kaartspel.{part}").joinpath("py.typed").is_file(), part
 """
 

@@ -81,6 +81,7 @@ def test_the_command_trains_a_third_game_and_says_how_to_go_on():
     path = os.pathsep.join([str(ROOT / "tests"), os.environ.get("PYTHONPATH", "")])
     done = run("--import", "kuhn", "train", "kuhn", *budget, env=os.environ | {"PYTHONPATH": path})
     assert "kaartspel --import kuhn tournament kuhn runs/kuhn random" in done.stdout, done.stderr
+    assert "--opponent runs/kuhn --terminal" in done.stdout
 
 
 class Recaller(torch.nn.Module):
