@@ -6,11 +6,12 @@ from kaartspel.agents.imports import import_games
 from kaartspel.agents.loading import load_agent
 from kaartspel.agents.networks.sb3_agent import SB3Agent
 from kaartspel.agents.search.analysis import Verdict, analyse
-from kaartspel.envs.seats.agent import Agent
+from kaartspel.envs.seats.agent import Agent, ListAgent
 
 __all__ = [
     "Agent",
     "CardPlanes",
+    "ListAgent",
     "MoveCards",
     "MoveFeatures",
     "SB3Agent",

@@ -33,7 +33,7 @@ class CardPlanes(Encoder):
         return spaces.Box(0, 1, (len(self.names(table)), *_grid(table)), np.float32)
 
     def names(self, table: Table) -> list[str]:
-        """Of the planes. A number at the end is a seat, counted clockwise from the observer."""
+        """The planes' names at `table`. A number at the end is a seat, counted from the observer."""
         return list(self._planes(table, np.zeros((0, table.spec.layout.size), np.int8)))
 
     def _planes(self, table: Table, observations: np.ndarray) -> dict[str, np.ndarray]:
@@ -53,11 +53,12 @@ class MoveRows(NamedTuple):
 
 
 class MoveFeatures(Encoder):
-    """The position's features, and then `rows` rows with those of the legal moves.
+    """The position's features, and then a row with those of each legal move, in one flat array.
 
-    Actions keep their numbers. A hand of jokers can have a thousand moves: then those with the
-    most jokers share the last row, which holds their average. `slow` adds the slower features,
-    where a game has them.
+    Args:
+        rows: The most rows. A hand of jokers can have a thousand moves: then those with the most
+            jokers share the last row, which holds their average.
+        slow: Whether to add the slower features, where a game has them.
     """
 
     def __init__(self, rows: int = 48, slow: bool = False) -> None:
@@ -90,11 +91,16 @@ class MoveFeatures(Encoder):
         return space
 
     def names(self, table: Table) -> tuple[Names, Names]:
-        """Of a position's features, and of a move's."""
+        """The names of a position's features at `table`, and those of a move's."""
         return self._names.setdefault(table.game, _features(table).names(self.slow))
 
     def ragged(self, table: Table, observations: np.ndarray, masks: np.ndarray) -> Choices:
-        """The same features with a row for every legal move, and no padding."""
+        """The features of `observations` and `masks` at `table`, without padding.
+
+        Returns:
+            `positions`, with a row for each observation; `moves` and `actions`, with a row for each
+            legal move; and `starts`, where each position's moves start.
+        """
         features, names = _features(table), self.names(table)
         choices = features.encode(observations, masks, features.needs_more(*names))
         position, move = map(places_of, names, features.names())
@@ -103,13 +109,13 @@ class MoveFeatures(Encoder):
         )
 
     def split(self, table: Table, encoded: Any) -> tuple[Any, Any]:
-        """Views of an encoded array or tensor: by position, and by position and row."""
+        """Views of an array or tensor that was `encoded` at `table`: its positions and its rows."""
         position, move = map(len, self.names(table))
         shape = *encoded.shape[:-1], self._rows(table), move
         return encoded[..., :position], encoded[..., position:].reshape(shape)
 
     def locate(self, table: Table, masks: np.ndarray) -> MoveRows:
-        """The row of each legal move. It follows from the masks, which no wrapper rescales."""
+        """The row of each legal move at `table`. It follows from `masks`, which no wrapper scales."""
         return self._place(table, *legal_actions(masks))
 
     def _place(self, table: Table, actions: np.ndarray, starts: np.ndarray) -> MoveRows:
@@ -135,7 +141,7 @@ class MoveFeatures(Encoder):
 
 
 class MoveCards(MoveFeatures):
-    """As `MoveFeatures`, but with only the cards: each move sees what lies around its own.
+    """As `MoveFeatures`, with as many `rows`, but each move sees only the cards around its own.
 
     It works for any registered game, and holds no knowledge of how to play it.
     """

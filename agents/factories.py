@@ -110,7 +110,11 @@ def trusted() -> list[str]:
 
 
 def trust(*factories: str | Callable[..., Any]) -> None:
-    """Allow checkpoints to call these `module:factory` names, for their network or features."""
+    """Allow checkpoints to call your code, for their network or their features.
+
+    Args:
+        *factories: Each is a `module:factory` name, or the function or class itself.
+    """
     add_to(TRUSTED, *(str(name_of(it)).strip() for it in factories))
 
 

@@ -14,19 +14,19 @@ from kaartspel.agents.search.rollouts import Search
 class Knowledge:
     """Every part is optional."""
 
-    # Rules of thumb by name. Each is a kernel (observations, actions, starts, scores).
+    #: Rules of thumb by name. Each is a kernel (observations, actions, starts, scores).
     heuristics: Mapping[str, Callable[..., None]] = field(default_factory=dict)
-    champion: Path | None = None  # The checkpoint of the strongest shipped agent.
-    features: Features | None = None
-    oracle: Oracle = field(default_factory=Oracle)
-    search: Search = field(default_factory=Search)
-    # For `CardPlanes`: (observations, players) gives the planes by name.
+    champion: Path | None = None  #: The checkpoint of the strongest shipped agent.
+    features: Features | None = None  #: The named inputs of networks.
+    oracle: Oracle = field(default_factory=Oracle)  #: What only training may see.
+    search: Search = field(default_factory=Search)  #: What looking ahead needs.
+    #: For `CardPlanes`: (observations, players) gives the planes by name.
     planes: Callable[[np.ndarray, int], dict[str, np.ndarray]] | None = None
-    # For `MoveFeatures`, by action: when moves outnumber the rows, the highest here share a row.
+    #: For `MoveFeatures`, by action: when moves outnumber the rows, the highest here share a row.
     crowding: np.ndarray | None = None
-    # For learning from the cards alone: the parts of the observation to leave out, because they
-    # follow from the others or seldom matter, and whether the rules treat all suits alike.
+    #: For learning from the cards: the parts of the observation to leave out, because they follow
+    #: from the others or seldom matter.
     left_out_parts: tuple[str, ...] = ()
-    suits_are_alike: bool = False
-    # Parts that count up to a limit, each with the part that holds that limit.
+    suits_are_alike: bool = False  #: Whether the rules treat all suits alike.
+    #: Parts that count up to a limit, each with the part that holds that limit.
     limits: Mapping[str, str] = field(default_factory=dict)

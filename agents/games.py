@@ -9,7 +9,7 @@ KNOWLEDGE: dict[str, Knowledge] = {}
 
 
 def register_knowledge(game: str, knowledge: Knowledge) -> None:
-    """Give a registered game its heuristics, features and whatever else `knowledge` holds."""
+    """Give the registered `game` its heuristics, features and whatever else `knowledge` holds."""
     KNOWLEDGE[game_spec(game).name] = knowledge
 
 

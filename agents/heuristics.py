@@ -11,6 +11,8 @@ from kaartspel.envs.seats.agent import ListAgent
 class Heuristic(ListAgent):
     """Plays the move that scores highest; ties go to the lowest action number."""
 
+    game: str
+
     def __init__(self, game: str, name: str) -> None:
         self.game, self.name = game, name
 

@@ -26,11 +26,20 @@ SNAPSHOTS = "snapshots"
 
 
 def load_agent(name: str | Path, game: str, seed: int | None = None, sample: bool = False) -> Agent:
-    """The agent `name` for `game`. Raises `KaartspelError` if there is none that can play it.
+    """Find an agent by its name or path.
 
-    `name` is `random`, `greedy`, `expert`, `champion`, `champion-2`, a run folder, a checkpoint or
-    `module:factory`. A trained agent takes its best move, unless `sample` is set. `seed` decides
-    whatever the agent draws at random.
+    Args:
+        name: `random`, `greedy`, `expert`, `champion`, `champion-2`, a run folder, a checkpoint or
+            `module:factory`.
+        game: The game that it is to play.
+        seed: Decides whatever the agent draws at random.
+        sample: A trained agent draws its moves, as in training, and does not just take its best.
+
+    Returns:
+        The agent. That of a run, a checkpoint or a champion is a `TrainedAgent`.
+
+    Raises:
+        KaartspelError: If there is no such agent, or it cannot play `game`.
     """
     game = game_spec(game).name
     return build_agent(find_agent(name, game), game, checked_seed(seed), sample)

@@ -19,9 +19,14 @@ _RENAMED = {"summary.": "scorer.summary.0.", "move.": "scorer.move.", "scorer.1.
 
 
 class MoveNetwork(nn.Module):
-    """One scorer with the layers `pi`, shared by all moves, and a critic with the layers `vf`.
+    """The torch module inside `MovePolicy`, for the algorithms of any library.
 
-    `space` is the observation space of an environment with `MoveFeatures`, or the encoder's own.
+    Args:
+        space: The observation space of an environment with `MoveFeatures` or `MoveCards`, or the
+            encoder's own.
+        pi: The hidden layers of the scorer, which all moves share.
+        vf: The hidden layers of the critic.
+        activation: What comes between the layers.
     """
 
     def __init__(
@@ -41,13 +46,14 @@ class MoveNetwork(nn.Module):
         self.register_load_state_dict_pre_hook(_rename_weights)
 
     def forward(self, observations: Any, masks: Any) -> Tensor:
-        """A logit for each action, after any leading dimensions."""
+        """A logit for each action, from encoded `observations` and their `masks`."""
         where, scores = self.scores(observations, masks)
         logits = scores.new_full((len(where.starts) - 1, self.table.spec.actions), ILLEGAL)
         logits[where.positions, where.actions] = scores
         return logits.reshape(*observations.shape[:-1], -1)
 
     def value(self, observations: Any) -> Tensor:
+        """The critic's value for each of the encoded `observations`."""
         return self.critic(self._split(observations)[0]).reshape(*observations.shape[:-1], 1)
 
     def scores(self, observations: Any, masks: Any) -> tuple[MoveRows, Tensor]:

@@ -22,9 +22,10 @@ __all__ = ["MovePolicy", "SB3Agent"]
 
 
 class MovePolicy(MaskableActorCriticPolicy):
-    """Scores each legal move of `MoveFeatures` with one shared network.
+    """A policy for `MaskablePPO` that scores each legal move with one shared network.
 
-    `net_arch` is `{"pi": [...], "vf": [...]}`, or one list for both.
+    It needs an environment with the encoder `MoveFeatures` or `MoveCards`. In `policy_kwargs`,
+    `net_arch` is `{"pi": [64, 32], "vf": [64, 32]}` by default, and may be one list for both.
     """
 
     def __init__(

@@ -22,13 +22,13 @@ Agents = str | Sequence[str] | None
 class Decisions:
     """A row for each move, seen from the mover's seat. It unpacks as its first three arrays."""
 
-    observations: np.ndarray
-    masks: np.ndarray
-    actions: np.ndarray
-    matches: np.ndarray  # The match's number in the file, from 1, as `read_record` takes it.
-    seats: np.ndarray
-    outcomes: np.ndarray  # The mover's share of the win, or NaN if the match was not finished.
-    histories: np.ndarray  # The round's last public moves, as many as were asked for.
+    observations: np.ndarray  #: What the mover saw.
+    masks: np.ndarray  #: What was legal.
+    actions: np.ndarray  #: What was played.
+    matches: np.ndarray  #: The match's number in the file, from 1, as `read_record` takes it.
+    seats: np.ndarray  #: The mover's seat.
+    outcomes: np.ndarray  #: The mover's share of the win, or NaN if the match was not finished.
+    histories: np.ndarray  #: The round's last public moves, as many as were asked for.
 
     def __iter__(self) -> Iterator[np.ndarray]:
         return iter((self.observations, self.masks, self.actions))
@@ -37,11 +37,17 @@ class Decisions:
 def read_decisions(
     path: str | Path, agent: Agents = None, game: str | None = None, history: int = 0
 ) -> Decisions:
-    """The moves in a file of records: all of them, or those of `agent`.
+    """Read the moves of recorded matches as arrays, forced ones included.
 
-    `agent` is a name in the records, a list of names, or "people". `game` picks the matches of one
-    game from a file that has several. `history` is the length of each row's history, as
-    `Game.history` gives it. Raises `KaartspelError` if there are no such moves.
+    Args:
+        path: A file of records.
+        agent: Whose moves: a name in the records, a list of names, or `"people"`. By default,
+            everyone's.
+        game: Picks one game from a file that has several.
+        history: How many of the round's last moves each row gets, as `Game.history` gives them.
+
+    Raises:
+        KaartspelError: If a record is bad, or there are no such moves.
     """
     parts = [vars(it).values() for _, it in decisions_by_match(path, agent, game, history)]
     return Decisions(*map(np.concatenate, zip(*parts, strict=True)))

@@ -53,7 +53,7 @@ class Record(BaseModel):
 
     @classmethod
     def parse(cls, line: str) -> "Record":
-        """Read one line, without replaying it. Raises `KaartspelError` if it is no record."""
+        """Read one `line`, without replaying it. Raises `KaartspelError` if it is no record."""
         try:
             fields = json.loads(line)
         except (ValueError, RecursionError) as error:
@@ -97,13 +97,16 @@ class Record(BaseModel):
 
 
 def read_records(path: str | Path) -> Iterator[Record]:
-    """Each match of a file. One that does not replay raises `KaartspelError`, with its line."""
+    """Each match in the file `path`. One that does not replay raises `KaartspelError`."""
     for number, line in _lines(path):
         yield _checked(path, number, line)
 
 
 def read_record(path: str | Path, match: int = 1) -> Record:
-    """One match of a file, counting from 1."""
+    """The `match` with this number, from 1, in the file `path`.
+
+    Raises `KaartspelError` if there is none, or if it does not replay.
+    """
     found = 0
     for found, (number, line) in enumerate(_lines(path), 1):
         if found == match:

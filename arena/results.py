@@ -33,9 +33,9 @@ class Standing:
     low: float
     high: float
     matches: int
-    margin: Estimate
-    rating: Estimate
-    sampled: bool
+    margin: Estimate  #: Points or lives a round, less the others' average.
+    rating: Estimate  #: On the Elo scale.
+    sampled: bool  #: Whether it drew its moves.
 
 
 @dataclass(frozen=True)
@@ -48,12 +48,12 @@ class Results:
     deals: int
     matches: int
     decisions: int
-    par: float  # The win rate that equal agents would have.
-    anchor: str | None
-    agents: list[Standing]
-    head_to_head: list[list[Estimate | None]]  # The row's share of what the two won together.
-    stopped: str | None = None  # Why the tournament is incomplete, if it is.
-    withdrawn: dict[str, str] = field(default_factory=dict)  # Agents that failed, with the cause.
+    par: float  #: The win rate that equal agents would have.
+    anchor: str | None  #: The agent whose rating is 0, or None if the mean is.
+    agents: list[Standing]  #: How each one did.
+    head_to_head: list[list[Estimate | None]]  #: The row's share of what the two won together.
+    stopped: str | None = None  #: Why the tournament is incomplete, if it is.
+    withdrawn: dict[str, str] = field(default_factory=dict)  #: Agents that failed, with the cause.
 
     @property
     def inseparable(self) -> list[tuple[str, str]]:

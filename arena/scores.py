@@ -37,7 +37,7 @@ class Mark:
     value: float
     low: float
     high: float
-    margin: Estimate  # In points or lives a round.
+    margin: Estimate  #: In points or lives a round.
     matches: int
 
 
@@ -46,10 +46,10 @@ class Score:
     """An agent's marks by yardstick: `against` one, and at a table with three of that yardstick."""
 
     agent: str
-    weights: str  # A SHA-256 of a checkpoint's weights, or "" for any other agent.
+    weights: str  #: A SHA-256 of a checkpoint's weights, or "" for any other agent.
     game: str
     sampled: bool
-    fraction: float  # The share of the protocol's matches that was played.
+    fraction: float  #: The share of the protocol's matches that was played.
     against: dict[str, Mark]
     table_of_four: dict[str, Mark]
 
@@ -68,13 +68,18 @@ def score(
     workers: int = 1,
     on_progress: Callable[[float], None] = lambda done: None,
 ) -> Score:
-    """Play `agent` against each yardstick under the default rules, heads-up and at a table of four.
+    """Play an agent against the frozen yardsticks, heads-up and at a table of four.
 
-    `agent` is a name, a path or an object; one that does not say its game needs `game`. With
-    `sample`, a trained agent draws its moves. A `fraction` below 1 plays only the first deals, for
-    a slow agent. `on_progress` gets the share that is done. `workers` changes only the time.
+    Args:
+        agent: A name, a path or an object.
+        game: Needed if the agent does not say which game it plays.
+        sample: A trained agent draws its moves.
+        fraction: Play only this share of the deals, for a slow agent.
+        workers: How many local processes play. This changes only the time.
+        on_progress: Is called with the share that is done.
 
-    Raises `KaartspelError` if the agent fails, or if the game lacks a yardstick or a table size.
+    Raises:
+        KaartspelError: If the agent fails, or if the game lacks a yardstick or a table size.
     """
     if not 0 < fraction <= 1:
         raise KaartspelError(f"fraction is above 0 and at most 1, not {fraction}")

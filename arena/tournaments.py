@@ -57,14 +57,30 @@ def tournament(
     time_limit: float | None = None,
     on_progress: OnProgress | None = None,
 ) -> Results:
-    """Play `matches` for each group of `agents`: names, paths or objects, or a dict of them.
+    """Play agents against each other, on the same deals and in every seat.
 
-    With `precision`, play on until every win rate's interval is within that much either way.
-    `time_limit` is the most seconds for one call of an agent. With `keep_going`, an agent that
-    fails is withdrawn, and the results are those of a tournament that it never entered.
+    Args:
+        game: The game's name.
+        agents: Names, paths or objects, or a dict that gives them names.
+        players: The size of the table; 2 by default.
+        matches: How many each group of agents plays.
+        seed: Decides the deals and the agents' random moves.
+        rules: The game's settings.
+        precision: Play on until every win rate is known to within this much either way.
+        sample: Trained agents draw their moves.
+        snapshots: A run is replaced by the agents that it saved along the way.
+        record: A file to write every match to.
+        workers: How many local processes play.
+        cluster: The address of a Dask scheduler to play on.
+        keep_going: Withdraw an agent that fails, and give the results of a tournament that it never
+            entered.
+        time_limit: The most seconds for one call of an agent.
+        on_progress: Is called with the matches played, and those planned so far.
 
-    Raises `KaartspelError` for a bad request. Once play has begun it raises `Stopped` or
-    `Interrupted`, which have the results so far.
+    Raises:
+        KaartspelError: For a bad request, before play begins.
+        Stopped: If an agent, a worker or the disk fails. It has the results so far.
+        Interrupted: On Ctrl-C or SIGTERM. It has the results so far.
     """
     spec, seed = game_spec(game), checked_seed(seed)
     settings = validated(spec.settings, with_players(rules, players), "rule")

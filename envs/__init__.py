@@ -8,7 +8,7 @@ from kaartspel.envs.encoders import Encoder, RawObservation, Table, WithMask
 from kaartspel.envs.engine.game import Game, new_game
 from kaartspel.envs.engine.registry import GAMES, game_spec, register_game
 from kaartspel.envs.engine.variants import register_variant
-from kaartspel.envs.seats.agent import Agent
+from kaartspel.envs.seats.agent import Agent, ListAgent
 
 __all__ = [
     "GAMES",
@@ -18,6 +18,7 @@ __all__ = [
     "Game",
     "IllegalMove",
     "KaartspelError",
+    "ListAgent",
     "RawObservation",
     "Table",
     "WithMask",
@@ -30,7 +31,16 @@ __all__ = [
 
 
 def aec_env(game: str, **keywords: Any) -> Any:
-    """The PettingZoo environment, with its options and the game's settings as keywords."""
+    """Make a PettingZoo environment, in which you play every seat.
+
+    Args:
+        game: The game's name.
+        **keywords: The game's settings, and `encoder`, `episode`, `shaping`, `max_episode_steps`
+            and `render_mode`.
+
+    Raises:
+        KaartspelError: For an unknown game or keyword, or a bad value.
+    """
     # PettingZoo is slow to import, so only those who use it wait for that.
     from kaartspel.envs.adapters.aec import make
 

@@ -11,7 +11,18 @@ from kaartspel.envs.seats.players import Player
 
 
 class Batch(Matches):
-    """One game for each seed; game `i` equals `new_game(game, seed=seeds[i], **settings)`."""
+    """Many matches side by side, with every seat yours to play.
+
+    Methods take `rows`, the numbers of the games to act on, or None for all. They raise
+    `KaartspelError` for arrays that do not fit. The properties are live views: copy what you keep.
+
+    Args:
+        game: The game's name.
+        seeds: One for each match, and at most a million. Match `i` has the deals of `new_game(game,
+            seeds[i])`.
+        threads: How many share the work of a large batch. The results are the same.
+        **settings: The game's settings.
+    """
 
     @classmethod
     def from_game(
@@ -23,10 +34,16 @@ class Batch(Matches):
         agent: Agent | None = None,
         slips: float = 0.01,
     ) -> "Batch":
-        """`n` worlds: games that `seat` cannot tell from `game`, later deals included.
+        """Make *worlds*: games that one seat cannot tell from the real one, later deals included.
 
-        With `agent`, their `weights` say how likely it was to make the others' moves in this round,
-        if it makes a share `slips` of its moves at random. Raises `KaartspelError` for bad input.
+        Args:
+            game: The real game.
+            seat: The seat whose knowledge the worlds keep.
+            n: How many worlds.
+            seed: Decides the hidden cards.
+            agent: If given, the batch's `weights` say how likely this agent was to make the others'
+                moves of this round in each world.
+            slips: The share of its moves that `agent` is supposed to make at random.
         """
         if not isinstance(n, int | np.integer) or not 1 <= n <= MAX_GAMES:
             raise KaartspelError(f"a batch holds 1 to {MAX_GAMES:,} games, not {quoted(n)}")

@@ -18,13 +18,14 @@ _SAMPLES = 2  # The positions on which an encoder is tried.
 
 
 class Table(NamedTuple):
-    """What an encoder is told beforehand."""
+    """What an encoder is told beforehand: the name of the `game`, and the number of `players`."""
 
     game: str
     players: int
 
     @property
     def spec(self) -> GameSpec:
+        """The game's `GameSpec`."""
         return game_spec(self.game)
 
 
@@ -36,19 +37,26 @@ class Encoder(Protocol):
     """
 
     def encode(self, table: Table, observations: np.ndarray, masks: np.ndarray) -> Any:
-        """An array, or a dict of them, with a row for each of the int8 `observations`.
+        """Turn int8 `observations` and their `masks` at this `table` into an algorithm's input.
 
         The mask of a seat that is not to move is empty.
+
+        Returns:
+            An array, or a dict of them, with a row for each observation.
         """
         raise KaartspelError(f"{type(self).__name__} has no encode(table, observations, masks)")
 
     def space(self, table: Table) -> spaces.Space:
-        """The space of one row. By default it has the shape of a sample, and no bounds."""
+        """The space of one row at `table`. By default it has a sample's shape, and no bounds."""
         return _space_of(_sample(self, table))
 
 
 class RawObservation(Encoder):
-    """The observation's own numbers. int8 is faster, but wrappers that scale it lose the result."""
+    """The observation's own numbers. This is the default encoder.
+
+    Args:
+        dtype: A signed type. int8 is faster, but wrappers that scale it lose the result.
+    """
 
     def __init__(self, dtype: DTypeLike = np.float32) -> None:
         self.dtype: Any = np.dtype(dtype)
@@ -64,7 +72,12 @@ class RawObservation(Encoder):
 
 
 class WithMask(Encoder):
-    """A dict of another encoder's result and the mask, by default under Tianshou's `keys`."""
+    """A dict of another encoder's result and the mask.
+
+    Args:
+        encoder: The other encoder; by default `RawObservation`.
+        keys: The dict's keys. The default ones are Tianshou's.
+    """
 
     def __init__(
         self, encoder: Encoder | None = None, keys: tuple[str, str] = ("obs", "mask")

@@ -36,7 +36,7 @@ class Part:
 
 
 class Layout:
-    """The parts of a game's observation, in the order in which they lie in the array."""
+    """The `parts` of a game's observation, in the order in which they lie in the array."""
 
     def __init__(self, *parts: Part) -> None:
         self.parts = parts
@@ -59,7 +59,7 @@ class Layout:
         return whole
 
     def named(self, observations: np.ndarray) -> np.ndarray:
-        """The same numbers, indexed by part: `layout.named(observation)["hand"]`."""
+        """Index `observations` by part: `layout.named(observations)["hand"]`."""
         return np.ascontiguousarray(observations, np.int8).view(self.dtype)[..., 0]
 
 

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kaartspel.envs.cards import NO_CARD
-from kaartspel.envs.jit import Struct, entry, kernel
+from kaartspel.envs.engine.vectors import prefetch
+from kaartspel.envs.jit import Struct, entry, inlined, kernel
 from kaartspel.envs.layout import copy_plane
 
 NOBODY = -1  # `to_move` while hands are shown, and once the game is over.
@@ -78,6 +79,14 @@ def _make_room(moves: np.ndarray) -> None:
             moves[age, i] = moves[age - 1, i] if age else NO_MOVE
 
 
+@inlined
+def _fetched(states: np.ndarray, rows: np.ndarray, i: int) -> Struct:
+    """The state in `rows[i]`. One that is needed a little later starts on its way from memory."""
+    if states.itemsize > 1024:  # The CPU fetches small ones in time by itself.
+        prefetch(states, rows[min(i + 2, len(rows) - 1)])
+    return states[np.uint64(rows[i])]
+
+
 class Loops(NamedTuple):
     """A game's kernels, looped over arrays. They trust their input; `compile_loops` has each."""
 
@@ -142,7 +151,7 @@ def compile_loops(game: ModuleType) -> Loops:
             flat = np.empty(observation_size, np.int8)
             o = flat.view(game.OBSERVATION)[0]
         for i in range(len(rows)):
-            s, action = states[rows[i]], actions[i]
+            s, action = _fetched(states, rows, i), actions[i]
             if s.is_over:
                 refusals[i] = GAME_OVER
             elif not 0 <= action < game.ACTIONS:
@@ -174,11 +183,11 @@ def compile_loops(game: ModuleType) -> Loops:
         observations = flat.reshape(-1).view(game.OBSERVATION)
         legal = np.empty(game.ACTIONS, np.int64)
         for i in range(len(rows)):
-            s = states[rows[i]]
+            s = _fetched(states, rows, i)
             seat = max(s.to_move, 0) if seats[i] == NOBODY else seats[i]
             flat[i, :] = 0
-            masks[i, :] = False
             game.observe(s, seat, observations[i])
+            masks[i, :] = False
             for move in range(game.list_actions(s, legal) if seat == s.to_move else 0):
                 masks[i, np.uint64(legal[move])] = True
 
@@ -189,20 +198,22 @@ def compile_loops(game: ModuleType) -> Loops:
         actions: np.ndarray,
         starts: np.ndarray,
         forced: np.ndarray,
+        skips_forced: bool,
     ) -> tuple[int, int]:
-        """Write each row's only move into `forced`, or else its observation and legal actions.
+        """Write each row's observation and legal actions, and its only move into `forced`.
 
-        It stops early when `actions` may be too short for the next row. It gives how many rows it
-        has done, and how many of those had more than one move.
+        With `skips_forced`, a row with one move gets no observation and no list. It stops early
+        when `actions` may be too short for the next row, or at a game that is over. It gives how
+        many rows it has done, and how many observations it has written.
         """
         observations, found = flat.reshape(-1).view(game.OBSERVATION), 0
         for i in range(len(rows)):
-            s, end = states[rows[i]], starts[found]
-            if end + game.ACTIONS > len(actions):
+            s, end = _fetched(states, rows, i), starts[found]
+            if end + game.ACTIONS > len(actions) or s.is_over:
                 return i, found
             end += game.list_actions(s, actions[end:])
             forced[i] = actions[end - 1] if end == starts[found] + 1 else NO_ACTION
-            if forced[i] == NO_ACTION:
+            if forced[i] == NO_ACTION or not skips_forced:
                 flat[found, :] = 0
                 game.observe(s, s.to_move, observations[found])
                 found += 1

@@ -81,7 +81,17 @@ class CardVecEnv(Adjustable, VecEnv):
 
 
 def vec_env(game: str, num_envs: int, seed: int | None = None, **keywords: Any) -> VecEnv:
-    """`num_envs` games with episode statistics. `keywords` are those of `gymnasium.make`."""
+    """Make a Stable-Baselines3 `VecEnv` with episode statistics, in which you play one seat.
+
+    Args:
+        game: The game's name.
+        num_envs: How many games are played side by side.
+        seed: Decides the deals, the seats and the opponent's random moves.
+        **keywords: As for `gymnasium.make`: the game's settings, `opponent`, `encoder` and so on.
+
+    Raises:
+        KaartspelError: For an unknown game or keyword, or a bad value.
+    """
     env = VecMonitor(CardVecEnv(game, num_envs, **keywords))
     if seed is not None:
         env.seed(seed)

@@ -45,33 +45,34 @@ class GameSpec:
     """One game. Its functions take a state: one row of an array of dtype `state`."""
 
     name: str
-    version: int  # Goes up when rules, deals, actions or observations change.
+    version: int  #: Goes up when rules, deals, actions or observations change.
     settings: type[Settings]
     max_players: int
-    pack: Pack
-    state: np.dtype
-    layout: Layout
-    actions: int
-    loops: Loops
-    round_scale: float  # A large round margin, to bring rewards near the range -1 to 1.
-    worst_margin: float  # The most that a seat can fall behind the others in one round.
-    refusals: dict[int, tuple[str, str]]  # The kernel's reasons, each as a key and a sentence.
-    action: Callable[[Struct, str], int]
-    move: Callable[[Struct, int], str]
-    scores: Callable[[Any], np.ndarray]  # By seat, of one state or of an array of them.
-    hands: Callable[[Struct], list[list[str]]]
-    view: Callable[[Struct, View], View]  # Adds the game's own keys, for the view's `seat`.
-    shown: Callable[[Struct], RoundResult]  # Of a round that has just ended.
-    # These three take the game's own kind of view.
-    table: Callable[[Any], list[Row]]  # Laid out in rows; {2} in a label is the name of seat 2.
-    on_offer: Callable[[Any], str] = lambda view: ""  # What lies open when a turn starts.
-    just_seen: Callable[[Any], str] = lambda view: ""  # What a turn's first move showed its player.
-    # Given (observations, actions, starts), the first row that compiled agents cannot read, or -1.
+    pack: Pack  #: The cards.
+    state: np.dtype  #: The fields of a match, starting with `shared_fields`.
+    layout: Layout  #: The parts of an observation.
+    actions: int  #: How many action numbers there are.
+    loops: Loops  #: What `compile_loops` makes of the rules.
+    round_scale: float  #: A large round margin, to bring rewards near the range -1 to 1.
+    worst_margin: float  #: The most that a seat can fall behind the others in one round.
+    refusals: dict[int, tuple[str, str]]  #: The kernel's reasons, each as a key and a sentence.
+    action: Callable[[Struct, str], int]  #: Reads a move's text.
+    move: Callable[[Struct, int], str]  #: Writes a move's text.
+    scores: Callable[[Any], np.ndarray]  #: By seat, of one state or of an array of them.
+    hands: Callable[[Struct], list[list[str]]]  #: Every seat's cards, by name.
+    view: Callable[[Struct, View], View]  #: Adds the game's own keys, for the view's `seat`.
+    shown: Callable[[Struct], RoundResult]  #: Of a round that has just ended.
+    #: Lays a view out in rows; {2} in a label is the name of seat 2.
+    table: Callable[[Any], list[Row]]
+    on_offer: Callable[[Any], str] = lambda view: ""  #: What lies open when a turn starts.
+    #: What a turn's first move showed its player.
+    just_seen: Callable[[Any], str] = lambda view: ""
+    #: Given (observations, actions, starts), the first row that compiled agents cannot read, or -1.
     first_unsound: Callable[..., int] = lambda *arrays: -1
-    # Given (trail, seat, seed, decks), this fills `decks`, by world and reshuffle, with orders of
-    # the cards that keep what `seat` saw in `trail`, the round's states so far. Search needs it.
+    #: Given (trail, seat, seed, decks), this fills `decks`, by world and reshuffle, with orders of
+    #: the cards that keep what `seat` saw in `trail`, the round's states so far. Search needs it.
     shuffle_hidden: Callable[..., None] | None = None
-    # For a variant: the game that it changes, then the one that that game changes, and so on.
+    #: For a variant: the game that it changes, then the one that that game changes, and so on.
     bases: tuple[str, ...] = ()
 
     @property

@@ -29,7 +29,15 @@ def shipped() -> dict[str, Path]:
 
 
 def load_config(source: ConfigSource, overrides: Mapping[str, Any] | None = None) -> Config:
-    """A shipped name, a path, a dict or a config, with `overrides` such as `{"ppo.keep": 1}`."""
+    """Read a training config, and check it.
+
+    Args:
+        source: A shipped config's name, a TOML file, a dict or a config.
+        overrides: Values by their dotted keys, as in `{"ppo.keep": 1}`.
+
+    Raises:
+        KaartspelError: If it cannot be read, or a key or a value is wrong.
+    """
     if isinstance(source, Config):
         values = source.model_dump(exclude_none=True, exclude_unset=True)
     else:

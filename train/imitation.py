@@ -41,8 +41,8 @@ class Imitation:
     path: Path
     game: str
     agreement: Estimate
-    by_chance: float  # The agreement that a random player would have.
-    decisions: int  # Those that it learned from. A move that was forced is no decision.
+    by_chance: float  #: The agreement that a random player would have.
+    decisions: int  #: How many it learned from. A move that was forced is no decision.
     held_out_decisions: int
     held_out_deals: int
 
@@ -73,14 +73,22 @@ def imitate(
     epochs: int = EPOCHS,
     on_progress: Callable[[int, float], None] = lambda epoch, loss: None,
 ) -> Imitation:
-    """Train a network on the moves of `agent` in `records`, and save it as `out`.
+    """Train a network to make the moves of a recorded player.
 
-    `agent` and `game` are as `read_decisions` takes them. Of `config` with its `overrides`, by
-    default the game's own, only the network, `start_from` and the seed are used. `on_progress`
-    gets each epoch's number and its loss on deals that were not learned from.
+    Args:
+        records: A file of records.
+        agent: Whose moves: a name in the records, a list of names, or `"people"`.
+        out: The file for the clone.
+        game: Picks one game from a file that has several.
+        config: Gives the network, `start_from` and the seed; by default the game's own.
+        overrides: Changes to that config.
+        epochs: The most passes over the decisions.
+        on_progress: Is called with each epoch's number, and its loss on deals that it does not
+            learn from.
 
-    Raises `KaartspelError` for bad records, no such agent, fewer than three deals, or an `out`
-    that holds something other than a clone.
+    Raises:
+        KaartspelError: For bad records, no such agent, fewer than three deals, or an `out` that
+            holds something other than a clone.
     """
     if epochs < 1:
         raise KaartspelError(f"epochs must be 1 or more, not {epochs}")

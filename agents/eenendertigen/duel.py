@@ -18,6 +18,7 @@ from kaartspel.agents.eenendertigen.open_hands import (
     UNDECIDED,
     both,
     flipped,
+    outcome_at,
 )
 from kaartspel.envs.eenendertigen.state import (
     ACTIONS,
@@ -29,7 +30,7 @@ from kaartspel.envs.eenendertigen.state import (
 )
 from kaartspel.envs.engine.bits import count, has
 from kaartspel.envs.engine.vectors import above, read_set
-from kaartspel.envs.jit import FALSE, Struct, as_int, entry, kernel
+from kaartspel.envs.jit import Struct, as_int, entry, kernel
 
 POSITION = {
     "known": "Your cards that everyone has seen.",
@@ -151,7 +152,7 @@ def _read(actions: np.ndarray, t: Struct, lines: Struct, p: Struct, moves: np.nd
         _find_greedy(action, t, lines.greedy[action])
         for i in range(GUESSES):
             gain, calls = gain + max(t.level[i] - held[i], 0), calls + (t.level[i] >= THIRTY_ONE)
-        now, later = t.shown[AFTER[action]], t.passes[AFTER[action]]
+        now, later = outcome_at(t.shown, AFTER[action]), outcome_at(t.passes, AFTER[action])
         m.read_makes_31, m.read_gain = 2 * calls / GUESSES, gain / GUESSES / 8
         m.read_ahead_now = (_wins(now) - _loses(now)) / 2
         m.read_ahead_reply = (_wins(later) - _loses(later)) / 2
@@ -160,10 +161,12 @@ def _read(actions: np.ndarray, t: Struct, lines: Struct, p: Struct, moves: np.nd
 @kernel
 def _find_greedy(action: int, t: Struct, greedy: np.ndarray) -> None:
     """Mark the hands in which each swap gains most, and leave that worth in `t.level`."""
-    t.level[:] = 0
-    for reply in REPLIES[action]:
+    for i in range(GUESSES):
+        t.level[i] = 0
+    for swap in range(9):
+        hand = OWN[REPLIES[action, swap]]
         for i in range(GUESSES):
-            t.level[i] = max(t.level[i], t.worths[OWN[reply], i])
+            t.level[i] = t.level[i] if t.level[i] > t.worths[hand, i] else t.worths[hand, i]
     for swap, reply in enumerate(REPLIES[action]):
         greedy[swap] = ~both(above(t.level, t.worths[OWN[reply]]))
 
@@ -172,29 +175,31 @@ def _find_greedy(action: int, t: Struct, greedy: np.ndarray) -> None:
 def _note(depth: int, actions: np.ndarray, t: Struct, lines: Struct) -> None:
     for action in actions:
         table = t.swapped if action >= FIRST_SWAP else t.passes
-        lines.outcomes[action, depth] = table[AFTER[action]]
+        lines.outcomes[action, depth] = outcome_at(table, AFTER[action])
 
 
 @kernel
 def _after_greedy(action: int, t: Struct, lines: Struct) -> int:
     at, theirs = AFTER[action], 0
     if action < FIRST_SWAP:
-        return t.passes[at]
+        return outcome_at(t.passes, at)
     for swap, reply in enumerate(REPLIES[action]):
-        theirs |= t.swapped[reply] & lines.greedy[action, swap]
-    return t.shown[at] & t.calls[at] | flipped(theirs) & ~t.calls[at]
+        theirs |= outcome_at(t.swapped, reply) & lines.greedy[action, swap]
+    goes_on = both(as_int(t.goes_on[at]))
+    return flipped(theirs) & goes_on | outcome_at(t.shown, at) & ~goes_on
 
 
 @kernel
 def _solve(o: Struct, actions: np.ndarray, t: Struct, lines: Struct, moves: np.ndarray) -> None:
     turns_left = 2 * (o.max_laps - o.laps) - 1 - (o.dealer == 0)
     sees_limit = turns_left <= DEPTH  # Then every depth gets the exact outcome.
-    open_hands.begin(sees_limit, t)
-    for _ in range(turns_left * sees_limit):
-        open_hands.deepen(t)
+    if sees_limit:
+        open_hands.solve_to_the_end(turns_left, t)
+    else:
+        open_hands.begin(t)
     for depth in range(1, DEPTH + 1):
-        if not sees_limit:
-            open_hands.deepen(t)
+        if not sees_limit:  # In the end we also need the positions after the other's reply.
+            open_hands.deepen(depth, DEPTH + 1 - depth, t)
         _note(depth, actions, t, lines)
         for move in range(len(actions) * (depth == 1)):
             moves[move].greedy_wins_2 = _wins(_after_greedy(actions[move], t, lines))
@@ -210,7 +215,7 @@ def _sum_up(actions: np.ndarray, t: Struct, lines: Struct, p: Struct, moves: np.
         m.open_wins, m.open_loses = _wins(by_depth[DEPTH]), _loses(by_depth[DEPTH])
         m.greedy_wins, m.greedy_loses = _wins(greedy), _loses(greedy)
         for swap in range(9 * (action >= FIRST_SWAP)):
-            theirs = t.swapped[REPLIES[action, swap]]
+            theirs = outcome_at(t.swapped, REPLIES[action, swap])
             m.any_wins += _loses(theirs) / 9
             m.any_loses += _wins(theirs) / 9
         any_move, best = any_move | by_depth[DEPTH], max(best, m.open_wins - m.open_loses)
@@ -222,9 +227,9 @@ def _sum_up(actions: np.ndarray, t: Struct, lines: Struct, p: Struct, moves: np.
 @kernel
 def _solve_shy(actions: np.ndarray, t: Struct, lines: Struct, moves: np.ndarray) -> None:
     open_hands.forbid_passes(as_int(SHY), t)
-    open_hands.begin(FALSE, t)
+    open_hands.begin(t)
     for depth in range(1, 5):
-        open_hands.deepen(t)
+        open_hands.deepen(depth, 4 - depth, t)
         _note(depth, actions, t, lines)
     for move, action in enumerate(actions):
         m, by_depth = moves[move], lines.outcomes[action]

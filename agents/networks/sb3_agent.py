@@ -25,8 +25,13 @@ _FEWEST_COUNTS = 8  # Fewer flags and counts than this say too little about a wr
 class SB3Agent(Agent):
     """Plays a `MaskablePPO` model as it was trained: with its encoder and its `VecNormalize`.
 
-    It takes its best move, or with `sample` draws one. If the model learns on, so does the agent.
-    Raises `KaartspelError` for another algorithm, or if a wrapper changed the observations.
+    Args:
+        model: The model. If it learns on, so does the agent.
+        sample: Draw each move, and do not just take the best.
+        seed: Decides the moves that it draws.
+
+    Raises:
+        KaartspelError: For another algorithm, or if a wrapper changed the observations.
     """
 
     def __init__(self, model: Any, sample: bool = False, seed: int | None = None) -> None:

@@ -30,7 +30,12 @@ class Network(Protocol):
 
 
 class TrainedAgent(ListAgent):
-    """Takes its best move, or with `sample` draws one as it did in training."""
+    """The agent of a run, a checkpoint or a champion. Get one from `load_agent`.
+
+    It takes its best move, or with `sample` draws one as it did in training.
+    """
+
+    game: str
 
     def __init__(self, network: Network, seed: int | None = None, sample: bool = False) -> None:
         self.game, self.network, self.sample = network.game, network, sample
@@ -65,7 +70,11 @@ class TrainedAgent(ListAgent):
         action_masks: np.ndarray | None = None,
         history: np.ndarray | None = None,
     ) -> tuple[np.ndarray, Any]:
-        """Stable-Baselines3's way to ask, for one observation or a batch."""
+        """Ask as Stable-Baselines3 does, about one `observation` or a batch.
+
+        `action_masks` is needed, and so is `history` if the network reads one. `deterministic`
+        overrules `sample`, and `episode_start` is ignored. It gives the actions and `state`.
+        """
         if action_masks is None:
             raise KaartspelError("predict needs action_masks, such as info['action_mask']")
         twin = copy.copy(self)
@@ -74,7 +83,7 @@ class TrainedAgent(ListAgent):
         return actions.reshape(np.shape(observation)[:-1]), state
 
     def preferences(self, game: Game) -> dict[str, float]:
-        """The legal moves, best first, each with the probability that the policy gives it."""
+        """The legal moves in `game`, best first, each with the probability that it gives them."""
         choices = self._choices(game)
         logits = self.network.logits(choices).astype(np.float64)
         probs = np.exp(logits - np.logaddexp.reduce(logits))
@@ -82,7 +91,7 @@ class TrainedAgent(ListAgent):
         return {game.move(choices.actions[i]): float(probs[i]) for i in order}
 
     def win_chance(self, game: Game) -> float:
-        """The mover's chance of winning the match, judged from that seat's observation alone.
+        """The mover's chance of winning `game`, judged from that seat's observation alone.
 
         It is learned on positions with more than one legal move, among players like itself.
         """

@@ -42,21 +42,33 @@ WIDENING = 3
 
 @dataclass(frozen=True)
 class Verdict:
-    move: str
-    chance: float  # Of winning the match after this move.
-    cost: float  # The best move's chance less this one's.
-    low: float  # The lower end of the cost's 95% interval.
-    high: float  # The upper end of it.
-    line: tuple[str, ...]  # The move, and the rest of the turn if it is a way to end the round.
-    facts: dict[str, float]  # Averages over the playouts.
+    """What `analyse` found for one move."""
+
+    move: str  #: The move, as text.
+    chance: float  #: The chance of winning the match after it.
+    cost: float  #: The best move's chance less this one's.
+    low: float  #: The lower end of the cost's 95% interval.
+    high: float  #: The upper end of it.
+    line: tuple[str, ...]  #: The move, and the rest of the turn if it is a way to end the round.
+    facts: dict[str, float]  #: Averages over the playouts.
 
 
 def analyse(
     game: Game, seed: int | None = 0, effort: float = 1.0, include: Iterable[str] = ()
 ) -> list[Verdict]:
-    """Every legal move, best first, from the mover's knowledge. `effort` is about the seconds.
+    """Work out what each legal move costs, from what the player to move knows.
 
-    The moves in `include` are followed until it is clear whether they are worse.
+    Args:
+        game: The position.
+        seed: Decides the hidden cards that are tried.
+        effort: From 0.01 to 100: about the seconds that it takes on one core.
+        include: Moves to follow until it is clear whether they are worse than the best.
+
+    Returns:
+        A verdict for each legal move, best first.
+
+    Raises:
+        KaartspelError: If the game is over, or has no champion and `expert` to play it out.
     """
     analysis = _Analysis(game, seed, effort, np.flatnonzero(game.action_mask()).tolist())
     included = {game.action(move) for move in ([include] if isinstance(include, str) else include)}

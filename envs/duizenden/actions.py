@@ -29,6 +29,8 @@ RUNS = len(_RUNS)
 _WITH = [np.flatnonzero(np.any(card == TRIOS, axis=1)).tolist() for card in range(JOKER)]
 TRIO_COUNT = np.array([len(trios) for trios in _WITH])
 TRIOS_WITH = np.array([(trios + trios)[:6] for trios in _WITH])
+# By card, the runs that it is in, with a bit for each trio.
+RUNS_WITH = np.array([sum(1 << trio for trio in trios if trio < RUNS) for trios in _WITH])
 
 # A meld is `FIRST_MELD + 8 * trio + pattern`; bit i of the pattern makes card i a joker.
 FIRST_MELD = 2

@@ -1,5 +1,7 @@
 """Which Duizenden moves are legal, and the rule against each one that is not."""
 
+from typing import Any
+
 import numpy as np
 
 from kaartspel.envs.duizenden.actions import (
@@ -17,15 +19,15 @@ from kaartspel.envs.duizenden.actions import (
     MELD,
     REAL,
     RUNS,
+    RUNS_WITH,
     SWAP,
     TAKE,
     TRIO_CARDS,
-    TRIOS_WITH,
 )
-from kaartspel.envs.duizenden.state import CLAIMING, DRAWING, JOKER, QUEEN_OF_SPADES, RANKS
+from kaartspel.envs.duizenden.state import CLAIMING, DRAWING, JOKER, QUEEN_OF_SPADES, RANK, RANKS
 from kaartspel.envs.engine.bits import append, count, has, lowest
 from kaartspel.envs.jit import TRUE, Struct, as_int, inlined, kernel
-from kaartspel.envs.loops import ALLOWED, NO_ACTION
+from kaartspel.envs.loops import ALLOWED
 
 REFUSALS: dict[int, tuple[str, str]] = {}
 
@@ -94,10 +96,7 @@ def list_actions(s: Struct, actions: np.ndarray) -> int:
     if s.phase == DRAWING:
         actions[0], actions[1] = DRAW, TAKE
         return 1 + _can_take(s)
-    size, action = 0, TAKE
-    while action != NO_ACTION:
-        actions[size] = action = _next_lay(s, action + 1, s.phase == CLAIMING)
-        size += action != NO_ACTION
+    size = _list_lays(s, actions, s.phase == CLAIMING)
     if s.phase == CLAIMING:
         return size
     size = append(actions, size, as_int(FIRST_SWAP), _swaps(s))
@@ -105,14 +104,8 @@ def list_actions(s: Struct, actions: np.ndarray) -> int:
 
 
 @kernel
-def _from(cards: int, first: int) -> int:
-    """Those of `cards` whose number is at least `first`."""
-    return cards & (-1 << min(max(first, 0), 63))
-
-
-@kernel
 def _can_take(s: Struct) -> bool:
-    return s.hand_size[s.to_move] != 2 and _next_lay(s, as_int(FIRST_MELD), TRUE) != NO_ACTION
+    return s.hand_size[s.to_move] != 2 and _list_lays(s, None, TRUE) > 0
 
 
 @kernel
@@ -159,58 +152,53 @@ def _lay_refusal(s: Struct, action: int, claiming: bool) -> int:
 
 
 @inlined
-def _next_lay(s: Struct, start: int, claiming: bool) -> int:
-    """The first legal meld or add from the action `start` on, or `NO_ACTION`.
+def _list_lays(s: Struct, actions: np.ndarray | None, claiming: bool) -> int:
+    """Count the legal melds and adds, and list them if there are `actions` to fill.
 
     For speed it skips those whose cards are not there. `_lay_refusal` judges the rest.
     """
-    seat = s.to_move
-    top = 1 << s.pile[s.pile_size - 1] if claiming else 0
-    cards, jokers = s.holds[seat] | top, s.hand[seat, JOKER] + (top >> JOKER)
-    needed = as_int(s.pile[s.pile_size - 1] if claiming else JOKER)
-    trio = _next_trio(max(start - FIRST_MELD, 0) >> 3, needed, cards, jokers)
-    while trio < len(TRIO_CARDS):
-        first = FIRST_MELD + 8 * trio
-        for action in range(max(first, start), first + (8 if jokers else 1)):
-            is_held = REAL[action] & ~cards == 0 and JOKERS[action] <= jokers
-            if is_held and _lay_refusal(s, action, claiming) == ALLOWED:
-                return action
-        trio = _next_trio(trio + 1, needed, cards, jokers)
-    if claiming and s.hand_size[seat] != 1:
-        return NO_ACTION
+    seat, top, size = s.to_move, as_int(s.pile[s.pile_size - 1] if claiming else JOKER), 0
+    cards = s.holds[seat] | as_int(claiming) << top
+    jokers = s.hand[seat, JOKER] + (claiming and top == JOKER)
+    runs, ranks = _within_reach(cards, jokers)
+    if top != JOKER:
+        runs, ranks = runs & RUNS_WITH[top], ranks & 1 << RANK[top]
+    while runs:
+        size = _list_melds(s, lowest(runs), cards, jokers, claiming, actions, size)
+        runs &= runs - 1
+    while ranks:
+        for trio in range(RUNS + 4 * lowest(ranks), RUNS + 4 * lowest(ranks) + 4):
+            if count(TRIO_CARDS[trio] & ~cards) <= jokers:
+                size = _list_melds(s, trio, cards, jokers, claiming, actions, size)
+        ranks &= ranks - 1
+    fits = (s.ends[seat, 0] | s.ends[seat, 1] | s.ends[seat, 2]) & (-1 if jokers else cards)
+    if not fits or (claiming and s.hand_size[seat] != 1):
+        return size
     for group in range(6 if jokers else 3):  # The three ends with a real card, then with a joker.
-        first = FIRST_ADD + JOKER * group
-        fitting = _from(s.ends[seat, group % 3] & (cards if group < 3 else -1), start - first)
+        fitting = s.ends[seat, group % 3] & (cards if group < 3 else -1)
         while fitting:
-            if _lay_refusal(s, first + lowest(fitting), claiming) == ALLOWED:
-                return first + lowest(fitting)
-            fitting &= fitting - 1
-    return NO_ACTION
+            action = FIRST_ADD + JOKER * group + lowest(fitting)
+            size, fitting = _list_lay(s, action, claiming, actions, size), fitting & fitting - 1
+    return size
 
 
 @inlined
-def _next_trio(start: int, needed: int, cards: int, jokers: int) -> int:
-    """The first trio from `start` on that `cards` and `jokers` can make, or one past the last.
+def _list_melds(
+    s: Struct, trio: int, cards: int, jokers: int, claiming: bool, actions: Any, size: int
+) -> int:
+    """List the ways to lay `trio` with `cards` and `jokers`."""
+    first = FIRST_MELD + 8 * trio
+    for action in range(first, first + (8 if jokers else 1)):
+        if REAL[action] & ~cards == 0 and JOKERS[action] <= jokers:
+            size = _list_lay(s, action, claiming, actions, size)
+    return size
 
-    It must have the card `needed` in it. Any trio will do if that is a joker.
-    """
-    if needed != JOKER:
-        found = len(TRIO_CARDS)
-        for i in range(6):
-            trio = TRIOS_WITH[needed, i]
-            fits = (trio >= start) & (count(TRIO_CARDS[trio] & ~cards) <= jokers)
-            found = min(found, trio if fits else found)
-        return found
-    runs, ranks = _within_reach(cards, jokers)
-    if start < RUNS and runs >> start:
-        return start + lowest(runs >> start)
-    while ranks:
-        first = RUNS + 4 * lowest(ranks)
-        for trio in range(max(first, start), first + 4):
-            if count(TRIO_CARDS[trio] & ~cards) <= jokers:
-                return trio
-        ranks &= ranks - 1
-    return len(TRIO_CARDS)
+
+@inlined
+def _list_lay(s: Struct, action: int, claiming: bool, actions: Any, size: int) -> int:
+    if actions is not None:
+        actions[np.uint64(size)] = action
+    return size + (_lay_refusal(s, action, claiming) == ALLOWED)
 
 
 @inlined

@@ -25,9 +25,10 @@ _HOUSE_RULE = "house_rule", "a house rule forbids it"  # For a variant without w
 
 
 class Game:
-    """A match in progress; `new_game` makes one.
+    """A match in progress. Make one with `new_game`.
 
-    `seed` and `decks` decide the hidden cards, so show a player only `view(seat)`.
+    Seats count from 0 and rounds from 1. `seed` and `decks` decide the hidden cards, so show a
+    player only `view(seat)`. A method raises `KaartspelError` for a seat that does not exist.
     """
 
     def __init__(
@@ -36,7 +37,8 @@ class Game:
         self.name = game_spec(name).name
         self.settings = validated(self.spec.settings, settings)
         self.seed = checked_seed(seed)
-        self.moves: list[str] = []
+        self.moves: list[str] = []  #: Every move so far.
+        #: The hands and the result of the round before, as the next one is dealt at once.
         self.last_round: RoundResult | None = None
         self._states = self.spec.blank(self.settings).copy().view(self.spec.state)
         self.spec.loops.start(self._states, _ROW, np.array([self.seed], np.int64))
@@ -45,30 +47,37 @@ class Game:
 
     @property
     def spec(self) -> GameSpec:
+        """The game's `GameSpec`."""
         return GAMES[self.name]
 
     @property
     def players(self) -> int:
+        """The size of the table."""
         return self.settings.players
 
     @property
     def to_move(self) -> int | None:
+        """The seat whose turn it is, or None once the match is over."""
         return None if self.is_over else int(self._state["to_move"])
 
     @property
     def round(self) -> int:
+        """The number of the round."""
         return int(self._state["round"])
 
     @property
     def moves_in_round(self) -> int:
+        """How many moves this round has had."""
         return len(self._past.actions)
 
     @property
     def is_over(self) -> bool:
+        """Whether the match has ended."""
         return bool(self._state["is_over"])
 
     @property
     def scores(self) -> list[Any]:
+        """By seat: the total, the lives, or with `scoring="highest"` the worth that was shown."""
         return listed(self.spec.scores(self._state)[: self.players])
 
     @property
@@ -79,6 +88,7 @@ class Game:
 
     @property
     def winners(self) -> list[int]:
+        """The seats that have won; none until the match is over."""
         return np.flatnonzero(self._state["payoffs"]).tolist()
 
     @property
@@ -87,14 +97,15 @@ class Game:
         return np.flatnonzero(self._state["is_out"]).tolist()
 
     def legal_moves(self) -> list[str]:
+        """The moves that `play` would take now, as text."""
         return [self.move(action) for action in np.flatnonzero(self.action_mask())]
 
     def action(self, move: str) -> int:
-        """The action number of `move` in this position."""
+        """The action number of `move` in this position. Raises `IllegalMove` if it is no move."""
         return self.spec.action(self._state, move)
 
     def move(self, action: int | np.integer | np.ndarray) -> str:
-        """The text of `action` in this position."""
+        """The text of `action` in this position. Raises `IllegalMove` if there is no such number."""
         if isinstance(action, np.ndarray) and action.ndim == 0:  # As SB3's predict gives it.
             action = action.item()
         if not isinstance(action, int | np.integer) or not 0 <= action < self.spec.actions:
@@ -134,7 +145,7 @@ class Game:
         return self._observe(self._seat(seat))[0]
 
     def action_mask(self, seat: int | None = None) -> np.ndarray:
-        """Which actions are legal; none are for a seat that is not to move."""
+        """Which actions are legal. None are for a `seat` that is not to move."""
         return self._observe(loops.NOBODY if seat is None else self._seat(seat))[1]
 
     def history(self, seat: int, length: int) -> np.ndarray:
@@ -143,6 +154,7 @@ class Game:
         return seen_by(moves[None], np.array([self._seat(seat)]), np.array([self.players]))[0]
 
     def copy(self) -> "Game":
+        """A cheap copy, which can be played on without changing this game."""
         twin = object.__new__(type(self))
         vars(twin).update(vars(self), moves=self.moves.copy())
         twin._states = worlds.copied(self._states)
@@ -154,7 +166,8 @@ class Game:
     def redeal(self, seat: int, seed: int | None = None) -> "Game":
         """A game that `seat` cannot tell from this one: what it has not seen is shuffled anew.
 
-        That includes later deals. The result has no seed from which its past could be replayed.
+        That includes later deals. `seed` decides the shuffle. The result has no seed from which its
+        past could be replayed.
         """
         twin, world = self.copy(), self._worlds(seat, 1, seed)
         twin.seed, twin.decks, twin._states = int(world.states["seed"][0]), [], world.states
@@ -248,5 +261,16 @@ class Game:
 def new_game(
     name: str, seed: int | None = None, decks: Sequence[Deck] | None = None, **settings: Any
 ) -> Game:
-    """Start a match. `decks` stacks the cards of the first rounds, top card first."""
+    """Start a match.
+
+    Args:
+        name: `"duizenden"`, `"eenendertigen"`, or a game that you registered.
+        seed: Decides every deal. A fresh one is drawn if it is left out.
+        decks: The cards of up to 200 first rounds, top card first. The cards that a list leaves out
+            are shuffled below it.
+        **settings: The game's settings, such as `players=4`.
+
+    Raises:
+        KaartspelError: For an unknown game, a bad setting, or a deck with cards that do not exist.
+    """
     return Game(name, seed, () if decks is None else decks, **settings)

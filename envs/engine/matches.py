@@ -24,8 +24,16 @@ MAX_THREADS = 256
 MIN_ROWS_PER_THREAD = 256  # Below this, waking a thread costs more than it saves.
 
 
+class Lists(NamedTuple):
+    """Observations with their legal actions, which all lie in one array."""
+
+    observations: np.ndarray  #: A row of int8 for each game.
+    actions: np.ndarray  #: The legal actions of all games, lowest first for each.
+    starts: np.ndarray  #: The actions of row `i` are `actions[starts[i] : starts[i + 1]]`.
+
+
 class Listing(NamedTuple):
-    """Each row's only move, or -1 if it has a choice; then what `ListAgent.pick` takes of those."""
+    """`Lists` of the games that have a choice, after each game's only move or else -1."""
 
     forced: np.ndarray
     observations: np.ndarray
@@ -34,11 +42,7 @@ class Listing(NamedTuple):
 
 
 class Matches:
-    """The engine of a `Batch`: one match for each seed. It knows nothing of agents.
-
-    Methods take `rows`, the distinct games to act on; None means all of them. The properties are
-    live views of the states: copy what you keep.
-    """
+    """The engine of a `Batch`. It knows nothing of agents."""
 
     def __init__(self, game: str, seeds: ArrayLike, threads: int = 1, **settings: Any) -> None:
         self._game = game_spec(game).name
@@ -95,10 +99,12 @@ class Matches:
 
     @property
     def is_over(self) -> np.ndarray:
+        """By game: whether the match has ended."""
         return self.states["is_over"]
 
     @property
     def rounds_played(self) -> np.ndarray:
+        """By game: how many rounds have ended."""
         return self.states["rounds_played"]
 
     @property
@@ -122,7 +128,10 @@ class Matches:
         return self.states["round_points"][:, : self.settings.players]
 
     def round_margins(self, rows: np.ndarray) -> np.ndarray:
-        """By row and seat: the last round's points less the others' average, in `round_scale`s."""
+        """By game in `rows` and by seat: the last round's points less the others' average.
+
+        The unit is the game's `round_scale`: 200 points, or one life.
+        """
         points = self.round_points[rows]
         seated = np.arange(points.shape[1]) < self.states["players"][rows, None]
         # Whoever is out lost something in their last round, and nothing in later ones.
@@ -137,7 +146,13 @@ class Matches:
         rows: ArrayLike | None = None,
         rules: Sequence[Settings] | None = None,
     ) -> None:
-        """Start new matches, under the batch's settings or each under its own `rules`."""
+        """Start new matches.
+
+        Args:
+            seeds: One for each game that starts.
+            rows: The games to start anew.
+            rules: Settings for each of them, in place of the batch's. None may seat more players.
+        """
         rows = self._rows(rows, distinct=True)
         seeds = _integers("seeds", seeds, len(rows))
         if not len(rows):
@@ -189,11 +204,15 @@ class Matches:
         seats: ArrayLike | None = None,
         length: int | None = None,
     ) -> np.ndarray:
-        """The round's last moves, as `seats` see them; by default the players to move.
+        """The round's last moves in `rows`, as `seats` see them; by default the players to move.
 
-        The new int16 array is by row and move, newest first, with `length` moves or all that are
-        kept. A move is its seat counted from the observer, its kind among `spec.loops.kinds`, and
-        its cards, with -1 for none. Raises `KaartspelError` if `keep_history` did not keep them.
+        Returns:
+            An int16 array by row and move, newest first, with `length` moves or all that are kept.
+            A move is its seat counted from the observer, its kind among `spec.loops.kinds`, and its
+            cards, with -1 for none.
+
+        Raises:
+            KaartspelError: If `keep_history` did not keep them.
         """
         kept, rows = self.kept_moves, self._rows(rows)
         if kept is None or (length is not None and checked_length(length) > kept.shape[1]):
@@ -207,9 +226,15 @@ class Matches:
     def step(
         self, actions: ArrayLike, rows: ArrayLike | None = None, skip_forced: bool = False
     ) -> np.ndarray:
-        """Play one action a game and return which were legal; the others change nothing.
+        """Play one move in each game. When a round ends, the next one is dealt at once.
 
-        With `skip_forced`, each game then plays on for as long as there is only one legal move.
+        Args:
+            actions: An action number for each game.
+            rows: The games to play in.
+            skip_forced: Each game then plays on for as long as there is only one legal move.
+
+        Returns:
+            Whether each action was legal. One that was not changes nothing.
         """
         rows = self._rows(rows, distinct=True)
         actions, refusals = _integers("actions", actions, len(rows)), np.empty(len(rows), np.int64)
@@ -228,10 +253,15 @@ class Matches:
         seats: ArrayLike | None = None,
         out: tuple[np.ndarray, np.ndarray] | None = None,
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Observations and action masks of `seats`, by default of the players to move.
+        """What the players know, and what they may do.
 
-        A seat that is not to move has an empty mask. The arrays are new, unless `out` hands back
-        those of an earlier call.
+        Args:
+            rows: The games to look at.
+            seats: A seat for each game; by default the one to move. Any other has an empty mask.
+            out: The result of an earlier call, to be written over.
+
+        Returns:
+            The observations as int8 and the masks as bool, each with a row for every game.
         """
         rows = self._rows(rows)
         if seats is None:
@@ -249,19 +279,27 @@ class Matches:
         self._run(self.spec.loops.observe, (rows, seats, *out))
         return out
 
-    def choices(self, rows: ArrayLike | None = None) -> Listing:
-        """What agents need of unfinished games, without the masks or the forced moves' arrays."""
+    def observe_lists(self, rows: ArrayLike | None = None) -> Lists:
+        """As `observe` for the players to move in `rows`, but with lists in place of masks.
+
+        That is faster where few of the actions are legal. It runs on one thread, and raises
+        `KaartspelError` if one of the games is over.
+        """
+        return Lists(*self.choices(rows, skip_forced=False)[1:])
+
+    def choices(self, rows: ArrayLike | None = None, skip_forced: bool = True) -> Listing:
+        """As `observe_lists`, but a game with only one legal move is left out of the lists."""
         rows, spec = self._rows(rows), self.spec
-        if self.is_over[rows].any():
-            raise KaartspelError("a game that is over has no moves to choose from")
         observations = np.empty((len(rows), spec.layout.size), np.int8)
         starts, forced = np.zeros(len(rows) + 1, np.int64), np.empty(len(rows), np.int64)
         actions, done, found = np.empty(0, np.int64), 0, 0
         while done < len(rows):
+            if self.is_over[rows[done]]:
+                raise KaartspelError("a game that is over has no moves to choose from")
             room = np.empty(len(actions) + 16 * len(rows) + spec.actions, np.int64)
             actions = np.concatenate([actions, room]) if done else room
             arrays = rows[done:], observations[found:], actions, starts[found:], forced[done:]
-            more = spec.loops.choices(self.states, *arrays)
+            more = spec.loops.choices(self.states, *arrays, skip_forced)
             done, found = done + more[0], found + more[1]
         return Listing(forced, observations[:found], actions[: starts[found]], starts[: found + 1])
 

@@ -17,7 +17,7 @@ MODULES: dict[str, str] = {}
 
 
 def register_game(spec: GameSpec) -> None:
-    """Give a game `Game`, `Batch`, the RL adapters, tournaments and records.
+    """Add the game `spec`. It gets `Game`, `Batch`, the environments, training and tournaments.
 
     Raises `KaartspelError`, and registers nothing, if its name is taken or cannot be used.
     """

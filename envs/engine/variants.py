@@ -26,11 +26,16 @@ KEPT = ("layout", "observe", "actions", "action", "move", "involved", "pack", "m
 
 
 def register_variant(name: str, base: str, **changes: Any) -> None:
-    """Register the game `base` with some `changes` as a new game, which inherits all its agents.
+    """Add a game that changes another's rules, and inherits all its agents.
 
-    A change is one of the `KERNELS` of the rules, or one of the `FIELDS` of the `GameSpec`. A new
-    `play` comes with its `worst_margin`. Raises `KaartspelError` for a change that cannot work,
-    such as another `layout`.
+    Args:
+        name: The new game's name.
+        base: The game that it changes, which may itself be a variant.
+        **changes: Kernels of the rules, such as `play`, or fields of the `GameSpec`. A new `play`
+            comes with its `worst_margin`.
+
+    Raises:
+        KaartspelError: For a change that cannot work, such as another `layout`.
     """
     spec = game_spec(base)
     _check(changes, spec.name)

@@ -11,12 +11,15 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
-from kaartspel.envs.engine.bits import append, lowest
+from kaartspel.envs.engine.bits import append, count, lowest
 from kaartspel.envs.jit import as_int, inlined
 
 _WORD, _LANES = ir.IntType(64), ir.VectorType(ir.IntType(8), 16)
+# By byte: the places of its bits that are 1, and then those of the others.
+_NTH_BIT = np.argsort(~np.arange(256)[:, None] >> np.arange(8) & 1, stable=True).astype(np.int8)
 
 
 @inlined
@@ -36,12 +39,6 @@ def read_set(plane: np.ndarray) -> int:
 
 
 @inlined
-def above(first: np.ndarray, second: np.ndarray) -> int:
-    """The set of places, out of 32, where `first` is greater."""
-    return _greater(first, second, 0) | _greater(first, second, 16) << 16
-
-
-@inlined
 def mark(plane: np.ndarray, ones: int, twos: int = 0, fours: int = 0) -> None:
     """Give each card the sum of the flags whose sets it is in."""
     last = len(plane) - 16
@@ -56,8 +53,6 @@ def append_flagged(found: np.ndarray, size: int, flat: np.ndarray, first: int, w
 
     `found` has `size` entries so far, and this gives its new size. It is fast if most are zero.
     """
-    if width <= 16 and first + 16 <= len(flat):
-        return append(found, size, as_int(0), _read_flags(flat, first, -1) & (1 << width) - 1)
     if width > 63 * 64 or first + width + 64 > len(flat):
         for i in range(width):
             size = append(found, size, i, as_int(flat[first + i] != 0))
@@ -72,6 +67,18 @@ def append_flagged(found: np.ndarray, size: int, flat: np.ndarray, first: int, w
         within = -1 if width - start >= 64 else (1 << width - start) - 1
         size = append(found, size, start, places & within)
     return size
+
+
+@inlined
+def pick_flagged(flat: np.ndarray, first: int, width: int, uniform: float) -> int:
+    """The place that a number from 0 up to 1 picks among up to 16 bytes that are not zero, or -1.
+
+    It reads 16 bytes of `flat` from `first` on, whatever the `width`.
+    """
+    places = _read_flags(flat, first, -1) & (1 << width) - 1
+    wanted, low = int(uniform * count(places)), count(places & 255)
+    half = as_int(wanted >= low)
+    return 8 * half + _NTH_BIT[places >> 8 * half & 255, wanted - low * half & 7] if places else -1
 
 
 def _at(context: Any, builder: Any, kind: Any, array: Any, first: Any) -> Any:
@@ -109,15 +116,24 @@ def _read_flags(context: Any, plane: Any, first: Any, flags: Any) -> Any:
 
 
 @intrinsic
-def _greater(context: Any, left: Any, right: Any, first: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        a, b = (
-            builder.load(_at(context, builder, kind, row, args[2]), align=1)
-            for kind, row in zip((left, right), args, strict=False)
-        )
-        return builder.zext(builder.bitcast(builder.icmp_signed(">", a, b), ir.IntType(16)), _WORD)
+def above(context: Any, left: Any, right: Any) -> Any:
+    """Of two rows of 32 bytes, a bit for each place where `left` is greater, in a fixed order."""
 
-    return types.int64(left, right, types.int64), emit
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        quarters, total = ir.VectorType(ir.IntType(32), 4), _LANES(0)
+        for first in 0, 16:
+            a, b = (
+                builder.load(_at(context, builder, kind, row, _WORD(first)), align=1)
+                for kind, row in zip((left, right), args, strict=True)
+            )
+            bits = _LANES([1 << (first + lane) // 4 for lane in range(16)])
+            hits = builder.sext(builder.icmp_signed(">", a, b), _LANES)
+            total = builder.or_(total, builder.and_(hits, bits))
+        kind = ir.FunctionType(quarters.element, [quarters])
+        add = cgutils.get_or_insert_function(builder.module, kind, "llvm.vector.reduce.add.v4i32")
+        return builder.zext(builder.call(add, [builder.bitcast(total, quarters)]), _WORD)
+
+    return types.int64(left, right), emit
 
 
 @intrinsic
@@ -132,3 +148,19 @@ def _write_flags(context: Any, plane: Any, first: Any, ones: Any, twos: Any, fou
         builder.store(total, _at(context, builder, plane, *args[:2]), align=1)
 
     return types.void(plane, *[types.int64] * 4), emit
+
+
+@intrinsic
+def prefetch(context: Any, states: Any, row: Any) -> Any:
+    """Ask the CPU to bring `states[row]` into its cache, without waiting for that."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        byte, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
+        data = context.make_array(states)(context, builder, args[0]).data
+        first = builder.bitcast(builder.gep(data, [args[1]]), byte)
+        kind = ir.FunctionType(ir.VoidType(), [byte, flag, flag, flag])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for line in range(0, states.dtype.size, 64):
+            builder.call(function, [builder.gep(first, [_WORD(line)]), flag(0), flag(3), flag(1)])
+
+    return types.void(states, types.int64), emit

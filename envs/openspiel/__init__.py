@@ -149,7 +149,7 @@ class CardState(pyspiel.State):
 def load_game(game: str, encoder: Encoder | None = None, **settings: Any) -> CardGame:
     """As `pyspiel.load_game`, with an `encoder` for the observation tensor.
 
-    Raises `KaartspelError` for an unknown game, a bad setting or an encoder that does not work.
+    Raises `KaartspelError` for an unknown `game`, bad `settings` or an encoder that does not work.
     """
     if encoder is not None:
         digest = hashlib.sha256(cloudpickle.dumps(checked_encoder(encoder))).hexdigest()
@@ -159,7 +159,7 @@ def load_game(game: str, encoder: Encoder | None = None, **settings: Any) -> Car
 
 
 def register(game: str) -> None:
-    """Tell OpenSpiel of a game that was given to `register_game` after this module was imported."""
+    """Tell OpenSpiel of a `game` that was registered after this module was imported."""
     name = game_spec(game).name
     pyspiel.register_game(_game_type(name), _creator(name))
 

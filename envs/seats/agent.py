@@ -7,8 +7,8 @@ import numpy as np
 from kaartspel.common.errors import IllegalMove, KaartspelError
 from kaartspel.envs.engine.game import Game
 from kaartspel.envs.engine.history import checked_history, history_for, history_length
-from kaartspel.envs.engine.registry import game_spec
-from kaartspel.envs.engine.vectors import append_flagged
+from kaartspel.envs.engine.registry import GAMES, game_spec
+from kaartspel.envs.engine.vectors import append_flagged, pick_flagged
 from kaartspel.envs.jit import as_int, entry
 from kaartspel.envs.seeds import checked_seed
 from kaartspel.envs.spec import GameSpec
@@ -25,11 +25,22 @@ class Agent(Protocol):
     """
 
     def act(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        """One action number for each row of `observations`, among those true in `masks`."""
+        """Pick a move in each of many positions.
+
+        Args:
+            observations: A row for each position, as the seat to move sees it.
+            masks: A row for each position, which is true for the legal actions.
+
+        Returns:
+            One action number for each row.
+        """
         raise KaartspelError(f"{type(self).__name__} has no act(observations, masks) of its own")
 
     def choose(self, game: Game) -> str:
-        """The move for the player whose turn it is, from that seat's knowledge alone."""
+        """The move, as text, for the player whose turn it is in `game`.
+
+        It uses only what that seat knows. Raises `IllegalMove` if the game is over.
+        """
         if (seat := game.to_move) is None:
             raise IllegalMove("the game is over", "game_over")
         memory = history_for(self, lambda length: game.history(seat, length)[None])
@@ -38,12 +49,19 @@ class Agent(Protocol):
 
 
 class ListAgent(Agent):
-    """An agent that works on lists of legal actions, which saves a `Player` from making masks."""
+    """An agent that is given lists of legal actions in place of masks. Subclass it and write `pick`.
 
-    game: str
+    That is faster where few of the actions are legal, as in Duizenden.
+    """
+
+    game: str | None = None  #: If it is set, `act` refuses what is no position of that game.
 
     def act(self, observations: np.ndarray, masks: np.ndarray, history: Any = None) -> np.ndarray:
-        spec = game_spec(self.game)
+        """As `Agent.act`: it turns the `masks` into lists, and asks `pick` about the `observations`.
+
+        An agent that asks for a `history` must be given one.
+        """
+        spec = game_spec(self.game) if self.game else _spec_for(observations, masks)
         observations, actions, starts = checked_inputs(spec, observations, masks)
         if length := history_length(self):
             history = checked_history(spec, history, len(observations), length)
@@ -59,11 +77,19 @@ class ListAgent(Agent):
         return picks
 
     def pick(self, observations: np.ndarray, actions: np.ndarray, starts: np.ndarray) -> np.ndarray:
-        """As `act`, but trusting its input, in which every row's seat has a choice to make.
+        """Pick a move in each of many positions, which all have more than one legal action.
 
         An agent that asks for a history gets it here too, as the keyword `history`.
+
+        Args:
+            observations: A row for each position, as the seat to move sees it.
+            actions: The legal actions of all positions, one position after the other.
+            starts: Those of position `i` are `actions[starts[i] : starts[i + 1]]`.
+
+        Returns:
+            One action number for each position.
         """
-        raise NotImplementedError
+        raise KaartspelError(f"{type(self).__name__} has no pick(observations, actions, starts)")
 
 
 class RandomAgent(Agent):
@@ -101,6 +127,14 @@ def checked_inputs(
     return observations, actions, starts
 
 
+def _spec_for(observations: np.ndarray, masks: np.ndarray) -> GameSpec:
+    """The first game whose observations and masks have these widths."""
+    for spec in GAMES.values():
+        if np.shape(observations)[1:] + np.shape(masks)[1:] == (spec.layout.size, spec.actions):
+            return spec
+    raise KaartspelError("these are not rows of any game's observations and masks")
+
+
 def legal_actions(masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """All legal actions in one array; those of row `i` run from `starts[i]` to `starts[i + 1]`."""
     flags = _as_flags(masks)
@@ -131,6 +165,9 @@ def _pick_evenly(masks: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
     flat, width = masks.reshape(-1), masks.shape[1]
     picks, legal = np.empty(len(masks), np.int64), np.empty(width + 1, np.int64)
     for row in range(len(masks)):
+        if width <= 16 and row * width + 16 <= len(flat):
+            picks[row] = pick_flagged(flat, row * width, width, uniforms[row])
+            continue
         legal[0] = -1
         size = append_flagged(legal, as_int(0), flat, row * width, width)
         picks[row] = legal[int(uniforms[row] * size)]

@@ -116,7 +116,8 @@ def has_own_choose(agent: object) -> bool:
 
 
 def _takes_lists(agent: Any, batch: Matches) -> bool:
-    return getattr(agent.act, "__func__", None) is ListAgent.act and agent.game in batch.spec.family
+    is_listed = getattr(agent.act, "__func__", None) is ListAgent.act
+    return is_listed and agent.game in (None, *batch.spec.family)
 
 
 def fresh_copy(agent: Agent) -> Agent:

@@ -32,14 +32,19 @@ _ONE_RUN_AT_A_TIME = threading.Lock()  # A run changes settings of torch that ar
 
 @dataclass(frozen=True)
 class Run:
+    """What `train` gives. `steps` and `seconds` include those before a resume."""
+
     folder: Path
     config: Config
     steps: int
     seconds: float
-    final: dict[str, Estimate]  # Win rates on fresh deals; empty if a callback ended the run.
+    #: By yardstick, the best agent's win rate on fresh deals. It is empty if a callback ended the
+    #: run.
+    final: dict[str, Estimate]
 
     @property
     def agent(self) -> Agent:
+        """The run's best agent, ready to play."""
         return load_agent(self.folder, self.config.game)
 
 
@@ -65,10 +70,21 @@ def train(
     callback: MaybeCallback = None,
     on_status: Callable[[Status], None] | None = None,
 ) -> Run:
-    """Train by `config`: a shipped name, a TOML file, a dict, or a run folder to resume.
+    """Train an agent by self-play, into a run folder.
 
-    `overrides` has dotted keys, as in `{"minutes": 10, "ppo.keep": 1}`. `agents` gives objects
-    for names that the config uses among its opponents and yardsticks.
+    Args:
+        config: A shipped config's name, a TOML file, a dict, or a run folder to resume.
+        out: The run folder; by default `runs/` and the config's name.
+        seed: In place of the config's.
+        overrides: Values by their dotted keys, as in `{"minutes": 10, "ppo.keep": 1}`.
+        resume: Go on with the run that is in the folder.
+        agents: Objects for names that the config uses among its opponents and yardsticks.
+        callback: A Stable-Baselines3 callback, or a list of them.
+        on_status: Is called after each update with the progress and the latest win rates.
+
+    Raises:
+        KaartspelError: For a bad config, a folder that is taken, or a run that diverges.
+        Paused: On Ctrl-C or SIGTERM, once the run is saved.
     """
     source, folder = _locate(config, out, resume)
     overrides = {**(overrides or {}), **({} if seed is None else {"seed": seed})}

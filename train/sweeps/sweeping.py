@@ -20,12 +20,12 @@ from kaartspel.train.sweeps.plan import Trial, fields_of, in_steps, plan_of, tri
 
 @dataclass(frozen=True)
 class Sweep:
-    """What a sweep found. The same is in the files in `folder`."""
+    """What `sweep` gives."""
 
     folder: Path
-    ranking: list[Ranked]  # By rules, and then best first.
+    ranking: list[Ranked]  #: By rules, and then best first.
     curves: list[Curve]
-    tournaments: list[Results]  # One for each set of rules, or with very many runs for each seed.
+    tournaments: list[Results]  #: One for each set of rules, or with very many runs for each seed.
 
 
 def sweep(
@@ -40,11 +40,23 @@ def sweep(
     cluster: str | None = None,
     on_progress: Callable[[int, int], None] | None = None,
 ) -> Sweep:
-    """Train `config` into the folder `out`, for each setting and seed, and rank the settings.
+    """Train a config with each of many settings and seeds, and rank the settings.
 
-    `grid`, `seeds` and `matches` add to the config's `[sweep]` table, and `overrides` hold for all
-    runs. `on_progress` gets the runs done and planned. Calling it again goes on where it stopped.
-    Raises `KaartspelError`, before any training, for a bad config or if `out` holds other work.
+    Calling it again goes on where it stopped.
+
+    Args:
+        config: A shipped config's name, a TOML file or a dict. It may have a `[sweep]` table.
+        out: The folder for the runs and the reports.
+        grid: The values to try, by their dotted keys.
+        seeds: How many runs each setting gets.
+        matches: How many each group of runs plays in the tournament that ranks them.
+        overrides: Values that hold for all runs.
+        workers: How many local processes train.
+        cluster: The address of a Dask scheduler to train on.
+        on_progress: Is called with the runs that are done, and those planned.
+
+    Raises:
+        KaartspelError: Before any training, for a bad config or if `out` holds other work.
     """
     from kaartspel.train.sweeps import reports  # matplotlib is slow to import.
 
