@@ -33,7 +33,7 @@ class CardPlanes(Encoder):
         return spaces.Box(0, 1, (len(self.names(table)), *_grid(table)), np.float32)
 
     def names(self, table: Table) -> list[str]:
-        """The planes' names at `table`. A number at the end is a seat, counted from the observer."""
+        """The planes' names at `table`. A last number is a seat, counted from the observer."""
         return list(self._planes(table, np.zeros((0, table.spec.layout.size), np.int8)))
 
     def _planes(self, table: Table, observations: np.ndarray) -> dict[str, np.ndarray]:
@@ -115,7 +115,7 @@ class MoveFeatures(Encoder):
         return encoded[..., :position], encoded[..., position:].reshape(shape)
 
     def locate(self, table: Table, masks: np.ndarray) -> MoveRows:
-        """The row of each legal move at `table`. It follows from `masks`, which no wrapper scales."""
+        """The row of each legal move at `table`. It follows from the `masks` alone."""
         return self._place(table, *legal_actions(masks))
 
     def _place(self, table: Table, actions: np.ndarray, starts: np.ndarray) -> MoveRows:

@@ -99,6 +99,12 @@ def _distinct(names: list[str]) -> list[str]:
 
 def _with_snapshots(name: str, source: Source) -> list[tuple[str, Source]]:
     """A run folder's snapshots, oldest first, in place of the folder."""
+    files = snapshots_of(source).items()
+    return [(f"{name}@{steps}", file) for steps, file in files] or [(name, source)]
+
+
+def snapshots_of(source: Source) -> dict[int, Path]:
+    """The agents that a run saved along the way, by their steps. Any other agent has none."""
     is_path = isinstance(source, str | Path)
-    files = sorted(Path(str(source), SNAPSHOTS).glob("[0-9]*.safetensors")) if is_path else []
-    return [(f"{name}@{file.stem.lstrip('0')}", file) for file in files] or [(name, source)]
+    files = Path(str(source), SNAPSHOTS).expanduser().glob("*.safetensors") if is_path else []
+    return dict(sorted((int(it.stem), it) for it in files if it.stem.isdecimal()))

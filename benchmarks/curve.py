@@ -1,4 +1,7 @@
-"""Draws the README's learning curves: the quick configs' snapshots against the shipped agents."""
+"""Trains each quick config once, and draws the README's learning curves from its snapshots.
+
+Give a folder to keep the runs in.
+"""
 
 import json
 import sys
@@ -10,41 +13,42 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from kaartspel.arena import tournament
-from kaartspel.train import train
+from kaartspel.train import read_curves, train
 
-MATCHES = {"duizenden": 600, "eenendertigen": 4000}
-RIVALS = {"greedy": "#1b6647", "expert": "#27477d", "champion": "#c2262d"}
-POINTS = 7
-# A snapshot after nearly every iteration, and next to no time spent on evaluating them.
-OVERRIDES = {"evaluation": {"times": 120, "snapshots": 120, "matches": 2, "final_matches": 2}}
+MATCHES = {"duizenden": 1000, "eenendertigen": 3000}
+RIVALS = {"champion-2": "#c2262d", "greedy": "#1b6647"}
 
 
 def draw(axis: Axes, name: str, folder: Path) -> None:
-    train(name, folder, overrides=OVERRIDES, resume=True)
+    run = train(name, folder, overrides={"evaluation.snapshots": 8}, resume=True)
+    curves = read_curves(folder).items()
+    shares = {tag[11:]: sum(it[1]) for tag, it in curves if tag.startswith("time/share_")}
+    spent = ", ".join(f"{part} {it / sum(shares.values()):.0%}" for part, it in shares.items())
+    print(f"{name}: {run.steps:,} steps; {spent}")
     times = [it["seconds"] for it in json.loads((folder / "run.json").read_text())["evaluations"]]
-    snapshots = sorted((folder / "snapshots").iterdir())
-    chosen = np.unique(np.geomspace(1, len(snapshots), POINTS).round().astype(int)) - 1
-    seconds = [times[i] for i in chosen]
+    snapshots, chosen = sorted((folder / "snapshots").iterdir()), [0, 1, 3, 5, 7]
     for rival, colour in RIVALS.items():
         options = {"matches": MATCHES[name], "seed": 2027}
         results = [tournament(name, [snapshots[i], rival], **options).agents[0] for i in chosen]
         rate, low, high = 100 * np.array([(it.win_rate, it.low, it.high) for it in results]).T
+        print(f"  against {rival}: {rate.round(1)}, the last from {low[-1]:.1f} to {high[-1]:.1f}")
+        seconds = np.take(times, chosen)
         axis.plot(seconds, rate, marker=".", color=colour, label=f"against {rival}")
         axis.fill_between(seconds, low, high, color=colour, alpha=0.15, linewidth=0)
     axis.axhline(50, color="grey", linestyle=":")
-    axis.set(title=f"kaartspel train {name}", xlabel="seconds on two cores", ylim=(0, 100))
+    axis.set(title=f"kaartspel train {name}", xlabel="seconds on two cores", xlim=0)
     axis.spines[["top", "right"]].set_visible(False)
 
 
 def main() -> None:
     figure = Figure(figsize=(9, 3.2), layout="constrained")
-    axes = figure.subplots(1, len(MATCHES), sharey=True)
+    axes = figure.subplots(1, len(MATCHES))
     with tempfile.TemporaryDirectory() as scratch:
-        folder = sys.argv[1] if sys.argv[1:] else scratch  # A folder keeps the runs for next time.
+        folder = sys.argv[1] if sys.argv[1:] else scratch
         for axis, name in zip(axes, MATCHES, strict=True):
             draw(axis, name, Path(folder, name))
     axes[0].set_ylabel("matches won (%)")
-    axes[-1].legend(loc="lower right", frameon=False)
+    axes[0].legend(loc="center right", frameon=False)
     figure.savefig(Path(__file__).parents[1] / "docs" / "learning.png", dpi=110)
 
 

@@ -1,89 +1,107 @@
-"""The quick Duizenden config beside stock MaskablePPO, by the clock, with the strength of both.
+"""The CPU time on one thread until a learner first reaches a win rate against `greedy`.
 
-Our time includes setting up and all of the run's own evaluations. The stock learner gets
-int8 observations, the faster kind.
+The clock starts before a learner is set up, with everything compiled, and stands still while it is
+measured. That happens each time that its time has grown by a fifth. Each learner follows the
+schedules of its whole run.
 """
 
-import tempfile
+import statistics
+import sys
 import time
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
-from sb3_contrib import MaskablePPO
-from stable_baselines3.common.env_util import make_vec_env
+import torch
+from stable_baselines3.common.callbacks import BaseCallback
+from stock import RECIPE, STEPS, TUNED, stock_ppo
 
-from common import heading, row
-from kaartspel.agents import Agent, SB3Agent, load_agent
+from common import heading
+from kaartspel.agents import Agent, SB3Agent
+from kaartspel.agents.networks.trained import TrainedAgent
 from kaartspel.arena import tournament
-from kaartspel.envs import RawObservation
-from kaartspel.train import SelfPlayPPO, load_config, read_curves, train
+from kaartspel.train import SelfPlayPPO
 
-MINUTES = load_config("duizenden").minutes or 0
-SEEDS = (0,)
-STOCK_SECONDS = 60
-PAIRS = 3  # Of short runs, taken in turns, for each comparison.
-
-
-def strength(label: str, agent: Agent | Path) -> None:
-    it = tournament("duizenden", [agent, "greedy"], matches=2000, seed=2027).agents[0]
-    print(f"  {label}: wins {it.win_rate:.1%} ({it.low:.1%} to {it.high:.1%})", flush=True)
+GOALS = {"duizenden": 0.9, "eenendertigen": 0.68}
+MATCHES = {"duizenden": 1000, "eenendertigen": 5000}
+NEAR = 0.04  # A learner that a fifth of the matches puts further from its goal plays no more.
+SEEDS = 11, 12, 13
 
 
-def stock() -> float:
-    """Default settings on 8 environments, learning against greedy. It stops between updates."""
-    keywords = {"opponent": load_agent("greedy", "duizenden"), "encoder": RawObservation(np.int8)}
-    env = make_vec_env("kaartspel.envs:Duizenden-v0", 8, env_kwargs=keywords)
-    model, start = MaskablePPO("MlpPolicy", env, seed=0), time.perf_counter()
-    while (spent := time.perf_counter() - start) < STOCK_SECONDS:
-        model.learn(1, reset_num_timesteps=False)
-    print("stock MaskablePPO, against greedy")
-    strength(f"{spent / 60:.1f} min", SB3Agent(model))
-    return model.num_timesteps / spent
+class Watch:
+    """Times a learner, and says when it has reached the goal."""
+
+    def __init__(self, game: str, first: float) -> None:
+        self.game, self.due, self.start = game, first, time.process_time()
+        self.times, self.rates = [0.0], [0.0]
+
+    @property
+    def seconds(self) -> float:
+        return time.process_time() - self.start
+
+    def is_done(self, agent: Callable[[], Agent]) -> bool:
+        if (now := self.seconds) >= self.due:
+            rate = self._win_rate(agent(), MATCHES[self.game] // 5, 0)
+            if rate > GOALS[self.game] - NEAR:
+                rate = self._win_rate(agent(), MATCHES[self.game], 1)
+            self.times, self.rates = [self.times[-1], now], [self.rates[-1], rate]
+            self.due, self.start = 1.2 * now, time.process_time() - now
+        return self.rates[-1] >= GOALS[self.game]
+
+    def result(self) -> float:
+        """When the goal was reached, between the last two measurements."""
+        return float(np.interp(GOALS[self.game], self.rates, self.times, right=np.inf))
+
+    def _win_rate(self, agent: Agent, matches: int, deals: int) -> float:
+        results = tournament(self.game, [agent, "greedy"], matches=matches, seed=2027 + deals)
+        return results.agents[0].win_rate
 
 
-def ours(folder: Path, seed: int) -> float:
-    start, cpu = time.perf_counter(), time.process_time()
-    run = train("duizenden", folder, seed=seed)
-    seconds, cpu = time.perf_counter() - start, time.process_time() - cpu
-    curves = read_curves(folder).items()
-    shares = {tag[11:]: sum(it[1]) for tag, it in curves if tag.startswith("time/share_")}
-    print(f"seed {seed}: {cpu / seconds:.2f} cores busy;", end=" ")
-    print(", ".join(f"{name} {it / sum(shares.values()):.0%}" for name, it in shares.items()))
-    snapshots = sorted((folder / "snapshots").iterdir())  # One each quarter of the budget.
-    for quarters in 1, 2, 4:
-        strength(f"{MINUTES * quarters / 4:.1f} min", snapshots[quarters - 1])
-    return run.steps / seconds
+def ours(game: str, seed: int, first: float = 0.5) -> float:
+    watch, model = Watch(game, first), SelfPlayPPO(game, {"threads": 1, "seed": seed})
+
+    def after_update() -> None:
+        model.progress = watch.seconds / model.config.budget
+        is_done = watch.is_done(lambda: TrainedAgent(model.agent_actor.for_play()))
+        model.should_stop = is_done or model.progress >= 1
+
+    model.progress, model.after_update = 0, after_update
+    model.learn(10**12, log_interval=None)
+    return watch.result()
 
 
-def learning_speed(overrides: dict[str, Any], steps: int = 600_000) -> float:
-    """Of the quick config's learner alone, after an iteration to warm up."""
-    model = SelfPlayPPO("duizenden", overrides).learn(1)
-    before, start = model.num_timesteps, time.perf_counter()
-    model.learn(steps, reset_num_timesteps=False)
-    return (model.num_timesteps - before) / (time.perf_counter() - start)
+def stock(game: str, seed: int, settings: dict, first: float = 1.0) -> float:
+    watch, model = Watch(game, first), stock_ppo(game, seed, **settings)
+
+    class Stop(BaseCallback):
+        is_done = False
+
+        def _on_rollout_start(self) -> None:
+            self.is_done = watch.is_done(lambda: SB3Agent(model))
+
+        def _on_step(self) -> bool:
+            return not self.is_done
+
+    model.learn(STEPS, Stop(), log_interval=None)
+    return watch.result()
 
 
-def comparisons() -> None:
-    pairs = [[learning_speed({"threads": it}) for it in (2, 1)] for _ in range(PAIRS)]
-    two, one = np.median(pairs, axis=0)
-    row("two threads against one", two, one)
-    row("without the slow features", learning_speed({"network.slow_features": False}), two)
-    row("bfloat16 against float32", learning_speed({"ppo.precision": "bfloat16"}), two)
-
-
-def main() -> None:
-    heading("training")
-    with tempfile.TemporaryDirectory() as folder:
-        warm_up = {"steps": 1, "evaluation.final_matches": 2}
-        train("duizenden", Path(folder, "compiling"), overrides=warm_up)
-        comparisons()
-        speeds = [ours(Path(folder, str(seed)), seed) for seed in SEEDS]
-    peer = stock()
-    row("stock MaskablePPO", peer)
-    for seed, speed in zip(SEEDS, speeds, strict=True):
-        row(f"kaartspel train duizenden, seed {seed}", speed, peer)
+def main(*games: str) -> None:
+    torch.set_num_threads(1)
+    for game in games or GOALS:
+        heading(f"{game}: CPU seconds to {GOALS[game]:.0%}")
+        SelfPlayPPO(game, {"threads": 1}).learn(1)
+        stock_ppo(game, 0, **TUNED[game]).learn(1)
+        first = 2 if game == "duizenden" else 0.6  # None is near its goal any sooner.
+        times = {
+            "kaartspel train": [ours(game, seed, first) for seed in SEEDS],
+            "the stock recipe": [stock(game, seed, RECIPE, 3 * first) for seed in SEEDS],
+            "the same, tuned": [stock(game, seed, TUNED[game], first) for seed in SEEDS],
+        }
+        own = statistics.median(times["kaartspel train"])
+        for name, seconds in times.items():
+            each = ", ".join(f"{it:.1f}" for it in seconds)
+            print(f"{name:20}{each:24}{statistics.median(seconds) / own:.1f} x ours", flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -56,6 +56,7 @@ TINY = {
     "ppo.games": 32,
     "ppo.n_steps": 16,
     "ppo.batch_size": 128,
+    "evaluation.against": ["greedy"],
     "evaluation.times": 2,
     "evaluation.snapshots": 2,
     "evaluation.matches": 4,

@@ -1,7 +1,7 @@
-"""Self-play PPO in `ppo/`, run folders in `runs/`, and exploiters and sweeps on top of those."""
+"""Self-play PPO in `ppo/`, run folders in `runs/`, and exploits and sweeps on top of those."""
 
 from kaartspel.train.config_files import load_config
-from kaartspel.train.exploiters import exploit
+from kaartspel.train.exploits.exploiting import exploit
 from kaartspel.train.imitation import imitate
 from kaartspel.train.ppo.learner import SelfPlayPPO
 from kaartspel.train.ppo.loss import Minibatch, ppo_loss

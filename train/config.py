@@ -70,6 +70,9 @@ class PPO(Section):
     n_steps: Whole = Field(32, ge=2, le=4096, description="Decisions a game between updates.")
     n_epochs: Whole = Field(1, ge=1, le=100, description="Passes over each rollout.")
     batch_size: Whole = Field(2048, ge=16, le=MAX_ROLLOUT, description="Decisions a minibatch.")
+    warm_up: Whole = Field(
+        0, ge=0, le=1_000_000, description="The first rollouts, which start small and grow."
+    )
     learning_rate: Schedule = Field([4e-3, 1e-3], description="Adam's step size; a schedule.")
     momentum: float = Field(0.9, ge=0, lt=1, description="Adam's first beta. Less damps cycles.")
     ent_coef: Schedule = Field([0.05, 0.01], description="The entropy bonus; a schedule.")
@@ -138,12 +141,20 @@ class Evaluation(Section):
     """Played at the first table size and rules, on deals that training never sees."""
 
     against: Annotated[list[AgentName], BeforeValidator(_as_list)] = Field(
-        ["greedy"], min_length=1, max_length=16, description="Yardsticks; the first picks `best`."
+        ["champion-2", "greedy"],
+        min_length=1,
+        max_length=16,
+        description="Yardsticks; the first picks `best`.",
     )
     times: Whole = Field(8, ge=1, le=1000, description="Evaluations over the budget.")
-    matches: Whole = Field(200, ge=2, le=1_000_000, description="Matches a yardstick each time.")
+    matches: Whole = Field(
+        0, ge=0, le=1_000_000, description="Matches a yardstick each time; 0 follows effort."
+    )
     final_matches: Whole = Field(
-        2000, ge=2, le=1_000_000, description="Matches a yardstick for the final figure."
+        0, ge=0, le=1_000_000, description="The same for the final figure."
+    )
+    effort: float = Field(
+        0.14, gt=0, le=100, description="Where those are 0: moves of evaluation for each step."
     )
     snapshots: Whole = Field(4, ge=0, le=1000, description="Evaluated agents that are kept.")
     calibration_matches: Whole = Field(
@@ -188,9 +199,9 @@ class Config(Section):
             raise ValueError("give the budget as minutes or as steps, not both")
         if self.minutes is None and self.steps is None:
             self.minutes = DEFAULT_MINUTES
+        self._fit_defaults(knowledge_of(game_spec(self.game).name))
         if not self.threads <= self.ppo.games <= MAX_ROLLOUT // self.ppo.n_steps:
             raise ValueError(f"ppo.games must be from threads to {MAX_ROLLOUT:,} / ppo.n_steps")
-        self._fit_defaults(knowledge_of(game_spec(self.game).name))
         if not any(self.reward.model_dump(exclude={"waste", "charges"}).values()):
             raise ValueError("reward: chance, margin and win are all 0, and none is your own")
         if not self.opponents.current + self.opponents.pool + sum(self.opponents.agents.values()):
@@ -202,9 +213,13 @@ class Config(Section):
         return self
 
     def _fit_defaults(self, known: Knowledge) -> None:
-        """Replace the defaults that need something which this game has not brought along."""
-        if "greedy" not in known.heuristics:
-            self.evaluation = _with_defaults(self.evaluation, against=["random"])
+        """Replace the defaults that depend on the threads, or on what this game has brought."""
+        if self.threads > 2:  # Each keeps enough work, or they would mostly wait for Python.
+            games = min(512 * self.threads, MAX_ROLLOUT // self.ppo.n_steps)
+            self.ppo = _with_defaults(self.ppo, games=games, batch_size=1024 * self.threads)
+        if not known.champion:
+            yardstick = "greedy" if "greedy" in known.heuristics else "random"
+            self.evaluation = _with_defaults(self.evaluation, against=[yardstick])
         if known.oracle.win_chances is None:
             self.reward = _with_defaults(self.reward, chance=0.0, margin=1.0)
         if known.features is None:

@@ -109,6 +109,5 @@ def _turn(s: Struct) -> Turn:
     return Turn(hand, ends, hands.widen(swaps), drew_queen, deck_is_spent(s), s.packs == 2)
 
 
-SEARCH = Search(
-    lines=lines, facts=facts, pool=256, is_exhaustive=False, stages=((12, 2), (96, 0)), caution=2.5
-)
+# No pool of worlds comes near a hand of thirteen, and a lookahead finishes too few rounds to tell.
+SEARCH = Search(lines=lines, facts=facts, pool=0)

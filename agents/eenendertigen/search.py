@@ -25,6 +25,7 @@ SEARCH = Search(
     facts=facts,
     likeness=likeness,
     speed=lambda players: 230_000 / players,
-    pool=1500,
-    stages=((48, 3), (256, 0)),
+    pool=2000,
+    is_exhaustive=True,
+    stages=((40, 3), (160, 0)),
 )

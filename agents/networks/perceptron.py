@@ -4,7 +4,7 @@ They need no torch, release the GIL, and are faster than torch for networks as s
 """
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from kaartspel.envs.jit import FALSE, as_int, entry, kernel
 
 CHUNK = 64  # This many rows go through all layers together, within the CPU's first cache.
 Layer = tuple[np.ndarray, np.ndarray]  # The weights, with a row for each input, and the biases.
+Backward = Callable[[np.ndarray], tuple[list[Layer], np.ndarray]]
 Places = slice | np.ndarray  # Some columns of a table.
 
 
@@ -35,26 +36,44 @@ class Perceptron:
         self._widths, self._columns = [len(bias) for _, bias in layers], columns
         self._sizes = np.array([inputs, *map(padded, self._widths)])
         self._numbers = np.zeros((1 + self._sizes[:-1]) @ self._sizes[1:], np.float32)
-        for (block, rows), (weight, bias) in zip(self._blocks(self._numbers), layers, strict=True):
+        self._tape_width, self._own = int(self._sizes[1:].sum()), self._blocks(self._numbers)
+        self.load(layers)
+
+    def load(self, layers: Sequence[Layer]) -> None:
+        """Take new weights, of the same shapes."""
+        for (block, rows), (weight, bias) in zip(self._own, layers, strict=True):
             block[0], block[1:][rows] = bias, weight
 
-    def forward(
-        self, inputs: np.ndarray, summaries: Summaries = NO_SUMMARIES, remember: bool = False
-    ) -> np.ndarray:
-        """The outputs for each row of `inputs`. Say `remember` if `backward` is to follow."""
-        tape = np.empty((len(inputs) if remember else CHUNK, self._sizes[1:].sum()), np.float32)
+    def forward(self, inputs: np.ndarray, summaries: Summaries = NO_SUMMARIES) -> np.ndarray:
+        """The outputs for each row of `inputs`."""
+        return self._run(inputs, summaries, CHUNK)[0]
+
+    def traced(
+        self, inputs: np.ndarray, summaries: Summaries = NO_SUMMARIES
+    ) -> tuple[np.ndarray, Backward]:
+        """The outputs, and a function that carries a gradient back from them.
+
+        That function gives the gradient of each layer, and that of the summaries.
+        """
+        outputs, tape = self._run(inputs, summaries, len(inputs))
+
+        def backward(deltas: np.ndarray) -> tuple[list[Layer], np.ndarray]:
+            gradient = np.zeros_like(self._numbers)
+            arrays = self._sizes, inputs, summaries.starts, tape, deltas.reshape(outputs.shape)
+            to_summaries = _backward(self._numbers, gradient, *arrays)
+            layers = [(block[1:][rows], block[0]) for block, rows in self._blocks(gradient)]
+            return layers, np.ascontiguousarray(to_summaries[:, : self._widths[0]])
+
+        return outputs, backward
+
+    def _run(
+        self, inputs: np.ndarray, summaries: Summaries, rows: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The outputs, and a tape with what every layer gave for the last `rows` inputs."""
+        tape = np.empty((rows, self._tape_width), np.float32)
         outputs = np.empty((len(inputs), self._widths[-1]), np.float32)
         _forward(self._numbers, self._sizes, inputs, *summaries, tape, outputs)
-        if remember:
-            self._remembered = inputs, summaries.starts, tape
-        return outputs
-
-    def backward(self, deltas: np.ndarray) -> tuple[list[Layer], np.ndarray]:
-        """Carry a gradient at the outputs back to each layer, and to the summaries."""
-        gradient = np.zeros_like(self._numbers)
-        to_summaries = _backward(self._numbers, gradient, self._sizes, *self._remembered, deltas)
-        layers = [(block[1:][rows], block[0]) for block, rows in self._blocks(gradient)]
-        return layers, to_summaries[:, : self._widths[0]]
+        return outputs, tape
 
     def _blocks(self, numbers: np.ndarray) -> list[tuple[np.ndarray, Places]]:
         """Each layer's biases with its weights below them, and which of the weights are in use."""

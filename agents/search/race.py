@@ -72,8 +72,8 @@ class Race:
         by_world = np.bincount(self.draws[:shared], gains - gains.mean())
         return float(gains.mean()), float(np.sqrt((by_world**2).sum()) / shared)
 
-    def challenge(self, stages: Iterable[tuple[int, int]], caution: float = 0.0) -> int:
-        """The line that beats the first, the habit, by most over `caution` standard errors, or 0.
+    def challenge(self, stages: Iterable[tuple[int, int]]) -> int:
+        """The line that beats the first, the habit, by most, or else 0.
 
         Each stage is a number of draws, and how many challengers go on after them.
         """
@@ -81,7 +81,7 @@ class Race:
         for draws, kept in stages:
             self.run(draws)
             gains = {line: self.gain(line, 0) for line in self.running}
-            pick = max(gains, key=lambda it: gains[it][0] - caution * gains[it][1])
+            pick = max(gains, key=lambda it: gains[it][0])
             leaders = sorted(self.running[1:], key=lambda it: -gains[it][0])[:kept]
             self.running = [0, *(it for it in leaders if gains[it][0] > -HOPELESS * gains[it][1])]
             if len(self.running) == 1:

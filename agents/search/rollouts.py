@@ -42,13 +42,11 @@ class Search:
     # Given the players who are still in, this is about the decisions played out in a second.
     speed: Callable[[int], float] = lambda players: 170_000
 
-    # The rest is for `Lookahead`, which weighs this many worlds.
+    # The rest is for `Lookahead`, which weighs this many worlds. With none, `exploit` only trains.
     pool: int = 256
-    # Whether the pool holds nearly every hand, so that those which do not fit can be ruled out.
-    is_exhaustive: bool = True
-    # These two go to `Race.challenge`.
-    stages: tuple[tuple[int, int], ...] = ((256, 0),)
-    caution: float = 0.0
+    # Whether that pool holds nearly every hand that one opponent could have.
+    is_exhaustive: bool = False
+    stages: tuple[tuple[int, int], ...] = ((256, 0),)  # For `Race.challenge`.
 
 
 class RestOfRound:

@@ -105,7 +105,7 @@ class Game:
         return self.spec.action(self._state, move)
 
     def move(self, action: int | np.integer | np.ndarray) -> str:
-        """The text of `action` in this position. Raises `IllegalMove` if there is no such number."""
+        """The text of `action` in this position. Raises `IllegalMove` if it is no action."""
         if isinstance(action, np.ndarray) and action.ndim == 0:  # As SB3's predict gives it.
             action = action.item()
         if not isinstance(action, int | np.integer) or not 0 <= action < self.spec.actions:

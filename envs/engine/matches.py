@@ -47,7 +47,7 @@ class Matches:
     def __init__(self, game: str, seeds: ArrayLike, threads: int = 1, **settings: Any) -> None:
         self._game = game_spec(game).name
         self.settings = validated(self.spec.settings, settings)
-        size = np.size(seeds)
+        size = np.asarray(seeds).size
         if not 1 <= size <= MAX_GAMES:
             raise KaartspelError(f"a batch holds 1 to {MAX_GAMES:,} games, not {size:,}")
         if not 1 <= threads <= MAX_THREADS:

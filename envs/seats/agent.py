@@ -49,7 +49,7 @@ class Agent(Protocol):
 
 
 class ListAgent(Agent):
-    """An agent that is given lists of legal actions in place of masks. Subclass it and write `pick`.
+    """An agent that gets lists of legal actions in place of masks. Subclass it and write `pick`.
 
     That is faster where few of the actions are legal, as in Duizenden.
     """
@@ -57,7 +57,7 @@ class ListAgent(Agent):
     game: str | None = None  #: If it is set, `act` refuses what is no position of that game.
 
     def act(self, observations: np.ndarray, masks: np.ndarray, history: Any = None) -> np.ndarray:
-        """As `Agent.act`: it turns the `masks` into lists, and asks `pick` about the `observations`.
+        """Turn the `masks` into lists, and ask `pick` about the `observations`.
 
         An agent that asks for a `history` must be given one.
         """

@@ -10,15 +10,13 @@ from reference.eenendertigen import PACK, worth
 from typer.testing import CliRunner
 
 from kaartspel.agents import Agent, Verdict, analyse, load_agent
-from kaartspel.agents.portable import PortableAgent
 from kaartspel.agents.search import advice
-from kaartspel.agents.search.lookahead import Lookahead
 from kaartspel.agents.search.race import Race
 from kaartspel.arena import Record
 from kaartspel.cli.main import app
 from kaartspel.envs import GAMES, Batch, IllegalMove, KaartspelError, new_game
 from kaartspel.envs.seats.players import Player
-from kaartspel.train import exploiters
+from kaartspel.train.exploits import exploiting
 
 
 def played(deck, *moves, **rules):
@@ -167,7 +165,7 @@ def test_replay_marks_a_blunder():
 @pytest.mark.slow
 def test_exploit_leads_with_the_better_reply(monkeypatch):
     """A network that does not learn is no match for the expert; knowing how that plays is."""
-    monkeypatch.setattr(exploiters, "LOOKAHEAD", 1e6)  # So that the matches run out first.
+    monkeypatch.setattr(exploiting, "LOOKAHEAD", 1e6)  # So that the matches run out first.
     small = TINY | {"evaluation.final_matches": 40, "rules.scoring": "highest"}
     del small["steps"]
     options = "--game", "eenendertigen", "--json", "e.json", "--workers", "1"
@@ -182,17 +180,6 @@ def test_exploit_leads_with_the_better_reply(monkeypatch):
     assert (
         found["low"] < found["win_rate"] == found["replies"]["lookahead"]["value"] <= found["high"]
     )
+    assert found["margin"] == found["replies"]["lookahead"]["margin"]
+    assert found["margin"]["low"] < found["margin"]["value"] < found["margin"]["high"]
     assert "lower bound" in output
-
-
-@pytest.mark.slow
-def test_the_lookahead_does_not_take_a_few_duizenden_worlds_for_the_truth():
-    """Sure of a wrong hand, it would leave the champion's move more often than not."""
-    champion, game = load_agent("champion", "duizenden"), new_game("duizenden", 1)
-    lookahead, kept = Lookahead(PortableAgent.pack("expert", "duizenden")), []
-    while len(kept) < 15:
-        move = (load_agent("expert", game.name) if game.to_move else champion).choose(game)
-        if game.to_move == 0 and game.moves_in_round > 12 and len(game.legal_moves()) > 2:
-            kept.append(lookahead.choose(game) == move)
-        game.play(move)
-    assert sum(kept) >= 12

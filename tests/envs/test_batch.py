@@ -4,8 +4,9 @@ from helpers import SEEDS, TABLES
 from hypothesis import given
 
 from kaartspel.agents import load_agent
-from kaartspel.envs import Batch, KaartspelError, new_game
-from kaartspel.envs.seats.agent import legal_actions
+from kaartspel.envs import Batch, KaartspelError, ListAgent, new_game
+from kaartspel.envs.seats.agent import RandomAgent, legal_actions
+from kaartspel.envs.seats.players import Player
 
 
 @pytest.mark.slow
@@ -80,3 +81,46 @@ def test_legal_actions_lists_each_mask(rows, width, density):
     actions, starts = legal_actions(masks)
     assert actions.tolist() == np.nonzero(masks)[1].tolist()
     assert np.diff(starts).tolist() == masks.sum(axis=1).tolist()
+
+
+def test_lists_hold_what_the_masks_do(name):
+    batch, generator = Batch(name, np.arange(64)), np.random.default_rng(0)
+    for _ in range(60):
+        rows = generator.permutation(np.flatnonzero(~batch.is_over))
+        (seen, masks), (observations, actions, starts) = (
+            batch.observe(rows),
+            batch.observe_lists(rows),
+        )
+        assert (observations == seen).all()
+        assert actions.tolist() == masks.nonzero()[1].tolist()
+        assert np.diff(starts).tolist() == masks.sum(axis=1).tolist()
+        batch.step(actions[generator.integers(starts[:-1], starts[1:])], rows)
+    batch.states["is_over"][5] = True
+    with pytest.raises(KaartspelError, match="is over"):
+        batch.observe_lists()
+
+
+def test_an_agent_that_takes_lists_plays_wherever_one_with_masks_does(name):
+    class Last(ListAgent):
+        def pick(self, observations, actions, starts):
+            return actions[starts[1:] - 1]
+
+    batch, game = Batch(name, np.arange(8)), new_game(name, 0)
+    for _ in range(4):
+        observations, masks = batch.observe()
+        expected = [np.flatnonzero(mask)[-1] for mask in masks]
+        assert Last().act(observations, masks).tolist() == expected
+        assert Player(Last()).act(batch, np.arange(8)).tolist() == expected
+        batch.step(expected)
+    assert Last().choose(game) == game.legal_moves()[-1]
+    with pytest.raises(KaartspelError, match="not rows of any game"):
+        Last().act(observations[:, :5], masks)
+
+
+@pytest.mark.parametrize("width", [3, 14, 16, 40])
+def test_a_random_agent_picks_each_legal_action_equally_often(width):
+    legal = sorted({0, 2, width // 2, width - 1})
+    masks = np.tile(np.isin(np.arange(width), legal), (4000, 1))
+    shares = np.bincount(RandomAgent(0).act(None, masks), minlength=width) / len(masks)
+    assert shares == pytest.approx(masks[0] / len(legal), abs=0.03)
+    assert not shares[~masks[0]].any()

@@ -128,3 +128,10 @@ def test_mistakes_are_refused_before_any_work(tmp_path, overrides, reason):
     with pytest.raises(KaartspelError, match=reason):
         train("duizenden", "run", overrides=overrides)
     assert not (tmp_path / "run").exists()
+
+
+def test_many_threads_each_keep_the_work_that_two_have():
+    two, many = (load_config("duizenden", {"threads": it}).ppo for it in (2, 32))
+    assert (many.games, many.batch_size) == (16 * two.games, 16 * two.batch_size)
+    assert load_config("duizenden", {"threads": 32, "ppo.games": 100}).ppo.games == 100
+    assert load_config("duizenden", {"threads": 64, "ppo.n_steps": 128}).ppo.games == 2**20 // 128

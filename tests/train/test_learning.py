@@ -18,7 +18,9 @@ from kaartspel.train.named import first_actor
 from kaartspel.train.ppo.advantages import END, OPEN, gae, targets_of, trajectories
 from kaartspel.train.ppo.buffer import by_advantage
 from kaartspel.train.ppo.loss import Coefficients, Minibatch, ppo_loss
+from kaartspel.train.ppo.passes import TorchPasses
 from kaartspel.train.ppo.rewards import Rewards
+from kaartspel.train.ppo.update import gradient_of
 from kaartspel.train.runs import calibration
 
 
@@ -87,6 +89,10 @@ def test_the_clipped_surrogate_against_values_worked_out_by_hand():
     assert logits.grad.tolist() == pytest.approx([0, 0, 1.5 / 4, -1.5 / 4], abs=1e-3)
 
 
+def in_turn(job, *arguments):
+    return list(map(job, *arguments))
+
+
 def padded_loss(worker, decisions, clip_range, ent_coef, vf_coef):
     """As SB3 and CleanRL write it: plain modules, and logits that are padded and masked."""
     policy, buffer = worker.policy, worker.rollout.buffer
@@ -128,12 +134,15 @@ def padded_loss(worker, decisions, clip_range, ent_coef, vf_coef):
     ],
 )
 def test_the_compiled_passes_give_the_loss_and_gradient_of_plain_torch(name, network, monkeypatch):
-    monkeypatch.setattr("kaartspel.train.ppo.worker.PIECE", 150)
+    monkeypatch.setattr("kaartspel.train.ppo.update.PIECE", 150)
     worker = worker_of(name, {"network": network, "ppo.keep": 1})
     policy, generator = worker.policy, np.random.default_rng(0)
     policy.flat += torch.from_numpy(generator.normal(0, 0.1, len(policy.flat))).float()
     decisions = generator.permutation(worker.targets.usable)[:333]
-    gradient, figures = worker.gradient(decisions, Coefficients(0.05, 0.3, 0.7, 0))
+    worker.passes.refresh()
+    shares = [decisions[:200], decisions[200:], decisions[:0]]  # As three threads would have them.
+    coefficients = Coefficients(0.05, 0.3, 0.7, 0)
+    gradient, figures = gradient_of(shares, [worker] * 3, coefficients, ppo_loss, in_turn)
     expected = padded_loss(worker, decisions, 0.05, 0.3, 0.7)
     sums = {key: 333 * it.item() for key, it in expected.items()}
     assert dict(figures) == pytest.approx(sums, rel=1e-3, abs=1e-3)
@@ -141,6 +150,35 @@ def test_the_compiled_passes_give_the_loss_and_gradient_of_plain_torch(name, net
     expected["loss"].backward()
     for key, part in policy.by_name(gradient / 333).items():
         torch.testing.assert_close(part, policy.learned[key].grad, rtol=1e-3, atol=1e-5, msg=key)
+
+
+def test_the_passes_in_torch_give_the_compiled_ones_gradient_with_a_reader():
+    worker = worker_of("eenendertigen", {"network.slow_features": True, "ppo.keep": 1})
+    arguments = [worker.targets.usable], [worker], Coefficients(0.2, 0.1, 0.5, 0), ppo_loss, in_turn
+    compiled, figures = gradient_of(*arguments)
+    worker.passes = TorchPasses(worker.policy)
+    torch.testing.assert_close(gradient_of(*arguments)[0], compiled, rtol=1e-3, atol=1e-4)
+    assert worker.policy.by_name(compiled)["actor.reader"].any()
+    # A new reader knows nothing, so it picks among 16 hands by chance.
+    assert figures["reading_loss"] / len(worker.targets.usable) == pytest.approx(np.log(16), 0.1)
+
+
+@pytest.mark.parametrize(
+    ("overrides", "games"),
+    [
+        ({}, [64, 128, 192, 256, 256]),
+        ({"threads": 2}, [128, 128, 192, 256, 256]),  # Each thread starts with at least 64.
+        ({"start_from": "champion"}, [256] * 5),
+    ],
+)
+def test_a_warm_up_brings_the_games_into_play_evenly(overrides, games):
+    sizes = {"threads": 1, "ppo.games": 256, "ppo.warm_up": 4, "ppo.n_steps": 2}
+    model, played = SelfPlayPPO("eenendertigen", sizes | overrides), []
+    for _ in games:
+        model.learn(1, log_interval=None)
+        buffers = [it.rollout.buffer for it in model.workers]
+        played.append(sum(len({*it.games[: it.size]}) for it in buffers))
+    assert played == games
 
 
 def test_the_buffer_keeps_the_log_probability_of_every_legal_move(name):

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-import torch
 from helpers import TINY
 
 from kaartspel.agents import load_agent
@@ -12,22 +11,15 @@ from kaartspel.agents.features.named import as_records
 from kaartspel.agents.networks.actor import save_actor
 from kaartspel.envs import Batch
 from kaartspel.train import SelfPlayPPO
-from kaartspel.train.ppo.loss import reading_loss
+from kaartspel.train.ppo.passes import _read
 
 GAME, SLOW = "eenendertigen", TINY | {"network.slow_features": True, "threads": 1}
 
 
-def test_the_loss_against_values_worked_out_by_hand():
+def test_the_log_odds_against_values_worked_out_by_hand():
     """The true hand's hidden layer is (3, 0) after the ReLU, and the decoy's is (2, 0)."""
-    weights = torch.tensor([[1.0, -1], [2, 0.5], [0.5, 7]])
-    loss = reading_loss(weights, torch.tensor([[[0, 1], [0, 0]]]))
-    assert loss.tolist() == pytest.approx([np.log(1 + np.exp(0.5 * 2 - 0.5 * 3))])
-
-
-def lineups_of(model):
-    buffer = model.workers[0].rollout.buffer
-    lineups = buffer.lineups[: buffer.size]
-    return torch.from_numpy(lineups[lineups[:, 0, 0] >= 0]).long()
+    weights, lineups = np.float32([[1, -1], [2, 0.5], [0.5, 7]]), np.int16([[[0, 1], [0, 0]]])
+    assert _read(weights, lineups)[1].tolist() == [[0.5 * 3, 0.5 * 2]]
 
 
 def misjudged(network):
@@ -52,6 +44,7 @@ def test_it_learns_to_read_its_opponent_and_is_saved_with_the_agent(precision, t
     save_actor(tmp_path / "agent.safetensors", model.agent_actor)
     after = misjudged(load_agent(tmp_path / "agent.safetensors", GAME).network)
     assert after == misjudged(model.agent_actor) < 0.75 * before
-    assert (
-        reading_loss(model.policy.actor.reader, lineups_of(model)).mean() < np.log(1 + DECOYS) - 0.3
-    )
+    model.logger.name_to_value.clear()
+    model.logger.name_to_count.clear()
+    model.train()
+    assert model.logger.name_to_value["train/reading_loss"] < np.log(1 + DECOYS) - 0.3

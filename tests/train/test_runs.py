@@ -6,6 +6,8 @@ import signal
 import subprocess
 import threading
 import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import Mock
@@ -24,7 +26,7 @@ from kaartspel.cli.main import app
 from kaartspel.envs import KaartspelError
 from kaartspel.envs.seats.agent import Agent, RandomAgent
 from kaartspel.train import exploit, load_config, read_curves, train
-from kaartspel.train.runs import board
+from kaartspel.train.runs import board, evaluation
 from kaartspel.train.runs.folder import locked
 
 GAME = "eenendertigen"
@@ -304,3 +306,21 @@ def test_a_rollout_too_large_for_the_memory_is_refused(monkeypatch):
     with pytest.raises(KaartspelError, match=r"GB of memory.*lower ppo\.games"):
         train("duizenden", "run", overrides={"ppo.games": 65_536, "ppo.n_steps": 16})
     assert not Path("run").exists()
+
+
+def test_by_default_the_champion_judges_and_evaluations_keep_to_their_moves(monkeypatch):
+    moves, play = Counter(), evaluation.play_block
+
+    def counted(block):
+        played = play(block)
+        moves[block.entrants[1].name] += played.decisions
+        return played
+
+    monkeypatch.setattr(evaluation, "play_block", counted)
+    config = load_config("eenendertigen", {"evaluation.effort": 0.09})
+    evaluator, agent = evaluation.Evaluator(config, None), load_agent("expert", config.game)
+    with ThreadPoolExecutor(1) as threads:
+        rates = evaluator.measure(agent, evaluation.FINAL, 600_000, threads)
+    assert [*rates] == ["champion-2", "greedy"]
+    # A third of the effort goes to the final figure, and two thirds of that to the first yardstick.
+    assert dict(moves) == pytest.approx({"champion-2": 12_000, "greedy": 6000}, rel=0.4)

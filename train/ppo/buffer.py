@@ -3,11 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from kaartspel.agents.features.inputs import Inputs
-from kaartspel.agents.features.named import Choices, move_rows, moves_of
+from kaartspel.agents.features.named import Choices, moves_of
 from kaartspel.train.ppo.hidden import Hidden, Onlooker
 
 MOVES_A_DECISION = 16  # There is room for this many at first, and the buffer grows if it must.
@@ -25,24 +23,29 @@ class Targets(NamedTuple):
     wins: np.ndarray  # What the estimate of the winning chance should have been.
 
 
+class Seen(NamedTuple):
+    """The networks' inputs for some decisions. The policy learns from only a part of them."""
+
+    positions: np.ndarray  # Of the decisions that the policy learns from,
+    moves: np.ndarray  # with their legal moves,
+    starts: np.ndarray  # and where those of each start.
+    critic_inputs: np.ndarray  # For every decision.
+    lineups: np.ndarray  # For every decision that has one.
+
+
 class Sample(NamedTuple):
-    """Some of a rollout's decisions, ready for the loss."""
+    """What else the loss needs of those decisions. Samples are joined array by array."""
 
     # For each decision that the policy learns from:
-    positions: Tensor
-    advantages: Tensor
-    weights: Tensor  # How many decisions it stands for.
-    made: Tensor  # The place of its move among all moves.
+    advantages: np.ndarray
+    weights: np.ndarray  # How many decisions it stands for.
+    counts: np.ndarray  # How many legal moves it had,
+    picks: np.ndarray  # and the place among those of the one that was made.
     # For each of their legal moves:
-    moves: Tensor
-    log_probs: Tensor
-    rows: Tensor  # Its decision.
+    log_probs: np.ndarray
     # For every decision:
-    critic_inputs: Tensor
-    returns: Tensor
-    wins: Tensor
-    # For every decision that has one:
-    lineups: Tensor
+    returns: np.ndarray
+    wins: np.ndarray
 
 
 class RolloutBuffer:
@@ -87,31 +90,28 @@ class RolloutBuffer:
         self.size = span.stop
 
     def sample(
-        self,
-        decisions: np.ndarray,
-        targets: Targets,
-        keep: float,
-        generator: np.random.Generator,
-        device: torch.device,
-    ) -> Sample:
+        self, decisions: np.ndarray, targets: Targets, keep: float, generator: np.random.Generator
+    ) -> tuple[Seen, Sample]:
         """The policy gets about a share `keep` of the `decisions`."""
         chosen, weights = by_advantage(targets.advantages[decisions], keep, generator)
         kept, lineups = decisions[chosen], self.lineups.take(decisions, axis=0)
         moves, starts = moves_of(kept, self.starts)
-        arrays = {
-            "positions": self.positions.take(kept, axis=0),
-            "advantages": targets.advantages[kept],
-            "weights": weights,
-            "made": self.picks[kept] - self.starts[kept] + starts[:-1],
-            "moves": self.moves.take(moves, axis=0),
-            "log_probs": self.log_probs[moves],
-            "rows": move_rows(starts),
-            "critic_inputs": self.critic_inputs.take(decisions, axis=0),
-            "returns": targets.returns[decisions],
-            "wins": targets.wins[decisions],
-            "lineups": lineups[lineups[:, 0, 0] >= 0].astype(np.int32),
-        }
-        return Sample(**{name: torch.from_numpy(it).to(device) for name, it in arrays.items()})
+        seen = Seen(
+            positions=self.positions.take(kept, axis=0),
+            moves=self.moves.take(moves, axis=0),
+            starts=starts,
+            critic_inputs=self.critic_inputs.take(decisions, axis=0),
+            lineups=lineups[lineups[:, 0, 0] >= 0],
+        )
+        return seen, Sample(
+            advantages=targets.advantages[kept],
+            weights=weights,
+            counts=starts[1:] - starts[:-1],
+            picks=self.picks[kept] - self.starts[kept],
+            log_probs=self.log_probs[moves],
+            returns=targets.returns[decisions],
+            wins=targets.wins[decisions],
+        )
 
 
 def by_advantage(

@@ -22,11 +22,14 @@ from kaartspel.train.config_files import ConfigSource, load_config, resolved
 from kaartspel.train.named import Given, first_actor, packed, run_code
 from kaartspel.train.ppo import machine, saving
 from kaartspel.train.ppo.loss import Coefficients
+from kaartspel.train.ppo.passes import passes_for
 from kaartspel.train.ppo.policy import Policy
 from kaartspel.train.ppo.transitions import Transitions
+from kaartspel.train.ppo.update import gradient_of, named_loss
 from kaartspel.train.ppo.worker import Worker
 
 T = TypeVar("T")
+FIRST_GAMES = 64  # A warm-up starts with this many games in each thread.
 
 
 class Diverged(KaartspelError):
@@ -34,9 +37,22 @@ class Diverged(KaartspelError):
 
 
 class SelfPlayPPO(MaskablePPO):
-    """Each thread plays its own games and computes its share of every minibatch's gradient.
+    """The learner of `train` as a Stable-Baselines3 model, without a run folder.
 
-    `env` gives SB3 and its callbacks the spaces and the number of games; training never steps it.
+    It plays its own games. Its `env` only tells SB3 and its callbacks the spaces and the number of
+    games.
+
+    Args:
+        config: A shipped config's name, a TOML file or a dict.
+        overrides: Values by their dotted keys, as in `{"ppo.games": 256}`.
+        agents: Objects for names that the config uses among its opponents.
+        actor: A network to start from, which `load` gives.
+        verbose: As in SB3.
+        tensorboard_log: As in SB3.
+
+    Raises:
+        KaartspelError: For a bad config. `set_env`, `set_random_seed` and `use_masking=False` raise
+            it too, since the config says what is played.
     """
 
     batch_size: int
@@ -52,7 +68,6 @@ class SelfPlayPPO(MaskablePPO):
         verbose: int = 0,
         tensorboard_log: str | None = None,
     ) -> None:
-        """`config`, `overrides` and `agents` are those of `train`."""
         config = load_config(config, overrides)
         ppo, device = config.ppo, machine.checked_device(config)
         run_code(config)
@@ -86,7 +101,10 @@ class SelfPlayPPO(MaskablePPO):
         self._setup_lr_schedule()
         with seeded(config.seed + 1):
             self.policy = Policy(copy.deepcopy(self.agent_actor), config.ppo, self.device)
-        self.workers = [Worker(config, i, self.policy, opponents) for i in range(config.threads)]
+        self.passes, self._policy_loss = passes_for(self.policy), named_loss(config.ppo.policy_loss)
+        self.workers = [
+            Worker(config, i, self.policy, self.passes, opponents) for i in range(config.threads)
+        ]
         self.rollout_buffer = [it.rollout.buffer for it in self.workers]  # type: ignore[assignment]
         self.pool = [copy.deepcopy(self.agent_actor)] if config.opponents.pool else []
         self._last_obs = np.empty(0)  # While this is None, SB3 would reset `env`.
@@ -105,6 +123,13 @@ class SelfPlayPPO(MaskablePPO):
         use_masking: bool = True,
         progress_bar: bool = False,
     ) -> Self:
+        """As in SB3. The config's schedules run over `total_timesteps`.
+
+        A `callback` gets `on_step` once for every `ppo.games` steps, after the rollout is
+        collected. Returning false ends training after that iteration. Its `rewards`, `dones` and
+        `infos` follow the first learning seat of each game, and `infos` has `episode`, as from
+        SB3's `Monitor`.
+        """
         if not use_masking:
             _refuse("use_masking=False", "the network scores only legal moves; use stock PPO")
         self.should_stop, self._has_callbacks = False, bool(callback or progress_bar)
@@ -120,7 +145,14 @@ class SelfPlayPPO(MaskablePPO):
             return False
         callback.on_rollout_start()
         self.iterations += 1
-        settings = self.iterations, self.pool, float(self.gamma), float(self.gae_lambda)
+        self.passes.refresh()  # The weights may have been loaded since the last update.
+        settings = (
+            self.iterations,
+            self.pool,
+            float(self.gamma),
+            float(self.gae_lambda),
+            self._grown,
+        )
         self._in_threads(lambda worker: worker.collect(*settings), self.workers)
         before, every = self.num_timesteps, self.config.opponents.pool_every
         if self._has_callbacks:
@@ -140,7 +172,9 @@ class SelfPlayPPO(MaskablePPO):
         coefficients = Coefficients(clip, entropy, float(self.vf_coef), 1 - remaining)
         update_learning_rate(self.policy.optimizer, self.lr_schedule(remaining))
         usable = sum(len(worker.targets.usable) for worker in workers)
-        count, figures = max(round(usable / self.batch_size), 1), []
+        # In a warm-up a minibatch shrinks less than the rollout, as each has a fixed cost.
+        size = self.batch_size * self._grown**0.75
+        count, figures = max(round(usable / size), 1), []
         for _ in range(self.n_epochs if usable else 0):
             shuffled = self._in_threads(lambda worker: worker.minibatches(count), workers)
             figures += [self._update(it, coefficients) for it in zip(*shuffled, strict=True)]
@@ -155,12 +189,20 @@ class SelfPlayPPO(MaskablePPO):
         return TrainedAgent(self.agent_actor.for_play(), seed, True).predict(*args, **kwargs)
 
     def save(self, path: Any, *_: Any, **__: Any) -> None:
-        """Write a checkpoint that `load` and `load_agent` read; SB3's own format is a pickle."""
+        """Write a checkpoint to `path`, which `load` and `load_agent` read. It is not a pickle.
+
+        It has the config, the critic and the optimizer, but no games. Raises `KaartspelError` if
+        the file holds anything but an earlier saved model.
+        """
         saving.save(self, path)
 
     @classmethod
     def load(cls, path: str | Path, env: Any = None, **options: Any) -> Self:  # type: ignore[override]
-        """A saved model, ready to learn on. `options` are the constructor's, and `device`."""
+        """The saved model, agent or run folder at `path`, ready to learn on.
+
+        `options` are the constructor's, and `device`. Raises `KaartspelError` for an `env`, and for
+        `overrides` of the network.
+        """
         if env is not None:
             _refuse("load(env=...)", _OWN_GAMES)
         return saving.load(cls, path, **options)
@@ -180,6 +222,15 @@ class SelfPlayPPO(MaskablePPO):
     def _update_current_progress_remaining(self, num_timesteps: int, total_timesteps: int) -> None:
         spent = num_timesteps / total_timesteps if self.progress is None else self.progress
         self._current_progress_remaining = max(1 - spent, 0)
+
+    @property
+    def _grown(self) -> float:
+        """The share of the games that is in play. A new network gains most from quick updates."""
+        config = self.config
+        if not config.ppo.warm_up or config.start_from:
+            return 1
+        fewest = FIRST_GAMES * config.threads / config.ppo.games
+        return min(max(self.iterations / config.ppo.warm_up, fewest), 1)
 
     def _in_threads(self, job: Callable[..., T], *arguments: Iterable[Any]) -> list[T]:
         mine, *theirs = zip(*arguments, strict=True)
@@ -201,15 +252,11 @@ class SelfPlayPPO(MaskablePPO):
         self, minibatch: Sequence[np.ndarray], coefficients: Coefficients
     ) -> dict[str, float]:
         """One step of the optimizer, and its figures. `minibatch` has each thread's decisions."""
-        shares = self._in_threads(
-            lambda worker, it: worker.gradient(it, coefficients), self.workers, minibatch
-        )
-        (gradient, figures), size = shares[0], max(sum(map(len, minibatch)), 1)
-        for other_gradient, other_figures in shares[1:]:
-            gradient += other_gradient
-            figures.update(other_figures)
+        parts = self.workers, coefficients, self._policy_loss, self._in_threads
+        (gradient, figures), size = gradient_of(minibatch, *parts), max(sum(map(len, minibatch)), 1)
         if not self.policy.descend(gradient / size, float(self.max_grad_norm)):
             raise Diverged(f"the loss became NaN or infinite at step {self.num_timesteps:,}")
+        self.passes.refresh()
         return {name: total / size for name, total in figures.items()}
 
     def _average(self) -> None:

@@ -7,11 +7,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from kaartspel.agents.features.inputs import READER
 from kaartspel.agents.networks.layers import log_softmax, sum_by_position
 from kaartspel.train.ppo.buffer import Sample
-from kaartspel.train.ppo.compiled import sum_of_rows
-from kaartspel.train.ppo.policy import Policy
+from kaartspel.train.ppo.passes import Outputs
 
 WIN_COEF = 0.1  # The weight of the agent's own estimate of its chance of winning.
 READ_COEF = 0.5  # The weight of the reader's loss.
@@ -21,22 +19,22 @@ READ_COEF = 0.5  # The weight of the reader's loss.
 class Coefficients:
     """The config's numbers, with its schedules at this point of the budget."""
 
-    clip_range: float
-    ent_coef: float
+    clip_range: float  #: The value of `ppo.clip_range` now.
+    ent_coef: float  #: The value of `ppo.ent_coef` now.
     vf_coef: float
-    progress: float  # The share of the budget that is spent, from 0 to 1.
+    progress: float  #: The share of the budget that is spent, from 0 to 1.
 
 
 @dataclass(frozen=True)
 class Minibatch(Coefficients):
     """What a policy loss is given. The decisions' legal moves lie in one row, unpadded."""
 
-    advantages: Tensor  # By decision, normalised over the rollout.
-    entropy: Tensor  # By decision, of the policy as it is now.
-    made: Tensor  # By decision, the place among all moves of the one that was made.
-    log_probs: Tensor  # By move, under the policy as it is now,
-    old_log_probs: Tensor  # and as it was when they were played.
-    rows: Tensor  # By move, the decision that it belongs to.
+    advantages: Tensor  #: By decision, normalised over the rollout.
+    entropy: Tensor  #: By decision, of the policy as it is now.
+    made: Tensor  #: By decision, the place among all moves of the one that was made.
+    log_probs: Tensor  #: By move, under the policy as it is now.
+    old_log_probs: Tensor  #: By move, under the policy that played.
+    rows: Tensor  #: By move, the decision that it belongs to.
 
     @property
     def log_ratio(self) -> Tensor:
@@ -60,41 +58,39 @@ def ppo_loss(batch: Minibatch) -> Tensor:
 
 
 def total_loss(
-    policy: Policy, sample: Sample, coefficients: Coefficients, policy_loss: PolicyLoss
+    outputs: Outputs, sample: Sample, coefficients: Coefficients, policy_loss: PolicyLoss
 ) -> tuple[Tensor, dict[str, Tensor]]:
     """The loss, and figures for the log. Each is a sum over the decisions of `sample`."""
+    advantages, weights, counts, picks, old_log_probs, returns, wins = (
+        torch.from_numpy(it).to(outputs.logits.device) for it in sample
+    )
     # The policy learns from only some of the decisions, whose `weights` make up for the rest.
-    log_probs = log_softmax(policy.logits(sample.positions, sample.moves, sample.rows), sample.rows)
+    rows = torch.repeat_interleave(counts)
+    log_probs = log_softmax(outputs.logits, rows)
     batch = Minibatch(
         **vars(coefficients),
-        advantages=sample.advantages,
-        entropy=sum_by_position(-log_probs.exp() * log_probs, sample.rows),
-        made=sample.made,
+        advantages=advantages,
+        entropy=-sum_by_position(log_probs.exp() * log_probs, rows),
+        made=counts.cumsum(0) - counts + picks,
         log_probs=log_probs,
-        old_log_probs=sample.log_probs,
-        rows=sample.rows,
+        old_log_probs=old_log_probs,
+        rows=rows,
     )
-    actor_loss = policy_loss(batch) @ sample.weights
+    actor_loss = policy_loss(batch) @ weights
 
     # The critic, and the agent's estimate of its chance of winning, learn from all of them.
-    values, win_logits = policy.judge(sample.critic_inputs)
-    value_loss = functional.mse_loss(values, sample.returns, reduction="sum")
-    win_loss = functional.binary_cross_entropy_with_logits(win_logits, sample.wins, reduction="sum")
+    value_loss = functional.mse_loss(outputs.values, returns, reduction="sum")
+    win_loss = functional.binary_cross_entropy_with_logits(
+        outputs.win_logits, wins, reduction="sum"
+    )
 
     loss = actor_loss + coefficients.vf_coef * value_loss + WIN_COEF * win_loss
     figures = {"value_loss": value_loss, "win_chance_loss": win_loss}
-    if len(sample.lineups):
-        reading = reading_loss(policy.actor.get_parameter(READER), sample.lineups)
+    if len(outputs.log_odds):  # A reader has to pick the true hand, which is a lineup's first.
+        reading = -outputs.log_odds.log_softmax(1)[:, 0]
         loss = loss + READ_COEF * reading.sum()
-        figures["reading_loss"] = reading.mean() * len(values)
-    return loss, {"loss": loss, **figures, **_policy_figures(batch, actor_loss, sample.weights)}
-
-
-def reading_loss(weights: Tensor, lineups: Tensor) -> Tensor:
-    """For each lineup of hands, the cross-entropy of picking the first, which is the true one."""
-    hidden = sum_of_rows(weights, lineups.flatten(0, 1))
-    log_odds = (hidden.relu() @ weights[-1]).view(len(lineups), -1)
-    return -log_odds.log_softmax(1)[:, 0]
+        figures["reading_loss"] = reading.mean() * len(returns)
+    return loss, {"loss": loss, **figures, **_policy_figures(batch, actor_loss, weights)}
 
 
 @torch.no_grad()

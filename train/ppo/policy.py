@@ -1,5 +1,7 @@
 """All that learns: the actor, the critic that only training has, and their optimizer."""
 
+import math
+
 import torch
 from torch import Tensor, nn
 
@@ -7,11 +9,9 @@ from kaartspel.agents.factories import import_factory, users_code
 from kaartspel.agents.features.inputs import Inputs, places_of
 from kaartspel.agents.networks.actor import Actor
 from kaartspel.agents.networks.layers import perceptron
-from kaartspel.agents.networks.perceptron import Places
 from kaartspel.agents.networks.trained import Network
 from kaartspel.common.errors import KaartspelError
 from kaartspel.train.config import PPO
-from kaartspel.train.ppo import compiled
 from kaartspel.train.ppo.hidden import Onlooker
 
 
@@ -25,9 +25,8 @@ class Policy(nn.Module):
         self.onlooker = Onlooker(self.inputs, settings.critic_sees_hidden)
         position, hidden = self.inputs.position, self.onlooker.names
         self.critic_names = [*position.names, *hidden]
-        self._critic_places = places_of(self.critic_names, [*position.computed, *hidden])
+        self.critic_places = places_of(self.critic_names, [*position.computed, *hidden])
         self.critic = _critic(settings, len(self.critic_names))
-        self._is_compiled = device.type == "cpu" and settings.precision == "float32"
         self.to(device)
         self.learned = {name: it for name, it in self.named_parameters() if it.requires_grad}
         self.flat = nn.utils.parameters_to_vector(self.learned.values()).detach()
@@ -35,31 +34,13 @@ class Policy(nn.Module):
         betas = settings.momentum, 0.99
         self.optimizer = torch.optim.Adam([self.flat], eps=1e-5, betas=betas, fused=True)
 
-    def logits(self, positions: Tensor, moves: Tensor, rows: Tensor) -> Tensor:
-        """The actor's logit for each move."""
-        if self._is_compiled and not self.actor.blueprint.factory:
-            return compiled.scorer_logits(self.actor.scorer, self.inputs, positions, moves, rows)
-        with self._precision():
-            return self.actor(positions, moves, rows)
-
-    def judge(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
-        """The critic's values and the actor's win logits, from a sample's `critic_inputs`."""
-        is_ours = not self.settings.critic_factory
-        values = self._outputs(self.critic, inputs, self._critic_places, is_ours)
-        return values, self._outputs(self.actor.chance, inputs, self.inputs.position.places, True)
-
-    def gradient(self, loss: Tensor) -> Tensor:
-        """Laid out as `flat` is. It leaves `.grad` alone, as threads compute theirs at once."""
-        parts = torch.autograd.grad(loss, list(self.learned.values()), materialize_grads=True)
-        return torch.cat([part.reshape(-1) for part in parts])
-
     def descend(self, gradient: Tensor, max_norm: float) -> bool:
         """Take one step of the optimizer, unless `gradient` is not finite. Says whether it did."""
-        self.flat.grad = gradient
-        is_finite = bool(nn.utils.clip_grad_norm_(self.flat, max_norm, foreach=False).isfinite())
-        if is_finite:
+        norm = gradient.norm().item()
+        if math.isfinite(norm):
+            self.flat.grad = gradient * min(max_norm / (norm + 1e-6), 1)
             self.optimizer.step()
-        return is_finite
+        return math.isfinite(norm)
 
     def by_name(self, flat: Tensor) -> dict[str, Tensor]:
         """Views of a vector that is laid out as `flat` is."""
@@ -70,16 +51,6 @@ class Policy(nn.Module):
     def network(self) -> Network:
         """What plays a rollout."""
         return self.actor.for_play() if self.device.type == "cpu" else self.actor
-
-    def _outputs(self, layers: nn.Module, inputs: Tensor, columns: Places, is_ours: bool) -> Tensor:
-        if self._is_compiled and is_ours:
-            return compiled.perceptron_outputs(layers, inputs, columns).flatten()
-        with self._precision():
-            return layers(inputs[:, columns]).flatten().float()
-
-    def _precision(self) -> torch.autocast:
-        is_low = self.settings.precision == "bfloat16"
-        return torch.autocast(self.device.type, torch.bfloat16, enabled=is_low)
 
 
 def _critic(settings: PPO, inputs: int) -> nn.Module:

@@ -1,5 +1,6 @@
 """The rollout: one thread's share of the games, played by the policy and its opponents."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from time import perf_counter
@@ -62,21 +63,22 @@ class Rollout:
         self.stopwatch, self._has_features = Stopwatch(), inputs.has_features
         sides = inputs.position.computed, inputs.move.computed
         self._records = [np.dtype([(name, np.float32) for name in side]) for side in sides]
-        self._rows = np.arange(games)
         opponents = config.opponents
         weights = np.array([opponents.current, opponents.pool, *opponents.agents.values()])
         self._odds, self._is_self_play = weights / weights.sum(), not weights[1:].any()
-        self.restart(self._rows)
+        self.restart(np.arange(games))
 
-    def collect(self, network: Network, opponents: Sequence[Player]) -> None:
-        """Make `n_steps` moves in every game, whoever is to move, and any that are then forced."""
+    def collect(self, network: Network, opponents: Sequence[Player], share: float) -> None:
+        """Make `n_steps` moves, and any that are then forced, in the first `share` of the games."""
         self.stopwatch.lap(None)
+        self._rows = np.arange(math.ceil(share * len(self.batch)))
         self._win_chances = self._estimate_win_chances(self._rows)
         self.buffer.size, self.sizes = 0, np.zeros(self.config.ppo.n_steps + 1, np.int64)
         ended: list[tuple[np.ndarray, ...]] = []
         for step in range(self.config.ppo.n_steps):
             played = self.batch.rounds_played.copy()
-            if not self.batch.step(self._actions(network, opponents), skip_forced=True).all():
+            actions = self._actions(network, opponents)
+            if not self.batch.step(actions, self._rows, skip_forced=True).all():
                 raise KaartspelError("one of opponents.agents played an illegal action")
             self.sizes[step + 1] = self.buffer.size
             rows = (self.batch.rounds_played != played).nonzero()[0]

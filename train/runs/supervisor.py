@@ -109,8 +109,9 @@ class Supervisor:
         if not self.book.final:
             calibrate(self.folder.best, self.config)
             best = load_agent(self.folder.best, self.config.game)
-            matches, occasion = self.config.evaluation.final_matches, (FINAL, self.book.steps)
-            self.book.final = self.evaluator.measure(best, matches, occasion, self.model.threads)
+            self.book.final = self.evaluator.measure(
+                best, FINAL, self.book.steps, self.model.threads
+            )
             self._record_rates("final", self.book.final)
             self.logger.dump(self.book.steps)
             self.save()
@@ -140,8 +141,9 @@ class Supervisor:
         book, settings = self.book, self.config.evaluation
         if self._crossed(self._last_evaluated(), settings.snapshots):
             self._save_agent(self.folder.snapshot(book.steps))
-        agent, occasion = TrainedAgent(self.model.agent_actor.for_play()), (DURING, book.steps)
-        rates = self.evaluator.measure(agent, settings.matches, occasion, self.model.threads)
+        agent = TrainedAgent(self.model.agent_actor.for_play())
+        steps = book.steps - (book.evaluations[-1].steps if book.evaluations else 0)
+        rates = self.evaluator.measure(agent, DURING, steps, self.model.threads)
         book.evaluations.append(
             Measurement(steps=book.steps, seconds=book.seconds, win_rates=rates)
         )
