@@ -1,6 +1,5 @@
 """Measuring the agent in training against its yardsticks."""
 
-import functools
 import math
 from concurrent.futures import Executor
 
@@ -26,6 +25,7 @@ class Evaluator:
         self.config, self.settings = config, config.mix().first
         agents = packed(config.evaluation.against, config.game, given)
         self.yardsticks = [Entrant(name, agent) for name, agent in agents.items()]
+        self._lengths: dict[str, float] = {}
 
     def measure(
         self, agent: Agent, occasion: int, steps: int, threads: Executor
@@ -35,31 +35,37 @@ class Evaluator:
         Training never sees the deals. Those `DURING` a run are the same each time, which makes its
         curves smoother, and the `FINAL` ones are fresh.
         """
-        config, players, rates = self.config, self.settings.players, {}
+        config, rates = self.config, {}
         asked = config.evaluation.matches if occasion == DURING else config.evaluation.final_matches
-        seed = int(np.random.SeedSequence([config.seed, 0, occasion]).generate_state(1)[0])
         learner = Entrant("the agent in training", PortableAgent.pack(agent, config.game))
         # The first yardstick picks the best agent, so it gets twice the moves of any other.
         moves = SHARES[occasion] * config.evaluation.effort * steps / (len(self.yardsticks) + 1)
         for number, yardstick in enumerate(self.yardsticks):
-            play = functools.partial(self._play, [learner, yardstick], seed, threads)
-            played = play(0, first := math.ceil((asked or FEWEST_MATCHES) / players))
-            if not asked:  # The first deals have shown how long a match is.
-                each = sum(it.decisions for it in played) / first
-                played += play(first, int((1 if number else 2) * moves / each))
+            own = moves if number else 2 * moves
+            matches = asked or max(own / self._length(yardstick, threads), FEWEST_MATCHES)
+            played = self._play([learner, yardstick], occasion, matches, threads)
             wins = np.concatenate([block.totals.wins[:, 0] for block in played])
-            rates[yardstick.name] = share(wins / players)
+            rates[yardstick.name] = share(wins / self.settings.players)
         return rates
 
+    def _length(self, yardstick: Entrant, threads: Executor) -> float:
+        """The moves in a match against `yardstick`, with the first one in the learner's seat."""
+        if yardstick.name not in self._lengths:
+            played = self._play([self.yardsticks[0], yardstick], DURING, FEWEST_MATCHES, threads)
+            self._lengths[yardstick.name] = sum(it.decisions for it in played) / FEWEST_MATCHES
+        return self._lengths[yardstick.name]
+
     def _play(
-        self, entrants: list[Entrant], seed: int, threads: Executor, first: int, end: int
+        self, entrants: list[Entrant], occasion: int, matches: float, threads: Executor
     ) -> list[Played]:
-        """Play the deals from `first` up to `end`, with the learner in each seat."""
-        config, deals, players = self.config, np.arange(first, end), self.settings.players
+        config, players = self.config, self.settings.players
+        seed = int(np.random.SeedSequence([config.seed, 0, occasion]).generate_state(1)[0])
+        deals = np.arange(math.ceil(matches / players))
         table = (0, 1), entrants, np.minimum(np.arange(players), 1)[None]
-        matches = len(deals) * players
         # Threads pay only if each gets many matches.
-        count = max(math.ceil(matches / MATCHES_A_BLOCK), min(config.threads, matches // 128), 1)
+        count = max(
+            math.ceil(matches / MATCHES_A_BLOCK), min(config.threads, int(matches) // 128), 1
+        )
         blocks = [
             Block(config.game, self.settings, seed, *table, some[0], len(some))
             for some in np.array_split(deals, count)
