@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
-.PHONY: install demo test check lint browser benchmarks check-package
+.PHONY: install demo test check lint docs kernels browser benchmarks check-package
 
 install: .venv/installed
 
@@ -18,13 +18,23 @@ install: .venv/installed
 
 demo: install
 	$(BIN)/kaartspel train duizenden --out $(DEMO)/duizenden
-	$(BIN)/kaartspel tournament duizenden $(DEMO)/duizenden greedy --matches 2000 --workers 2
+	$(BIN)/kaartspel tournament duizenden $(DEMO)/duizenden champion --matches 2000 --workers 2
 	$(BIN)/kaartspel train eenendertigen --out $(DEMO)/eenendertigen
-	$(BIN)/kaartspel tournament eenendertigen $(DEMO)/eenendertigen greedy --matches 20000
+	$(BIN)/kaartspel tournament eenendertigen $(DEMO)/eenendertigen champion --matches 10000
 	@echo "See them learn: $(BIN)/tensorboard --logdir $(DEMO)"
 
-test: lint browser
+# The kernels are compiled beside the linters, or else each of pytest's processes would do it.
+test: .venv/installed-dev
+	$(MAKE) --jobs 2 kernels lint docs browser
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
+
+kernels: .venv/installed-dev
+	$(BIN)/python tests/compile_kernels.py
+
+# Any warning fails it, such as a broken link.
+docs: .venv/installed-dev
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --conf-dir docs --doctree-dir build/docs . site
+	cp site/README.html site/index.html
 
 # The quick loop: no browser, and none of the tests that are marked slow.
 check: .venv/installed-dev
@@ -52,7 +62,7 @@ browser: .venv/installed-dev
 	  || $(BIN)/playwright install chromium
 
 benchmarks: .venv/installed-benchmarks
-	for name in engine release tournament table stock strength habits ways_out readability blunders chances analysis exploits training cards curve memory; do \
+	for name in engine champion training threads curve reference cards strength chances analysis table; do \
 	  $(BIN)/python benchmarks/$$name.py || exit; done
 
 check-package: install

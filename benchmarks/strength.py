@@ -1,11 +1,6 @@
-"""The strength of the shipped agents, on deals that took no part in training or tuning.
-
-The plain agents in `plain/` come from the configs `duizenden-plain` and `eenendertigen-plain`.
-No agent is trained against them, or against the champions of release 0.1.0.
-"""
+"""The strength of the shipped agents, on deals that took no part in training or tuning."""
 
 import sys
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,7 +12,6 @@ from kaartspel.train.runs.calibration import played_positions
 
 SEED = 20270101
 MATCHES = {"duizenden": 10_000, "eenendertigen": 100_000}
-YARDSTICKS = "champions-0.1.0", "plain"
 BINS = np.linspace(0, 1, 11)
 
 
@@ -26,13 +20,12 @@ def matches_at(name: str, players: int) -> int:
     return 4 * MATCHES[name] // players**2 if name == "duizenden" else MATCHES[name]
 
 
-def wins(name: str, agent: str, rival: str | Path, players: int = 2, **rules: Any) -> None:
+def wins(name: str, agent: str, rival: str, players: int = 2, **rules: Any) -> None:
     """`agent` in one seat, and `rival` in all others."""
     agents, matches = [agent, *[rival] * (players - 1)], matches_at(name, players)
     options = {"players": players, "rules": rules, "matches": matches, "seed": SEED, "workers": 2}
     it = tournament(name, agents, **options).agents[0]
-    against = rival.parent.name if isinstance(rival, Path) else rival
-    label = f"{agent} against {players - 1} {against} {rules or ''}"
+    label = f"{agent} against {players - 1} {rival} {rules or ''}"
     print(
         f"{label:60}{it.win_rate:6.1%} ({it.low:.1%} to {it.high:.1%}) of {it.matches:,}",
         flush=True,
@@ -64,8 +57,7 @@ def main(names: list[str]) -> None:
     for name in names:
         print(f"\n{name}")
         wins(name, "expert", "greedy")
-        stored = [Path(__file__).parent / it / f"{name}.safetensors" for it in YARDSTICKS]
-        for rival in *stored, "greedy", "expert":
+        for rival in "greedy", "expert":
             wins(name, "champion", rival)
         for players in range(3, GAMES[name].max_players + 1):
             wins(name, "champion", "greedy", players)

@@ -91,7 +91,7 @@ def main(*games: str) -> None:
         heading(f"{game}: CPU seconds to {GOALS[game]:.0%}")
         SelfPlayPPO(game, {"threads": 1}).learn(1)
         stock_ppo(game, 0, **TUNED[game]).learn(1)
-        first = 2 if game == "duizenden" else 0.6  # None is near its goal any sooner.
+        first = 2 if game == "duizenden" else 0.3  # None is near its goal any sooner.
         times = {
             "kaartspel train": [ours(game, seed, first) for seed in SEEDS],
             "the stock recipe": [stock(game, seed, RECIPE, 3 * first) for seed in SEEDS],

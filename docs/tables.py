@@ -7,9 +7,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+import typer
 from pydantic import BaseModel
 
 from kaartspel.agents.games import knowledge_of
+from kaartspel.cli.main import app
 from kaartspel.envs import game_spec, new_game
 from kaartspel.envs.eenendertigen.notation import CALLS
 from kaartspel.train.config import Config
@@ -96,8 +98,25 @@ def config(_: str) -> str:
     return _table(("key", "default", "meaning"), rows(Config, ""))
 
 
+def commands(_: str) -> str:
+    def row(it: Any) -> tuple[str, str, str]:
+        is_option = it.param_type_name == "option"
+        flags = " / ".join(it.opts + it.secondary_opts)
+        name = f"{flags} {it.metavar or ''}".strip() if is_option else it.name.upper()
+        return f"`{name}`", f"`{it.default}`" if it.default else "", it.help or ""
+
+    sections = []
+    for name, command in typer.main.get_command(app).commands.items():
+        text, _, example = command.help.partition("Example: ")
+        usage = f"## `{name}`\n\n{' '.join(text.split())}\n\n```sh\n{example.strip()}\n```\n"
+        arguments = _table(("argument", "default", "meaning"), map(row, command.params))
+        sections.append(f"{usage}\n{arguments}")
+    return "\n".join(sections)
+
+
 def refreshed(text: str) -> str:
-    tables = {table.__name__: table for table in (settings, actions, observation, features, config)}
+    makers = settings, actions, observation, features, config, commands
+    tables = {table.__name__: table for table in makers}
     return BLOCK.sub(lambda it: it[1] + tables[it[2]](it[3]) + it[4], text)
 
 

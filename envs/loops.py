@@ -187,7 +187,8 @@ def compile_loops(game: ModuleType) -> Loops:
             seat = max(s.to_move, 0) if seats[i] == NOBODY else seats[i]
             flat[i, :] = 0
             game.observe(s, seat, observations[i])
-            masks[i, :] = False
+            for action in range(game.ACTIONS):  # Knowing the length, the compiler does this faster.
+                masks[i, action] = False
             for move in range(game.list_actions(s, legal) if seat == s.to_move else 0):
                 masks[i, np.uint64(legal[move])] = True
 

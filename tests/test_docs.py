@@ -1,9 +1,11 @@
 """The manual and the notebooks must run as they are written."""
 
+import inspect
 import re
 import runpy
 import shlex
 import tomllib
+from pathlib import Path
 
 import nbformat
 import pytest
@@ -11,9 +13,11 @@ import typer
 from helpers import ROOT, forgetting_games
 from nbclient import NotebookClient
 
+from kaartspel import agents, arena, envs, train
+from kaartspel.agents.networks.layers import seeded
 from kaartspel.cli.main import app
 from kaartspel.train import load_config
-from kaartspel.train.runs.evaluation import Evaluator
+from kaartspel.train.ppo.machine import torch_settings
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # A thousandth of each budget is run.
@@ -29,15 +33,11 @@ def blocks(page, language):
 @pytest.mark.parametrize(
     "page", [it for it in PAGES if blocks(it, "python")], ids=lambda it: it.name
 )
-def test_python_examples_run(page, capsys, monkeypatch):
-    measure = Evaluator.measure  # A run's evaluations get 20 matches each.
-    monkeypatch.setattr(
-        Evaluator, "measure", lambda it, agent, _, *rest: measure(it, agent, 20, *rest)
-    )
+def test_python_examples_run(page, capsys):
     code = re.sub(BUDGET, r"\1", "\n".join(blocks(page, "python")))
     with forgetting_games():
         exec(code, {"__name__": "example"})
-    assert capsys.readouterr().out
+    assert bool(capsys.readouterr().out) == ("print" in code)
 
 
 def test_commands_parse_and_configs_load():
@@ -56,11 +56,28 @@ def test_commands_parse_and_configs_load():
 
 
 @each_page
-def test_tables_are_current_and_links_lead_somewhere(page):
+def test_tables_are_current(page):
     text = page.read_text(encoding="utf-8")
     assert runpy.run_path(ROOT / "docs/tables.py")["refreshed"](text) == text
-    for target in re.findall(r'(?:\]\(|src=")(?!http)([^)#"]+)', text):
-        assert (page.parent / target).exists(), target
+
+
+@pytest.mark.parametrize("package", [agents, arena, envs, train], ids=lambda it: it.__name__)
+def test_every_public_name_says_what_it_takes(package):
+    for name in set(package.__all__) - {"GAMES"}:
+        public = getattr(package, name)
+        words = re.findall(r"\w+", public.__doc__)
+        is_function = inspect.isfunction(public)
+        assert not is_function or set(inspect.signature(public).parameters) <= set(words), name
+
+
+@pytest.mark.slow
+def test_the_deep_monte_carlo_example_learns_and_logs():
+    example = runpy.run_path(str(ROOT / "examples" / "deep_monte_carlo.py"))
+    with seeded(0), torch_settings(load_config("eenendertigen")):  # It changes torch's globals.
+        example["train"]("eenendertigen", seconds=0.01)  # This one may have to compile.
+        agent = example["train"]("eenendertigen", seconds=3)
+    assert arena.tournament("eenendertigen", [agent, "greedy"]).agents[0].low > 0.5
+    assert list(Path("runs").glob("dmc-*/events.out.tfevents.*"))
 
 
 @pytest.mark.slow

@@ -15,8 +15,7 @@ from kaartspel.envs.eenendertigen.state import (
     VERBIED,
     halves,
 )
-from kaartspel.envs.engine.bits import append
-from kaartspel.envs.jit import Struct, as_int, inlined, kernel
+from kaartspel.envs.jit import Struct, as_int, inlined
 from kaartspel.envs.loops import ALLOWED
 
 CHOOSE_FIRST, DEALER_ONLY, MUST_CALL, NO_CALL_NOW, NEEDS_31, NO_SWAP_ALL = range(1, 7)
@@ -30,7 +29,7 @@ REFUSALS = {
 }
 
 
-@kernel
+@inlined
 def must_call(s: Struct) -> bool:
     return s.phase == SWAPPING and halves(s.hand[s.to_move]) >= THIRTY_ONE
 
@@ -49,7 +48,7 @@ def refusal(s: Struct, action: int) -> int:
     return NO_SWAP_ALL if action == SWAP_ALL and not s.swap_all else ALLOWED
 
 
-@kernel
+@inlined
 def list_actions(s: Struct, actions: np.ndarray) -> int:
     """Fill `actions` with the legal ones, lowest first, and give how many there are."""
     legal = 0
@@ -57,4 +56,7 @@ def list_actions(s: Struct, actions: np.ndarray) -> int:
         legal |= (refusal(s, action) == ALLOWED) << action
     if refusal(s, as_int(FIRST_SWAP)) == ALLOWED:  # Swaps are all legal or all not.
         legal |= (1 << ACTIONS) - (1 << FIRST_SWAP)
-    return append(actions, as_int(0), as_int(0), legal)
+    size = 0
+    for action in range(ACTIONS):
+        actions[np.uint64(size)], size = action, size + (legal >> action & 1)
+    return size

@@ -1,9 +1,11 @@
 """What one Eenendertigen seat knows, as an array."""
 
+import numpy as np
+
 from kaartspel.envs.cards import NO_CARD
 from kaartspel.envs.eenendertigen.state import BLIND, CARDS, MOST_LIVES, SEATS, halves
 from kaartspel.envs.engine.vectors import mark
-from kaartspel.envs.jit import Struct, as_int, kernel
+from kaartspel.envs.jit import Struct, as_int, inlined, kernel
 from kaartspel.envs.layout import Layout, Part
 from kaartspel.envs.loops import place_of
 
@@ -87,7 +89,7 @@ def sees_hand(s: Struct, seat: int) -> bool:
     return s.hand[seat, 0] != NO_CARD and not (s.phase == BLIND and seat == s.dealer)
 
 
-@kernel
+@inlined
 def observe(s: Struct, seat: int, o: Struct) -> None:
     """Fill the zeroed observation `o`, with seats counted clockwise from `seat`."""
     o.players, o.highest_wins, o.starting_lives = s.players, s.highest_wins, s.starting_lives
@@ -98,13 +100,16 @@ def observe(s: Struct, seat: int, o: Struct) -> None:
     if sees_hand(s, seat):
         o.worth = halves(s.hand[seat])
         for i in range(3):
-            o.hand_slots[i], o.hand[s.hand[seat, i]] = s.hand[seat, i] + 1, 1
+            card = np.uint8(s.hand[seat, i])
+            o.hand_slots[i], o.hand[card] = card + 1, 1
     if s.phase != BLIND:
         for i in range(3):
-            o.pot_slots[i], o.pot[s.pot[i]] = s.pot[i] + 1, 1
-    mark(o.aside, as_int(s.aside))
+            card = np.uint8(s.pot[i])
+            o.pot_slots[i], o.pot[card] = card + 1, 1
+    if s.aside:
+        mark(o.aside, as_int(s.aside))
     for other in range(s.players):
-        place = place_of(s, seat, other)
+        place = np.uint8(place_of(s, seat, other))
         o.lives[place] = s.lives[other]
         for i in range(2):
             o.last_swaps[place, i] = s.last_swap[other, i] + 1

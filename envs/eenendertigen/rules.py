@@ -24,7 +24,7 @@ from kaartspel.envs.eenendertigen.state import (
     halves,
 )
 from kaartspel.envs.engine.bits import count, has
-from kaartspel.envs.jit import Struct, as_int, kernel
+from kaartspel.envs.jit import Struct, as_int, inlined, kernel
 from kaartspel.envs.loops import NOBODY
 from kaartspel.envs.seeds import mix, shuffle
 
@@ -63,7 +63,7 @@ def deal(s: Struct) -> None:
     _deal_three(s, s.pot)
 
 
-@kernel
+@inlined
 def play(s: Struct, action: int) -> None:
     """Play a legal action. A variant can change a round's `round_points` between the two halves."""
     make_move(s, action)
@@ -71,7 +71,7 @@ def play(s: Struct, action: int) -> None:
         settle(s)
 
 
-@kernel
+@inlined
 def make_move(s: Struct, action: int) -> None:
     """If this ends the round, `round_points` says what each seat stands to lose or to win."""
     if action in (KEEP, SWITCH):
@@ -144,7 +144,7 @@ def _wash(s: Struct) -> None:
         _deal_three(s, s.pot)
 
 
-@kernel
+@inlined
 def _exchange(s: Struct, action: int) -> None:
     """Move the cards of a pass, a swap or `swap all`, and note what everyone saw."""
     seat, hand = s.to_move, s.hand[s.to_move]
@@ -152,7 +152,7 @@ def _exchange(s: Struct, action: int) -> None:
     if action == SWAP_ALL:
         _trade_hand(s)
     elif action != PASS:
-        mine, theirs = divmod(action - FIRST_SWAP, 3)
+        mine, theirs = divmod(np.uint8(action - FIRST_SWAP), np.uint8(3))
         s.last_swap[seat, 0], s.last_swap[seat, 1] = hand[mine], s.pot[theirs]
         hand[mine], s.pot[theirs] = s.pot[theirs], hand[mine]
         _sort(hand)
@@ -165,7 +165,7 @@ def _exchange(s: Struct, action: int) -> None:
         _wash(s)
 
 
-@kernel
+@inlined
 def _end_turn(s: Struct, passes: bool) -> None:
     seat = s.to_move
     if passes and s.phase == SWAPPING:

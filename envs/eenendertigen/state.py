@@ -68,7 +68,7 @@ THIRTY_ONE = 62  # In halves too.
 @kernel
 def halves(cards: np.ndarray) -> int:
     """Twice the worth of a hand."""
-    return as_int(HALVES[cards[0], cards[1], cards[2]])
+    return as_int(HALVES[np.uint8(cards[0]), np.uint8(cards[1]), np.uint8(cards[2])])
 
 
 @kernel

@@ -5,7 +5,8 @@ makes the passes for its own share.
 """
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from itertools import chain
+from typing import NamedTuple, cast
 
 import numpy as np
 import torch
@@ -13,6 +14,7 @@ from torch import Tensor, nn
 
 from kaartspel.agents.features.inputs import READER
 from kaartspel.agents.features.named import move_rows
+from kaartspel.agents.networks.layers import MoveScorer
 from kaartspel.agents.networks.perceptron import Layer, Perceptron, Summaries
 from kaartspel.envs.jit import entry
 from kaartspel.train.ppo.buffer import Seen
@@ -81,7 +83,8 @@ class CompiledPasses:
     """The same for our own networks, as kernels. They are faster, and release the GIL."""
 
     def __init__(self, policy: Policy) -> None:
-        scorer, inputs, first = policy.actor.scorer, policy.inputs, policy.actor.scorer.move.weight
+        scorer, inputs = cast(MoveScorer, policy.actor.scorer), policy.inputs
+        first = scorer.move.weight
         self._reader = getattr(policy.actor, READER, torch.empty(0, 0)).numpy(force=True)
         # In the order of `policy.flat`. A move's first layer has a summary in place of a bias.
         self._layers = [
@@ -113,10 +116,10 @@ class CompiledPasses:
         def backward(deltas: Sequence[Tensor]) -> Tensor:
             at = Outputs(*(it.contiguous() for it in deltas))
             ((first, _), *later), at_summaries = to_score(at.logits.numpy())
-            layers = [(_read_back(self._reader, seen.lineups, hidden, at.log_odds.numpy()),)]
-            layers += [*to_summary(at_summaries)[0], (first,), *later]
-            layers += to_chance(at.win_logits.numpy())[0] + to_critic(at.values.numpy())[0]
-            return torch.from_numpy(np.concatenate([it for layer in layers for it in layer], None))
+            reader = _read_back(self._reader, seen.lineups, hidden, at.log_odds.numpy())
+            later += to_chance(at.win_logits.numpy())[0] + to_critic(at.values.numpy())[0]
+            parts = reader, *chain(*to_summary(at_summaries)[0]), first, *chain(*later)
+            return torch.from_numpy(np.concatenate(parts, None))
 
         arrays = logits.ravel(), values.ravel(), win_logits.ravel(), log_odds
         return Outputs(*map(torch.from_numpy, arrays)), backward
