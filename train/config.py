@@ -154,7 +154,7 @@ class Evaluation(Section):
         0, ge=0, le=1_000_000, description="The same for the final figure."
     )
     effort: float = Field(
-        0.14, gt=0, le=100, description="Where those are 0: moves of evaluation for each step."
+        0.09, gt=0, le=100, description="Where those are 0: moves of evaluation for each step."
     )
     snapshots: Whole = Field(4, ge=0, le=1000, description="Evaluated agents that are kept.")
     calibration_matches: Whole = Field(

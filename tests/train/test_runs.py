@@ -324,3 +324,11 @@ def test_by_default_the_champion_judges_and_evaluations_keep_to_their_moves(monk
     assert [*rates] == ["champion-2", "greedy"]
     # A third of the effort goes to the final figure, and two thirds of that to the first yardstick.
     assert dict(moves) == pytest.approx({"champion-2": 12_000, "greedy": 6000}, rel=0.4)
+
+
+@pytest.mark.slow
+def test_a_curve_starts_after_the_first_update():
+    run = train(GAME, "run", overrides=TINY | {"evaluation.matches": 0})
+    steps, _ = read_curves(run.folder)["strength/greedy"]
+    assert len(steps) == 1 + TINY["evaluation.times"]
+    assert steps[0] <= TINY["ppo.games"] * TINY["ppo.n_steps"]

@@ -85,7 +85,10 @@ class Supervisor:
         is_due = self._crossed(self._last_evaluated(), self.config.evaluation.times)
         if is_due:
             self._evaluate()
-        is_overdue = self.book.iterations % LOG_ITERATIONS == 0
+        elif self.book.iterations == 1 and not self.config.evaluation.matches:
+            # Much is learned before the first evaluation, so a few matches show where curves start.
+            self._record_rates("strength", self._measure(0))
+        is_overdue = self.book.iterations % LOG_ITERATIONS == 1
         if is_due or is_overdue or self._crossed(before, LOG_POINTS):
             self._record_play()
             self.logger.dump(self.book.steps)
@@ -141,9 +144,7 @@ class Supervisor:
         book, settings = self.book, self.config.evaluation
         if self._crossed(self._last_evaluated(), settings.snapshots):
             self._save_agent(self.folder.snapshot(book.steps))
-        agent = TrainedAgent(self.model.agent_actor.for_play())
-        steps = book.steps - (book.evaluations[-1].steps if book.evaluations else 0)
-        rates = self.evaluator.measure(agent, DURING, steps, self.model.threads)
+        rates = self._measure(book.steps - (book.evaluations[-1].steps if book.evaluations else 0))
         book.evaluations.append(
             Measurement(steps=book.steps, seconds=book.seconds, win_rates=rates)
         )
@@ -156,6 +157,10 @@ class Supervisor:
             self._save_agent(self.folder.best)
         self._record_rates("strength", rates)
         self.model.workers[0].rollout.stopwatch.lap("evaluation")
+
+    def _measure(self, steps: int) -> dict[str, Estimate]:
+        agent = TrainedAgent(self.model.agent_actor.for_play())
+        return self.evaluator.measure(agent, DURING, steps, self.model.threads)
 
     def _save_agent(self, path: Path) -> None:
         save_actor(path, self.model.agent_actor, steps=self.book.steps, seed=self.config.seed)
