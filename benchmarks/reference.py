@@ -25,7 +25,7 @@ from kaartspel.envs import new_game
 from kaartspel.train import Minibatch, SelfPlayPPO, ppo_loss
 
 SECONDS = 180
-FRACTION = 0.2  # Of the matches of `kaartspel score`. The seeds differ by more than that hides.
+FRACTION = 0.1  # The share of the matches of `kaartspel score` that each seed plays.
 SEARCHED_MATCHES = 24
 
 

@@ -168,11 +168,12 @@ def test_the_passes_in_torch_give_the_compiled_ones_gradient_with_a_reader():
     [
         ({}, [64, 128, 192, 256, 256]),
         ({"threads": 2}, [128, 128, 192, 256, 256]),  # Each thread starts with at least 64.
+        ({"opponents": {"current": 0, "agents": {"greedy": 1}}}, [64, 128, 192, 256, 256]),
         ({"start_from": "champion"}, [256] * 5),
     ],
 )
 def test_a_warm_up_brings_the_games_into_play_evenly(overrides, games):
-    sizes = {"threads": 1, "ppo.games": 256, "ppo.warm_up": 4, "ppo.n_steps": 2}
+    sizes = {"threads": 1, "ppo.games": 256, "ppo.warm_up": 4, "ppo.n_steps": 12}
     model, played = SelfPlayPPO("eenendertigen", sizes | overrides), []
     for _ in games:
         model.learn(1, log_interval=None)

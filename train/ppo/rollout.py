@@ -115,7 +115,7 @@ class Rollout:
     def _actions(self, network: Network, opponents: Sequence[Player]) -> np.ndarray:
         if self._is_self_play:
             return self._decide(network, self._rows)
-        movers = self.controllers[self._rows, self.batch.to_move]
+        movers = self.controllers[self._rows, self.batch.to_move[self._rows]]
         actions = np.empty(len(movers), np.int64)
         for controller in np.flatnonzero(np.bincount(movers)).tolist():
             rows = np.flatnonzero(movers == controller)
