@@ -1,5 +1,6 @@
 """An agent in the form that travels to a worker, which may share no disk with us."""
 
+import copy
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +10,8 @@ import safetensors
 from kaartspel.agents.factories import trust, trusted
 from kaartspel.agents.loading import build_agent, find_agent
 from kaartspel.agents.networks.checkpoint import TRAINING, Checkpoint
+from kaartspel.agents.networks.sb3_agent import SB3Agent
+from kaartspel.agents.networks.trained import TrainedAgent
 from kaartspel.common.errors import KaartspelError, quoted
 from kaartspel.envs.seats.agent import Agent
 from kaartspel.envs.seats.players import is_agent
@@ -31,6 +34,9 @@ class PortableAgent:
         if not isinstance(source, str | Path):
             if not is_agent(source):
                 raise KaartspelError(f"{quoted(source)} is no agent; wrap an SB3 model in SB3Agent")
+            if sample and isinstance(source, TrainedAgent | SB3Agent):
+                source = copy.copy(source)
+                source.sample = True
             return cls(game, source, bool(getattr(source, "sample", False)))
         found = find_agent(source, game)
         agent = build_agent(found, game, 0, sample)

@@ -67,14 +67,16 @@ class PPO(Section):
     """A schedule is one number, or a list that is followed linearly over the budget."""
 
     games: Whole = Field(1024, ge=1, le=65_536, description="Games played side by side.")
-    n_steps: Whole = Field(32, ge=2, le=4096, description="Decisions a game between updates.")
+    n_steps: Whole = Field(32, ge=2, le=4096, description="Moves in each game per rollout.")
     n_epochs: Whole = Field(1, ge=1, le=100, description="Passes over each rollout.")
     batch_size: Whole = Field(2048, ge=16, le=MAX_ROLLOUT, description="Decisions a minibatch.")
     warm_up: Whole = Field(
-        0, ge=0, le=1_000_000, description="The first rollouts, which start small and grow."
+        0, ge=0, le=1_000_000, description="Rollouts over which the games in play grow to all."
     )
     learning_rate: Schedule = Field([4e-3, 1e-3], description="Adam's step size; a schedule.")
-    momentum: float = Field(0.9, ge=0, lt=1, description="Adam's first beta. Less damps cycles.")
+    momentum: float = Field(
+        0.9, ge=0, lt=1, description="Adam's first beta. Lower it if play cycles."
+    )
     ent_coef: Schedule = Field([0.05, 0.01], description="The entropy bonus; a schedule.")
     clip_range: Schedule = Field([0.2], description="PPO's clipping; a schedule.")
     gamma: float = Field(1.0, gt=0, le=1, description="The discount for each own decision.")
@@ -91,7 +93,7 @@ class PPO(Section):
         description="The share of decisions the policy learns from, picked by their advantage.",
     )
     averaging: float = Field(
-        0.9, ge=0, lt=1, description="How much of the saved agent's weights each update leaves."
+        0.9, ge=0, lt=1, description="Decay of the average of the weights that is saved."
     )
     critic_layers: Layers = Field([96, 32], description="The hidden layers of the critic.")
     critic_factory: Code = Field(
@@ -148,13 +150,13 @@ class Evaluation(Section):
     )
     times: Whole = Field(8, ge=1, le=1000, description="Evaluations over the budget.")
     matches: Whole = Field(
-        0, ge=0, le=1_000_000, description="Matches a yardstick each time; 0 follows effort."
+        0, ge=0, le=1_000_000, description="Matches against each yardstick; 0 lets effort say."
     )
     final_matches: Whole = Field(
         0, ge=0, le=1_000_000, description="The same for the final figure."
     )
     effort: float = Field(
-        0.09, gt=0, le=100, description="Where those are 0: moves of evaluation for each step."
+        0.09, gt=0, le=100, description="Evaluation moves per training step, where those are 0."
     )
     snapshots: Whole = Field(4, ge=0, le=1000, description="Evaluated agents that are kept.")
     calibration_matches: Whole = Field(
@@ -214,16 +216,20 @@ class Config(Section):
 
     def _fit_defaults(self, known: Knowledge) -> None:
         """Replace the defaults that depend on the threads, or on what this game has brought."""
-        if self.threads > 2:  # Each keeps enough work, or they would mostly wait for Python.
-            games = min(512 * self.threads, MAX_ROLLOUT // self.ppo.n_steps)
-            self.ppo = _with_defaults(self.ppo, games=games, batch_size=1024 * self.threads)
-        if not known.champion:
-            yardstick = "greedy" if "greedy" in known.heuristics else "random"
-            self.evaluation = _with_defaults(self.evaluation, against=[yardstick])
+        given = set(self.ppo.model_fields_set)
+        shipped = ["champion-2"] * bool(known.champion) + ["greedy"] * (
+            "greedy" in known.heuristics
+        )
+        if len(shipped) < 2:
+            self.evaluation = _with_defaults(self.evaluation, against=shipped or ["random"])
         if known.oracle.win_chances is None:
             self.reward = _with_defaults(self.reward, chance=0.0, margin=1.0)
         if known.features is None:
             self.ppo = _with_defaults(self.ppo, **STEADY)
+        if self.threads > 2:  # Each keeps the work that it has with two, or they would mostly wait.
+            games = min(self.ppo.games * self.threads // 2, MAX_ROLLOUT // self.ppo.n_steps)
+            sizes = {"games": games, "batch_size": self.ppo.batch_size * self.threads // 2}
+            self.ppo = self.ppo.model_copy(update={it: sizes[it] for it in sizes.keys() - given})
 
     @property
     def budget(self) -> float:

@@ -1,3 +1,4 @@
+import dataclasses
 import re
 import tomllib
 from collections import Counter
@@ -7,6 +8,7 @@ import pytest
 import torch
 from helpers import TINY
 
+from kaartspel.agents.games import KNOWLEDGE
 from kaartspel.envs import KaartspelError
 from kaartspel.train import SelfPlayPPO, load_config, train
 from kaartspel.train.config_files import resolved, shipped, template, to_toml
@@ -135,3 +137,11 @@ def test_many_threads_each_keep_the_work_that_two_have():
     assert (many.games, many.batch_size) == (16 * two.games, 16 * two.batch_size)
     assert load_config("duizenden", {"threads": 32, "ppo.games": 100}).ppo.games == 100
     assert load_config("duizenden", {"threads": 64, "ppo.n_steps": 128}).ppo.games == 2**20 // 128
+
+
+def test_the_defaults_follow_what_a_game_has_brought(monkeypatch):
+    known = dataclasses.replace(KNOWLEDGE["duizenden"], heuristics={}, features=None)
+    monkeypatch.setitem(KNOWLEDGE, "duizenden", known)
+    two, four = (load_config({"game": "duizenden", "threads": it}) for it in (2, 4))
+    assert two.evaluation.against == ["champion-2"]
+    assert four.ppo.games == 2 * two.ppo.games == 256

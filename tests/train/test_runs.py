@@ -25,7 +25,7 @@ from kaartspel.agents.networks.actor import load_actor
 from kaartspel.cli.main import app
 from kaartspel.envs import KaartspelError
 from kaartspel.envs.seats.agent import Agent, RandomAgent
-from kaartspel.train import exploit, load_config, read_curves, train
+from kaartspel.train import SelfPlayPPO, exploit, load_config, read_curves, train
 from kaartspel.train.runs import board, evaluation
 from kaartspel.train.runs.folder import locked
 
@@ -332,3 +332,4 @@ def test_a_curve_starts_after_the_first_update():
     steps, _ = read_curves(run.folder)["strength/greedy"]
     assert len(steps) == 1 + TINY["evaluation.times"]
     assert steps[0] <= TINY["ppo.games"] * TINY["ppo.n_steps"]
+    assert run.config.ppo.warm_up > SelfPlayPPO.load(run.folder).config.ppo.warm_up == 0

@@ -94,7 +94,7 @@ def _config_around(file: Path, header: checkpoint.Header) -> Config:
     folder = file.parent.parent if file.parent.name == SNAPSHOTS else file.parent
     network = {"network": header.network.model_dump()}
     if (folder / CONFIG).is_file() and (folder / BEST).is_file():
-        return load_config(folder / CONFIG, network)
+        return load_config(folder / CONFIG, network | {"ppo.warm_up": 0})  # It is no new network.
     return load_config({"game": header.game}, network)
 
 
