@@ -74,9 +74,7 @@ class PPO(Section):
         0, ge=0, le=1_000_000, description="Rollouts over which the games in play grow to all."
     )
     learning_rate: Schedule = Field([4e-3, 1e-3], description="Adam's step size; a schedule.")
-    momentum: float = Field(
-        0.9, ge=0, lt=1, description="Adam's first beta. Lower it if play cycles."
-    )
+    momentum: float = Field(0.9, ge=0, lt=1, description="Adam's beta 1; lower it if play cycles.")
     ent_coef: Schedule = Field([0.05, 0.01], description="The entropy bonus; a schedule.")
     clip_range: Schedule = Field([0.2], description="PPO's clipping; a schedule.")
     gamma: float = Field(1.0, gt=0, le=1, description="The discount for each own decision.")
