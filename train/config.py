@@ -215,9 +215,8 @@ class Config(Section):
     def _fit_defaults(self, known: Knowledge) -> None:
         """Replace the defaults that depend on the threads, or on what this game has brought."""
         given = set(self.ppo.model_fields_set)
-        shipped = ["champion-2"] * bool(known.champion) + ["greedy"] * (
-            "greedy" in known.heuristics
-        )
+        has = {"champion-2": known.champion, "greedy": "greedy" in known.heuristics}
+        shipped = [name for name in has if has[name]]
         if len(shipped) < 2:
             self.evaluation = _with_defaults(self.evaluation, against=shipped or ["random"])
         if known.oracle.win_chances is None:
