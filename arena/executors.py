@@ -1,6 +1,7 @@
 """Where work runs: in this process, in local ones, or on a Dask cluster."""
 
 import contextlib
+import functools
 import os
 import pickle
 import signal
@@ -8,7 +9,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
+from concurrent.futures import BrokenExecutor, CancelledError
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -28,21 +29,22 @@ Work = tuple[list[str], list[str], bytes]
 
 @dataclass(frozen=True)
 class Workers:
-    """Runs tasks on `executor`, whose own `failures` become errors that a user can read."""
+    """Runs tasks through `submit`. Its own `failures` become errors that a user can read."""
 
-    executor: Executor | None  # None runs each task here, when its result is asked for.
+    # It gives a future, as an executor's does. None runs each task here, when its result is needed.
+    submit: Callable[..., Any] | None
     ahead: int = 0  # How many tasks to keep queued.
     failures: tuple[type[BaseException], ...] = ()
 
     def map(self, job: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
         """Results in the order of `tasks`, which are read only as fast as they are needed."""
-        if self.executor is None:
+        if self.submit is None:
             yield from map(job, tasks)
             return
-        queued: deque[Future[Result]] = deque()
+        queued: deque[Any] = deque()
         try:
             for task in tasks:
-                queued.append(self.executor.submit(run_packed, packed(job, task)))
+                queued.append(self.submit(run_packed, packed(job, task)))
                 if len(queued) > self.ahead:
                     yield queued.popleft().result()
             while queued:
@@ -89,9 +91,12 @@ def open_workers(workers: int = 1, cluster: str | None = None) -> Iterator[Worke
             from distributed import KilledWorker
             from distributed.client import ClosedClientError
 
-            lost = CancelledError, ClosedClientError  # These come when the scheduler is gone.
+            # Dask's own futures fail if the scheduler is lost while a result is being fetched.
+            # Those of `client.get_executor()` would wait for ever.
+            submit = functools.partial(client.submit, pure=False)
+            lost = CancelledError, ClosedClientError, OSError
             ahead = 4 * max(sum(client.nthreads().values()), 16)
-            yield Workers(client.get_executor(pure=False), ahead, (KilledWorker, *lost))
+            yield Workers(submit, ahead, (KilledWorker, *lost))
     elif workers == 1:
         yield HERE
     else:
@@ -100,7 +105,7 @@ def open_workers(workers: int = 1, cluster: str | None = None) -> Iterator[Worke
         start = {"initializer": start_worker, "initargs": (os.getpid(),)}
         executor = loky.ProcessPoolExecutor(workers, env={"OMP_NUM_THREADS": "1"}, **start)
         try:
-            yield Workers(executor, 4 * workers, (BrokenExecutor, pickle.PicklingError))
+            yield Workers(executor.submit, 4 * workers, (BrokenExecutor, pickle.PicklingError))
         finally:
             executor.shutdown(kill_workers=True)
 

@@ -6,11 +6,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 from distributed import Client
 from helpers import DATA, OWN_GAME, TINY, run
 
 from kaartspel.arena import Stopped, tournament
+from kaartspel.arena.executors import open_workers
 from kaartspel.envs import KaartspelError
 from kaartspel.train import sweep
 
@@ -69,6 +71,25 @@ def test_a_killed_worker_changes_no_result_and_a_lost_scheduler_loses_none(clust
         options = {"matches": 10**6, "on_progress": lambda done, total: scheduler.kill()}
         tournament("eenendertigen", ["greedy", "random"], cluster=address, **options)
     assert 0 < caught.value.results.matches < 10**6
+
+
+@pytest.mark.slow
+def test_a_scheduler_that_is_lost_while_a_result_is_fetched_ends_the_work(cluster):
+    address, scheduler, *_ = cluster
+
+    class Fatal:
+        """A worker pickles a result only when it is fetched."""
+
+        def __init__(self, process):
+            self.process = process
+
+        def __reduce__(self):
+            psutil.Process(self.process).kill()
+            return int, ()
+
+    with open_workers(cluster=address) as pool, pytest.raises(KaartspelError, match="failed"):
+        list(pool.map(Fatal, [scheduler.pid]))
+    assert scheduler.wait(10) != 0
 
 
 def test_a_bad_address_is_explained():
