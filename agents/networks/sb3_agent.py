@@ -19,7 +19,7 @@ _WRAPPED = (
     "a wrapper changed this model's observations in training, and an agent cannot repeat that; "
     "write the wrapper as an Encoder, and train with encoder="
 )
-_FEWEST_COUNTS = 8  # Fewer flags and counts than this say too little about a wrapper.
+_FEWEST_COUNTS = 8  # Fewer flags and counts than this may all be out of range by chance.
 
 
 class SB3Agent(Agent):
@@ -146,7 +146,7 @@ def _is_unchanged(given: Any, encoding: Encoding) -> bool | None:
         return None
     if type(encoding.encoder) is RawObservation:
         layout = encoding.table.spec.layout
-        return bool(_fits(given, layout.low, layout.high).all())
+        return bool(((given % 1 == 0) & (layout.low <= given) & (given <= layout.high)).all())
     return _resembles(given, _examples(encoding))
 
 
@@ -158,13 +158,13 @@ def _resembles(given: Any, examples: Any) -> bool | None:
     if given.shape[1:] != examples.shape[1:]:  # SB3 itself transposes pictures.
         return None
     is_count = (examples % 1 == 0).all(axis=0) & examples.any(axis=0)
-    fits = _fits(given, examples.min(axis=0), examples.max(axis=0))[is_count & (given != 0)]
+    counts = is_count & (given != 0)
+    # Nearly all have to be fractions, because a rare move may have some where others have flags.
+    if counts.sum() >= 3 and (given[counts] % 1 == 0).mean() < 0.1:
+        return False
+    fits = ((examples.min(axis=0) <= given) & (given <= examples.max(axis=0)))[counts]
     # Most have to fit, not all: under other rules than the examples', some counts run higher.
     return bool(fits.mean() > 0.5) if len(fits) >= _FEWEST_COUNTS else None
-
-
-def _fits(numbers: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
-    return (numbers % 1 == 0) & (low <= numbers) & (numbers <= high)
 
 
 def _examples(encoding: Encoding) -> Any:

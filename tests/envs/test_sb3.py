@@ -9,15 +9,16 @@ import pytest
 import torch
 from gymnasium.wrappers import TransformObservation
 from helpers import DATA, SHORT
+from hosting import played, second_turn
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import PPO
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 
-from kaartspel.agents import CardPlanes, MoveFeatures, SB3Agent, load_agent
+from kaartspel.agents import CardPlanes, MoveCards, MoveFeatures, SB3Agent, load_agent
 from kaartspel.agents.sb3 import MovePolicy
 from kaartspel.arena import read_decisions, read_record, tournament
-from kaartspel.envs import Batch, Encoder, KaartspelError, RawObservation, WithMask
+from kaartspel.envs import Batch, Encoder, KaartspelError, RawObservation, WithMask, new_game
 from kaartspel.envs.sb3 import vec_env
 
 GAME = "eenendertigen"
@@ -88,13 +89,27 @@ ENCODERS = pytest.mark.parametrize("encoder", [None, CardPlanes(), MoveFeatures(
 @pytest.mark.parametrize("change", [lambda it: it / 100, lambda it: 2 * it - 1])
 def test_a_wrapper_that_keeps_the_space_is_noticed(encoder, change):
     env = gymnasium.make(f"kaartspel.envs:{GAME.title()}-v0", encoder=encoder)
-    model = MaskablePPO(
-        "MlpPolicy", TransformObservation(env, change, None), n_steps=8, batch_size=8
-    )
+    env = TransformObservation(env, change, None)
+    model = MaskablePPO("MlpPolicy", env, n_steps=8, batch_size=8, seed=0)
     model.learn(8).save("model")
     for it in model, MaskablePPO.load("model"):
         with pytest.raises(KaartspelError, match="write the wrapper as an Encoder"):
             SB3Agent(it)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("encoder", [MoveFeatures(), MoveCards()])
+def test_an_unusual_last_position_does_not_mislead_the_search_for_a_wrapper(name, encoder):
+    """The dealer's blind choice sets few flags, and the melds of many jokers set fractions."""
+    jokers = "* * * 3C 3H 4C 5H 7C 9H TH QS AC AD"
+    game = new_game(name, 0) if name == GAME else played(second_turn(jokers), "draw")
+    model = MaskablePPO("MlpPolicy", vec_env(name, 1, encoder=encoder), n_steps=64)
+    seen = game.observation(game.to_move)[None], game.action_mask()[None]
+    model._last_obs = model.observation_space.encoding(*seen, None)
+    SB3Agent(model)
+    model._last_obs /= 100
+    with pytest.raises(KaartspelError, match="write the wrapper as an Encoder"):
+        SB3Agent(model)
 
 
 @pytest.mark.slow
