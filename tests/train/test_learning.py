@@ -174,6 +174,7 @@ def test_the_passes_in_torch_give_the_compiled_ones_gradient_with_a_reader():
 )
 def test_a_warm_up_brings_the_games_into_play_evenly(overrides, games):
     sizes = {"threads": 1, "ppo.games": 256, "ppo.warm_up": 4, "ppo.n_steps": 12}
+    sizes["rules.players"] = 2  # At a larger table, the learner may be out for a whole rollout.
     model, played = SelfPlayPPO("eenendertigen", sizes | overrides), []
     for _ in games:
         model.learn(1, log_interval=None)
