@@ -267,3 +267,10 @@ def test_self_play_learns_to_beat_greedy(name, steps):
     assert (
         tournament(name, agents, matches=300 if name == "duizenden" else 2000).agents[0].low > 0.5
     )
+
+
+@pytest.mark.slow
+def test_the_quick_eenendertigen_config_beats_greedy_at_a_table_of_four():
+    model = SelfPlayPPO("eenendertigen", {"threads": 1}).learn(80_000, log_interval=None)
+    agents = [TrainedAgent(model.agent_actor), "greedy"]  # Each has two seats, so par is a half.
+    assert tournament("eenendertigen", agents, players=4, matches=600).agents[0].low > 0.5
