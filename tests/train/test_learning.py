@@ -270,7 +270,7 @@ def test_self_play_learns_to_beat_greedy(name, steps):
 
 
 @pytest.mark.slow
-def test_the_quick_eenendertigen_config_beats_greedy_at_a_table_of_four():
+def test_the_quick_eenendertigen_config_beats_greedy_at_a_table_of_six():
     model = SelfPlayPPO("eenendertigen", {"threads": 1}).learn(80_000, log_interval=None)
-    agents = [TrainedAgent(model.agent_actor), "greedy"]  # Each has two seats, so par is a half.
-    assert tournament("eenendertigen", agents, players=4, matches=600).agents[0].low > 0.5
+    agents = [TrainedAgent(model.agent_actor), "greedy"]  # Each has three seats: par is a half.
+    assert tournament("eenendertigen", agents, players=6, matches=600).agents[0].low > 0.5
