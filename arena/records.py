@@ -120,7 +120,7 @@ def count_records(path: str | Path) -> int:
 
 
 def _lines(path: str | Path) -> Iterator[tuple[int, str]]:
-    with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
+    with Path(path).expanduser().open(encoding="utf-8-sig", errors="surrogateescape") as file:
         for number, line in enumerate(iter(lambda: file.readline(MAX_LINE), ""), 1):
             if len(line) == MAX_LINE:
                 raise KaartspelError(f"{path}, line {number}: over {MAX_LINE:,} characters long")

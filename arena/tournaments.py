@@ -13,10 +13,10 @@ from kaartspel.arena.blocks import Block, Played, play_block, stretches
 from kaartspel.arena.entrants import Applicant, Entrant, Sources, applicants_of, enter
 from kaartspel.arena.executors import Workers, open_workers
 from kaartspel.arena.results import Results, Tally
-from kaartspel.arena.signals import Interrupts
 from kaartspel.arena.time_limits import AgentFailure, end_supervision, supervised
 from kaartspel.common.errors import CRASHES, KaartspelError, described, validated
-from kaartspel.common.outputs import RecordFile, record_file
+from kaartspel.common.outputs import RecordFile, given_path, record_file
+from kaartspel.common.signals import Interrupts
 from kaartspel.envs.engine.registry import game_spec
 from kaartspel.envs.seeds import checked_seed
 from kaartspel.envs.spec import Settings
@@ -90,6 +90,7 @@ def tournament(
         raise KaartspelError(
             f"the time limit is from {SHORTEST_LIMIT} to {LONGEST_LIMIT:,} seconds"
         )
+    record = None if record is None else given_path(record)
     event = _Event(spec.name, settings, seed, keep_going, time_limit)
     with contextlib.ExitStack() as stack:
         stack.callback(end_supervision)

@@ -9,6 +9,7 @@ import typer
 
 from kaartspel.cli import options
 from kaartspel.cli.output import Bar, errors, progress_bar, say, table
+from kaartspel.common.signals import Interrupts
 
 if TYPE_CHECKING:
     from kaartspel.arena import Results
@@ -58,8 +59,10 @@ def tournament(
     from kaartspel import arena
     from kaartspel.common import outputs
 
-    files = {outputs.JSON: json, outputs.CSV: csv, outputs.PAGE: report}
-    outputs.check_outputs(files | {outputs.RECORDS: record})
+    files = outputs.check_outputs(
+        {outputs.JSON: json, outputs.CSV: csv, outputs.PAGE: report, outputs.RECORDS: record}
+    )
+    record = files.pop(outputs.RECORDS, None)
     try:
         with progress_bar("tournament") as bar:
             results = arena.tournament(
@@ -117,7 +120,7 @@ def _show_progress(bar: Bar, done: int, total: int) -> None:
         bar(done / total, f"{done:,} matches")
 
 
-def _publish(results: "Results", files: "dict[Kind, Path | None]") -> None:
+def _publish(results: "Results", files: "dict[Kind, Path]") -> None:
     """Write the files and then print. A failure in one place does not stop the others."""
     from kaartspel.arena import reports
     from kaartspel.common import outputs
@@ -134,13 +137,14 @@ def _publish(results: "Results", files: "dict[Kind, Path | None]") -> None:
         outputs.PAGE: as_html,
     }
     failures = []
-    for kind, path in files.items():
-        try:
-            if path is not None:
+    with Interrupts() as interrupts:
+        interrupts.hold()
+        for kind, path in files.items():
+            try:
                 write_atomically(path, forms[kind](results))
-        except OSError as error:
-            failures.append(error)
-    _print(results)
+            except OSError as error:
+                failures.append(error)
+        _print(results)
     if failures:
         raise failures[0]
 

@@ -31,7 +31,7 @@ def score(
     from kaartspel.common import outputs
     from kaartspel.common.files import write_atomically
 
-    outputs.check_outputs({outputs.SCORE: json})
+    json = outputs.check_outputs({outputs.SCORE: json}).get(outputs.SCORE)
     with progress_bar("scoring") as bar:
         found = arena.score(
             agent,

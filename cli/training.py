@@ -65,14 +65,18 @@ def config(
     Example: kaartspel config duizenden mine.toml
     """
     from kaartspel.agents.loading import as_name
+    from kaartspel.common.errors import KaartspelError
+    from kaartspel.common.files import write_atomically
+    from kaartspel.common.outputs import given_path
     from kaartspel.train.config_files import load_config, template
 
     text = template(load_config(config))
     if file is None:
         print(text, end="")
         return
-    with file.open("x", encoding="utf-8") as new:
-        new.write(text)
+    if (path := given_path(file)).exists():
+        raise KaartspelError(f"{file} exists; name a new file")
+    write_atomically(path, text)
     say(f"Edit {file}, then run: {our_command('train', as_name(file))}")
 
 

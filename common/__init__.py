@@ -1,1 +1,1 @@
-"""What every other folder needs: errors for people to read, and writing files safely."""
+"""What every other folder needs: errors for people to read, and stopping and writing safely."""

@@ -43,20 +43,25 @@ SCORE = text_kind("a score", r'\{\s*"format":(?=.*"protocol":).*"against":')
 EXPLOIT = text_kind("the results of exploit", r'\{\s*"format":(?=.*"method":).*"win_rate":')
 
 
+def given_path(path: str | Path) -> Path:
+    """The place that a user means by the file `path` now, whatever the current folder is later."""
+    file = Path(os.path.expanduser(path)).absolute()
+    if file.is_dir() or not os.path.basename(path):  # The latter ends in a slash.
+        raise KaartspelError(f"{path} is a folder; name a file")
+    return file
+
+
 def check_outputs(
     paths: Mapping[Kind, str | Path | None], advice: str = "name another file"
-) -> None:
+) -> dict[Kind, Path]:
     """The guard for every path that a user gives us to write to. Call it before the work starts.
 
     `paths` says where each kind of output is to go, or None if it is not wanted. Missing folders
     are made. Raises `KaartspelError`, ending in `advice`, if a file of another kind would be
-    replaced, and `OSError` if a path cannot be written to.
+    replaced, and `OSError` if a path cannot be written to. Write only to the paths that it returns.
     """
-    given = {kind: path for kind, path in paths.items() if path is not None}
-    for path in given.values():
-        if os.path.isdir(path) or not os.path.basename(path):  # The latter ends in a slash.
-            raise KaartspelError(f"{path} is a folder; name a file")
-    files = {kind: Path(path) for kind, path in given.items() if not is_stream(path)}
+    given = {kind: given_path(path) for kind, path in paths.items() if path is not None}
+    files = {kind: path for kind, path in given.items() if not is_stream(path)}
     if len(set(map(os.path.realpath, files.values()))) < len(files):
         raise KaartspelError("each output needs a file of its own")
     for kind, file in files.items():
@@ -64,6 +69,7 @@ def check_outputs(
             raise KaartspelError(f"{file} holds something other than {kind.description}; {advice}")
     for file in files.values():
         probe_folder(Path(os.path.realpath(file)).parent)
+    return given
 
 
 class RecordFile:
@@ -104,7 +110,9 @@ class RecordFile:
         numbered = (target.with_stem(f"{target.stem}.{number}") for number in itertools.count(1))
         earlier = next(it for it in numbered if not os.path.lexists(it))
         patiently(target.rename, earlier)
-        logging.getLogger("kaartspel").warning("The earlier %s is kept as %s.", self.path, earlier)
+        logging.getLogger("kaartspel").warning(
+            "The earlier %s is kept as %s.", target.name, earlier.name
+        )
         file = FileIO(target, "x")
         shutil.copymode(earlier, target)
         return file
@@ -113,6 +121,5 @@ class RecordFile:
 @contextlib.contextmanager
 def record_file(path: str | Path) -> Iterator[RecordFile]:
     """Guard `path` and open it for records. Earlier records are kept under a numbered name."""
-    check_outputs({RECORDS: path})
-    with contextlib.closing(RecordFile(Path(path))) as file:
+    with contextlib.closing(RecordFile(check_outputs({RECORDS: path})[RECORDS])) as file:
         yield file

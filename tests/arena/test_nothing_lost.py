@@ -1,5 +1,6 @@
 """Outputs never destroy other work, and every way of stopping keeps the finished matches."""
 
+import errno
 import json
 import os
 import shutil
@@ -18,6 +19,7 @@ from typer.testing import CliRunner
 from kaartspel.arena import Stopped, read_records, tournament
 from kaartspel.cli.main import app
 from kaartspel.common import files
+from kaartspel.common.signals import Interrupts
 from kaartspel.envs import KaartspelError
 
 PLAY = ["tournament", "eenendertigen", "greedy", "random"]
@@ -52,6 +54,30 @@ def test_earlier_records_are_kept_under_numbered_names(caplog):
     kept = [len(list(read_records(name))) for name in ("g.1.jsonl", "g.2.jsonl", "g.jsonl")]
     assert kept == [2, 4, 6]
     assert "The earlier g.jsonl is kept as g.2.jsonl." in caplog.text
+
+
+def test_a_tilde_is_the_home_folder(monkeypatch, tmp_path):
+    for variable in "HOME", "USERPROFILE":
+        monkeypatch.setenv(variable, str(tmp_path / "home"))
+    tournament("eenendertigen", ["greedy", "random"], matches=2, record="~/g.jsonl")
+    play("--json=~/p.json")
+    CliRunner().invoke(app, ["config", "duizenden", "~/mine.toml"], catch_exceptions=False)
+    assert len(list(read_records("~/g.jsonl"))) == 2
+    assert os.listdir() == ["home"]
+    assert sorted(os.listdir("home")) == ["g.jsonl", "mine.toml", "p.json"]
+
+
+@posix
+def test_a_signal_that_one_part_held_back_stops_the_whole_job():
+    finished = []
+    with pytest.raises(KeyboardInterrupt), Interrupts():
+        with Interrupts() as part:
+            part.hold()
+            signal.raise_signal(signal.SIGTERM)
+            finished.append("part")
+        finished.append("job")
+    assert finished == ["part"]
+    assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
 
 
 @pytest.mark.slow
@@ -166,6 +192,19 @@ def test_a_full_disk_keeps_the_results_and_whole_records():
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert caught.value.results.matches == 2048
     assert len(list(read_records("g.jsonl"))) == 1024
+
+
+@posix
+def test_a_full_disk_leaves_no_half_of_a_config():
+    import resource
+
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (500, limits[1]))
+    try:
+        error = CliRunner().invoke(app, ["config", "duizenden", "mine.toml"]).exception
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert (error.errno, os.listdir()) == (errno.EFBIG, [])
 
 
 @pytest.mark.slow

@@ -37,7 +37,7 @@ def open_log(folder: Path, steps: int) -> Iterator[Logger]:
 
 def read_curves(run: str | Path) -> dict[str, tuple[list[int], list[float]]]:
     """Every curve that TensorBoard shows for the folder `run`: by name, its steps and values."""
-    log = EventAccumulator(str(Path(run, "tensorboard")), size_guidance={"scalars": 0})
+    log = EventAccumulator(str(Path(run, "tensorboard").expanduser()), size_guidance={"scalars": 0})
     with _without_warnings():  # It would warn of each resume.
         log.Reload()
     curves = {}

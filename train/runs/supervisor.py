@@ -16,6 +16,7 @@ from kaartspel.agents.loading import plain_name
 from kaartspel.agents.networks.actor import save_actor
 from kaartspel.agents.networks.trained import TrainedAgent
 from kaartspel.arena.intervals import Estimate
+from kaartspel.common.signals import Interrupts
 from kaartspel.train.config_files import flattened
 from kaartspel.train.ppo.learner import SelfPlayPPO
 from kaartspel.train.runs import resume
@@ -46,11 +47,12 @@ class Supervisor:
         folder: RunFolder,
         book: Logbook,
         evaluator: Evaluator,
+        interrupts: Interrupts,
         on_status: Callable[[Status], None] | None,
     ) -> None:
         self.folder, self.book, self.evaluator, self.on_status = folder, book, evaluator, on_status
         self.model, self.config, self.logger = model, model.config, model.logger
-        self.is_interrupted = False
+        self.interrupts = interrupts
         self.unit = "steps" if self.config.steps else "seconds"
         self._tick: float | None = None
         self._saved_at, self._logged = monotonic(), (book.steps, book.seconds)
@@ -66,7 +68,7 @@ class Supervisor:
         return getattr(self.book, self.unit)
 
     def learn(self, callback: MaybeCallback) -> None:
-        """Until the budget is spent, a callback says stop, or `is_interrupted` is set."""
+        """Until the budget is spent, a callback says stop, or a signal comes."""
         model, book = self.model, self.book
         if not book.iterations:
             self._record_settings()
@@ -74,7 +76,7 @@ class Supervisor:
             resume.save(self.folder.resume, model, book)
         model.progress, model.after_update = book.progress, self._after_update
         self._report()
-        if not self.is_finished and not self.is_interrupted:
+        if not self.is_finished and not self.interrupts.is_pending:
             left: Any = self.config.steps - book.steps if self.config.steps else math.inf
             model.learn(left, callback, log_interval=None, reset_num_timesteps=False)
         self.save()
@@ -96,7 +98,7 @@ class Supervisor:
             self.save()
         self.model.progress = self.book.progress
         self._report()
-        self.model.should_stop |= self.is_finished or self.is_interrupted
+        self.model.should_stop |= self.is_finished or self.interrupts.is_pending
 
     def save(self) -> None:
         """The resume state goes last: whatever is newer than it gets written again."""

@@ -1,7 +1,6 @@
 """Training as one call: from a config to a run folder."""
 
 import contextlib
-import signal
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from kaartspel.agents.networks.actor import Actor
 from kaartspel.agents.networks.layers import seeded
 from kaartspel.arena.intervals import Estimate
 from kaartspel.common.errors import KaartspelError
+from kaartspel.common.signals import Interrupts
 from kaartspel.train.config import Config
 from kaartspel.train.config_files import ConfigSource, load_config
 from kaartspel.train.named import Given, run_code
@@ -156,18 +156,18 @@ def _learn(
         book = resume.restore(folder.resume, model) if folder.resume.exists() else Logbook()
     except KaartspelError as error:
         raise KaartspelError(f"{error}. {folder.fresh_start()}") from None
-    with _explaining(folder):
+    with _explaining(folder), Interrupts() as interrupts:
+        interrupts.hold()  # The iteration is finished and saved first.
         folder.begin(model.config)
         folder.drop_snapshots_after(book.steps)
         with board.open_log(folder.tensorboard, book.steps) as logger:
             model.set_logger(logger)
-            supervisor = Supervisor(model, folder, book, evaluator, on_status)
-            with _stopping_on_signals(supervisor):
-                supervisor.learn(callback)
-                if supervisor.is_finished and not supervisor.is_interrupted:
-                    supervisor.finish()
-    if supervisor.is_interrupted:
-        raise Paused(folder.path)
+            supervisor = Supervisor(model, folder, book, evaluator, interrupts, on_status)
+            supervisor.learn(callback)
+            if supervisor.is_finished and not interrupts.is_pending:
+                supervisor.finish()
+        if interrupts.is_pending:
+            raise Paused(folder.path)
     return book
 
 
@@ -179,26 +179,3 @@ def _explaining(folder: RunFolder) -> Iterator[None]:
         cause = f"{error}; try a lower ppo.learning_rate" if isinstance(error, Diverged) else error
         kept = f"The last good checkpoint is in {folder.path}." * folder.latest.exists()
         raise KaartspelError(f"training stopped: {cause}. {kept}".strip()) from error
-
-
-@contextlib.contextmanager
-def _stopping_on_signals(supervisor: Supervisor) -> Iterator[None]:
-    """Finish the iteration and save at a first signal; a second one acts at once."""
-    is_main = threading.current_thread() is threading.main_thread()
-    numbers = [signal.SIGINT, signal.SIGTERM] if is_main else []
-    previous = {number: signal.getsignal(number) for number in numbers}
-
-    def restore() -> None:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
-
-    def stop(number: int, frame: object) -> None:
-        supervisor.is_interrupted = True
-        restore()
-
-    for number in numbers:
-        signal.signal(number, stop)
-    try:
-        yield
-    finally:
-        restore()

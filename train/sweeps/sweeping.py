@@ -9,6 +9,7 @@ from kaartspel.arena import Results, tournament
 from kaartspel.arena.executors import open_workers
 from kaartspel.arena.reports import rules_text
 from kaartspel.common.errors import KaartspelError
+from kaartspel.common.signals import Interrupts
 from kaartspel.train.config_files import read_values
 from kaartspel.train.named import run_code
 from kaartspel.train.runs.folder import RunFolder, Summary, locked
@@ -72,7 +73,7 @@ def sweep(
     for trial in trials:
         run_code(trial.config)
     reports.check(folder)
-    with locked(folder):
+    with locked(folder), Interrupts():
         _train_all(trials, workers, cluster, on_progress or (lambda done, total: None))
         outcome = Sweep(folder, [], [], [])
         for rules, group in groups.items():
