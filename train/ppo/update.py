@@ -42,7 +42,8 @@ def gradient_of(
         deltas = torch.autograd.grad(loss, joined, materialize_grads=True)
         figures.update({name: it.item() for name, it in found.items()})
 
-        split = (it.split([*map(len, parts)]) for it, parts in zip(deltas, by_output, strict=True))
+        pairs = zip(deltas, by_output, strict=True)
+        split = (it.detach().split([*map(len, parts)]) for it, parts in pairs)
         for share in in_threads(operator.call, backwards, zip(*split, strict=True)):
             gradient += share
     return gradient, figures
