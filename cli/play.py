@@ -84,13 +84,13 @@ def _serve(
     port: int,
     browser: bool,
 ) -> None:
-    from kaartspel.play.exports import as_record_file
-    from kaartspel.play.reviews import Reviews
+    from kaartspel.play.past.exports import as_record_file
+    from kaartspel.play.past.reviews import Reviews
     from kaartspel.play.server import address
     from kaartspel.play.server.app import serve
     from kaartspel.play.server.claim import claiming_the_folder
 
-    lobby.check_has_page()
+    lobby.setup.check_has_page()
     host, others = address.home_address() if share and not host else (host or address.LOOPBACK, [])
     with (
         as_record_file(review) as records,
@@ -112,8 +112,8 @@ def _serve(
 
 def _share(lobby: "Lobby", site: "Site", others: list["Candidate"]) -> str:
     """Print how everyone gets in, and give the host's own link."""
-    from kaartspel.play.saved import HOST
     from kaartspel.play.server.people import own_link
+    from kaartspel.play.storage.saved import HOST
 
     lobby.guests.keep()
     _invite(lobby, site, "Invite people on this network with")
@@ -148,9 +148,9 @@ def matches(
     """
     from kaartspel.arena.reports import printable
     from kaartspel.common.outputs import record_file
-    from kaartspel.play.exports import exported
-    from kaartspel.play.results import against_people, results
-    from kaartspel.play.store import Store
+    from kaartspel.play.past.exports import exported
+    from kaartspel.play.past.results import against_people, results
+    from kaartspel.play.storage.store import Store
 
     store = Store()
     played = against_people(store)

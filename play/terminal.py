@@ -13,14 +13,15 @@ from kaartspel.envs import IllegalMove, KaartspelError
 from kaartspel.envs.cards import FACE_DOWN, SUIT_SYMBOLS
 from kaartspel.envs.engine.drawing import laid_out
 from kaartspel.envs.engine.views import RoundResult, View
-from kaartspel.play import judging
+from kaartspel.play.analysis import judging
 from kaartspel.play.errors import OutOfDate, Refused
 from kaartspel.play.games import table_game
 from kaartspel.play.games.base import Entry
 from kaartspel.play.lobby import Lobby
-from kaartspel.play.match import Match
-from kaartspel.play.saved import HOST
-from kaartspel.play.tables import Screen, State, Update
+from kaartspel.play.storage.saved import HOST
+from kaartspel.play.tables.live import Screen
+from kaartspel.play.tables.match import Match
+from kaartspel.play.tables.state import State, Update
 from kaartspel.play.words import Note, in_english, move_text, words
 
 LISTED = 36  # Moves shown unasked; jokers can make hundreds.
@@ -38,7 +39,7 @@ _DUTCH = {"zetten": "moves", "terug": "undo", "tip": "hint", "stop": "quit", "hu
 def sit_down(lobby: Lobby, console: Console | None = None) -> None:
     console = console or Console(markup=False, emoji=False, highlight=False)
     try:
-        match_id = lobby.sit()
+        match_id = lobby.dealer.sit()
         for problem in lobby.store.problems():
             console.print(printable(problem), soft_wrap=True)
         _Seat(lobby, match_id, console).play()

@@ -41,7 +41,7 @@ def check(python, source):
             try:
                 url = re.findall(r"http://\S+", server.stdout.readline())[0]
                 opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-                for path in "", "app.js", "games/duizenden.js", "table.css", "api/lobby":
+                for path in "", "app.js", "games/duizenden.js", "table/table.css", "api/lobby":
                     assert opener.open(url + path).read()
             finally:
                 server.terminate()

@@ -7,12 +7,12 @@ from fastapi.testclient import TestClient
 
 from kaartspel.agents import load_agent
 from kaartspel.envs import new_game
-from kaartspel.play import presence
 from kaartspel.play.lobby import Lobby
-from kaartspel.play.reviews import Reviews
-from kaartspel.play.saved import HOST, PERSON, Person
+from kaartspel.play.past.reviews import Reviews
 from kaartspel.play.server import address
 from kaartspel.play.server.app import make_app, make_server
+from kaartspel.play.storage.saved import HOST, PERSON, Person
+from kaartspel.play.tables import presence
 
 ORIGIN = "http://127.0.0.1:8031"
 
@@ -21,7 +21,7 @@ def seat(lobby, game, *occupants, **fields):
     """Save `game` with agents, by name, and people, by number, in its seats."""
     people = {i: Person(guest=it) for i, it in enumerate(occupants) if not isinstance(it, str)}
     agents = [PERSON if i in people else it for i, it in enumerate(occupants)]
-    return lobby.seat(game, agents, people, **fields)
+    return lobby.dealer.seat(game, agents, people, **fields)
 
 
 def eventually(condition):

@@ -8,16 +8,16 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, ConfigDict, Field
 
 from kaartspel.envs import Game, game_spec
-from kaartspel.play import judging
+from kaartspel.play.analysis import judging
 from kaartspel.play.errors import Refused
 from kaartspel.play.games import table_game
-from kaartspel.play.history import History
 from kaartspel.play.lobby import Lobby
-from kaartspel.play.opponents import UNNAMED
-from kaartspel.play.reviews import Reviews
-from kaartspel.play.saved import HOST, Saved, Stage
+from kaartspel.play.past.history import History
+from kaartspel.play.past.reviews import Reviews
+from kaartspel.play.players.opponents import UNNAMED
 from kaartspel.play.server.address import Site
-from kaartspel.play.tables import LiveTable
+from kaartspel.play.storage.saved import HOST, Saved, Stage
+from kaartspel.play.tables.live import LiveTable
 
 Json = dict[str, Any]
 
@@ -89,8 +89,8 @@ def lobby_routes(lobby: Lobby) -> APIRouter:
     router = APIRouter()
 
     def offer(game: str, guest: int) -> Json:
-        rules, asked = lobby.setup(game)
-        fields, is_blind = game_spec(game).settings.model_fields, lobby.is_blind(guest)
+        rules, asked = lobby.setup.table(game)
+        fields, is_blind = game_spec(game).settings.model_fields, lobby.setup.is_blind(guest)
         labels = {
             name: UNNAMED if is_blind else lobby.opponents.label(name, guest)
             for name in lobby.opponents.offered(game)
@@ -104,7 +104,10 @@ def lobby_routes(lobby: Lobby) -> APIRouter:
 
     @router.get("/lobby")
     def games(guest: Guest) -> Json:
-        return {"games": {it: offer(it, guest) for it in lobby.games(guest)}, "game": lobby.game}
+        return {
+            "games": {it: offer(it, guest) for it in lobby.setup.games(guest)},
+            "game": lobby.setup.game,
+        }
 
     @router.get("/tables")
     def waiting(guest: Guest) -> list[Json]:
@@ -112,7 +115,7 @@ def lobby_routes(lobby: Lobby) -> APIRouter:
 
     @router.post("/sit", dependencies=[Depends(host_only)])
     def sit() -> Json:
-        return {"id": lobby.sit()}
+        return {"id": lobby.dealer.sit()}
 
     @router.get("/history")
     def history(guest: Guest) -> Json:
@@ -132,7 +135,7 @@ def seating_routes(lobby: Lobby, site: Site) -> APIRouter:
     def start(body: NewMatch, guest: Guest) -> Json:
         if None in body.others and not site.is_shared:
             raise Refused("rules", "other people can come only with --share")
-        return {"id": lobby.start(guest, body.game, body.rules, body.others)}
+        return {"id": lobby.dealer.start(guest, body.game, body.rules, body.others)}
 
     @router.post("/{match_id}/join")
     def join(match_id: str, guest: Guest, tasks: BackgroundTasks) -> Json:
@@ -154,12 +157,12 @@ def seating_routes(lobby: Lobby, site: Site) -> APIRouter:
 
     @router.post("/{match_id}/fill")
     def fill(match_id: str, guest: Guest, tasks: BackgroundTasks) -> None:
-        lobby.fill(guest, match_id)
+        lobby.dealer.fill(guest, match_id)
         tasks.add_task(lobby.tables[match_id].let_agents_play)
 
     @router.post("/{match_id}/again")
     def again(match_id: str, body: Again, guest: Guest) -> Json:
-        return {"id": lobby.again(guest, match_id, body.stand_in, body.anew)}
+        return {"id": lobby.dealer.again(guest, match_id, body.stand_in, body.anew)}
 
     return router
 
@@ -241,7 +244,7 @@ def review_routes(lobby: Lobby, reviews: Reviews) -> APIRouter:
     @router.post("/rematch")
     def rematch(source: str, name: str, body: Rematch, guest: Guest) -> Json:
         saved = reviews.finished(guest, source, name)
-        return {"id": lobby.rematch(guest, saved, body.seat, body.moves, body.stand_in)}
+        return {"id": lobby.dealer.rematch(guest, saved, body.seat, body.moves, body.stand_in)}
 
     return router
 

@@ -16,16 +16,16 @@ from kaartspel.agents import analyse
 from kaartspel.common.errors import CRASHES
 from kaartspel.envs import Game, IllegalMove, KaartspelError, new_game
 from kaartspel.play import limits
+from kaartspel.play.analysis.judging import can_judge
 from kaartspel.play.errors import Refused
-from kaartspel.play.judging import can_judge
 from kaartspel.play.lobby import Lobby
-from kaartspel.play.reviews import Reviews
-from kaartspel.play.saved import HOST
+from kaartspel.play.past.reviews import Reviews
 from kaartspel.play.server import api, people
 from kaartspel.play.server.address import Site
 from kaartspel.play.server.guard import Guard
 from kaartspel.play.server.live import live_routes
-from kaartspel.play.tables import problem
+from kaartspel.play.storage.saved import HOST
+from kaartspel.play.tables.state import problem
 from kaartspel.play.words import WEB
 
 
@@ -80,10 +80,10 @@ def serve(lobby: Lobby, reviews: Reviews, site: Site, listener: socket.socket) -
 
 def warm_up(lobby: Lobby, ready: threading.Event) -> None:
     """Compile what the first match needs, and after that what a later one or a hint may."""
-    games = [lobby.game] if lobby.game else lobby.games(HOST)
+    games = [lobby.setup.game] if lobby.setup.game else lobby.setup.games(HOST)
     try:
         for name in games:
-            _try_out(lobby, name, lobby.setup(name)[1])
+            _try_out(lobby, name, lobby.setup.table(name)[1])
         lobby.store.matches()
     finally:
         ready.set()

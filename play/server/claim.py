@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 import filelock
 
 from kaartspel.envs import KaartspelError
-from kaartspel.play.store import data_folder
+from kaartspel.play.storage.store import data_folder
 
 
 @contextlib.contextmanager

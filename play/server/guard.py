@@ -12,10 +12,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from kaartspel.play import limits
 from kaartspel.play.errors import Refused
-from kaartspel.play.guests import Guests
-from kaartspel.play.presence import Visits
-from kaartspel.play.saved import HOST
+from kaartspel.play.players.guests import Guests
 from kaartspel.play.server.address import Site
+from kaartspel.play.storage.saved import HOST
+from kaartspel.play.tables.presence import Visits
 from kaartspel.play.words import words
 
 COOKIE = "kaartspel"

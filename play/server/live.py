@@ -12,7 +12,8 @@ from fastapi.concurrency import run_in_threadpool
 from kaartspel.play import limits
 from kaartspel.play.errors import NoSeat, Refused
 from kaartspel.play.lobby import Lobby
-from kaartspel.play.tables import LiveTable, Screen, Update, problem
+from kaartspel.play.tables.live import LiveTable, Screen
+from kaartspel.play.tables.state import Update, problem
 
 HEARTBEAT = 2  # Seconds. A page that misses a few knows that its connection is dead.
 BACKLOG = 200  # Updates. A page that is further behind is dropped, and connects anew.

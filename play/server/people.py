@@ -9,12 +9,12 @@ from fastapi import APIRouter, Depends, Request, Response
 
 from kaartspel.play import limits
 from kaartspel.play.errors import NotFound, Refused
-from kaartspel.play.guests import Guests
 from kaartspel.play.lobby import Lobby
-from kaartspel.play.reviews import Reviews
-from kaartspel.play.saved import HOST
+from kaartspel.play.past.reviews import Reviews
+from kaartspel.play.players.guests import Guests
 from kaartspel.play.server.address import Site
 from kaartspel.play.server.api import Body, Guest, Json, host_only, table_listing
+from kaartspel.play.storage.saved import HOST
 
 
 class GivenName(Body):
@@ -47,11 +47,11 @@ def session_routes(lobby: Lobby, reviews: Reviews, site: Site, ready: threading.
             "number": guest,
             "name": known.names.get(guest),
             "is_shared": site.is_shared,
-            "is_blind": lobby.blind,
+            "is_blind": lobby.setup.blind,
             "is_ready": ready.is_set(),
             "has_guests": is_host and (site.is_shared or known.last_number > HOST),
             "has_records": is_host and reviews.total > 0,
-            "sits_down": is_host and bool(lobby.game) and not site.is_shared,
+            "sits_down": is_host and bool(lobby.setup.game) and not site.is_shared,
             "invitation": invitation(lobby.guests, site) if is_host and site.is_shared else None,
             "under_way": [table_listing(lobby, saved, guest) for saved in under_way],
             "answer_within": limits.ANSWER,
@@ -61,7 +61,7 @@ def session_routes(lobby: Lobby, reviews: Reviews, site: Site, ready: threading.
     def join(body: GivenName, request: Request) -> None:
         """Take a name, or another one."""
         if request.state.guest is None:
-            lobby.admit(body.name, request.state.secret)
+            lobby.door.admit(body.name, request.state.secret)
         else:
             lobby.guests.rename(request.state.guest, body.name)
 
@@ -102,11 +102,11 @@ def host_routes(lobby: Lobby, reviews: Reviews, site: Site) -> APIRouter:
 
     @router.post("/guests/{number}/remove")
     def remove(number: int) -> None:
-        lobby.remove(_a_guest(number))
+        lobby.door.remove(_a_guest(number))
 
     @router.post("/guests/{number}/forget")
     def forget(number: int) -> None:
-        reviews.forget(number, lobby.forget(_a_guest(number)))
+        reviews.forget(number, lobby.door.forget(_a_guest(number)))
 
     @router.post("/invitation")
     def renew() -> None:

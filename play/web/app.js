@@ -1,18 +1,18 @@
 // The address after # chooses the screen.
 
-import { call, Refusal, refreshSession, session } from "./api.js";
-import { watchArrows } from "./arrows.js";
-import { showCalls } from "./calls.js";
-import { button, closeDialogs, find, h, hideToast, show } from "./dom.js";
-import { deadEnd, waiting } from "./forms.js";
-import { Guests, noteStrayLink, Welcome } from "./guests.js";
-import { History } from "./history.js";
-import { language, switchLanguage, t } from "./language.js";
-import { Lobby } from "./lobby.js";
-import { guardPresses } from "./presses.js";
-import { Review } from "./review.js";
-import { showRules } from "./rules.js";
-import { Table } from "./table.js";
+import { showCalls } from "./lobby/calls.js";
+import { Guests, noteStrayLink, Welcome } from "./lobby/guests.js";
+import { History } from "./lobby/history.js";
+import { Lobby } from "./lobby/lobby.js";
+import { call, Refusal, refreshSession, session } from "./page/api.js";
+import { watchArrows } from "./page/arrows.js";
+import { button, closeDialogs, find, h, hideToast, show } from "./page/dom.js";
+import { deadEnd, waiting } from "./page/forms.js";
+import { language, switchLanguage, t } from "./page/language.js";
+import { guardPresses } from "./page/presses.js";
+import { Review } from "./review/review.js";
+import { showRules } from "./table/rules.js";
+import { Table } from "./table/table.js";
 
 /** @type {Record<string, new (root: HTMLElement, ...parts: string[]) => Page>} */
 const SCREENS = { lobby: Lobby, table: Table, review: Review, record: History, guests: Guests, name: Welcome };

@@ -5,7 +5,8 @@ from browsing import LAPTOP, Player
 from hosting import Clock, Served
 from playwright.sync_api import expect, sync_playwright
 
-from kaartspel.play import judging, limits
+from kaartspel.play import limits
+from kaartspel.play.analysis import judging
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 PATIENCE = 120_000  # Milliseconds: a first move may have to be compiled, on a busy machine.

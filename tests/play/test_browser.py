@@ -336,8 +336,8 @@ def test_full_tables_fit_the_screen(player):
 
 
 DRAW_ALL = """async (views) => {
-  const game = await (await import("./games.js")).loadGame(views[0].game);
-  const { h } = await import("./dom.js");
+  const game = await (await import("./table/games.js")).loadGame(views[0].game);
+  const { h } = await import("./page/dom.js");
   return views.map((view) => {
     const names = view.scores.map(String);
     const scene = { view, names, turn: null, awaited: [], remarks: [], recent: [] };

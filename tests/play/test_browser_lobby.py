@@ -71,7 +71,7 @@ def test_skipping_to_the_end_does_not_wait_for_the_moves_to_be_shown(player):
 def test_a_request_that_gets_no_answer_can_be_tried_again(player):
     page = player.page
     player.sit(played(new_game("eenendertigen", 0), "keep"), "greedy")
-    patience = "async (it) => { (await import('./api.js')).session.answer_within = it }"
+    patience = "async (it) => { (await import('./page/api.js')).session.answer_within = it }"
     page.evaluate(patience, 0.1)
     page.route("**/moves", lambda _: None, times=1)
     player.click("pass")
@@ -82,7 +82,7 @@ def test_a_request_that_gets_no_answer_can_be_tried_again(player):
 
 def test_a_runs_name_keeps_the_part_that_tells_it_apart(player):
     player.visit()
-    names = """async (labels) => (await import("./names.js"))
+    names = """async (labels) => (await import("./page/names.js"))
       .seatNames(labels.map((name) => ({ kind: "agent", name })))"""
     for labels, expected in (
         (["runs/mine", "expert"], ["runs/mine", "Expert"]),

@@ -7,7 +7,8 @@ from playwright.sync_api import expect
 
 from kaartspel.agents import load_agent
 from kaartspel.envs import new_game
-from kaartspel.play import limits, lobby
+from kaartspel.play import limits
+from kaartspel.play.lobby import dealer
 
 pytestmark = pytest.mark.slow
 NAMES = "Anna", "<img src=x>", "Oma"
@@ -45,7 +46,7 @@ def open_a_table(anna, bram, oma, name):
 def test_three_people_and_an_agent_play_through_every_mishap(name, serve, device, monkeypatch):
     monkeypatch.setattr(limits, "REQUESTS_A_SECOND", 1000)
     monkeypatch.setattr(
-        lobby, "new_game", lambda name, **rules: new_game(name, 3, DECKS[name], **rules)
+        dealer, "new_game", lambda name, **rules: new_game(name, 3, DECKS[name], **rules)
     )
     house = serve(share=True)
     people = anna, bram, oma = [device(house, kind) for kind in (LAPTOP, PHONE, PHONE)]

@@ -13,8 +13,9 @@ from hosting import House, hear
 from starlette.websockets import WebSocketDisconnect
 
 from kaartspel.envs import new_game
-from kaartspel.play import limits, lobby
-from kaartspel.play.tables import Screen
+from kaartspel.play import limits
+from kaartspel.play.lobby import dealer
+from kaartspel.play.tables.live import Screen
 
 STEPS = 120
 EVENINGS = 3
@@ -249,7 +250,7 @@ def test_nobody_gets_stuck_or_sees_anothers_cards(seed, clock, monkeypatch):
     monkeypatch.setattr(os, "fsync", lambda _: None)
     monkeypatch.setattr(limits, "REQUESTS_A_SECOND", 100_000)
     monkeypatch.setattr(
-        lobby, "new_game", lambda name, **rules: new_game(name, chance.getrandbits(32), **rules)
+        dealer, "new_game", lambda name, **rules: new_game(name, chance.getrandbits(32), **rules)
     )
     evening = Evening(chance, clock)
     for _ in range(STEPS):

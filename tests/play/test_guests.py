@@ -10,7 +10,7 @@ from hosting import ORIGIN, House, hear
 
 from kaartspel.envs import KaartspelError
 from kaartspel.play.errors import Refused
-from kaartspel.play.nicknames import checked_name
+from kaartspel.play.players.nicknames import checked_name
 
 FAMILY = "\U0001f468\u200d\U0001f469\u200d\U0001f467"
 

@@ -17,13 +17,13 @@ from hosting import ORIGIN, House, four_left, hear, played, rival_jokers, seat, 
 from kaartspel.agents import Agent
 from kaartspel.arena import read_records
 from kaartspel.envs import GAMES, KaartspelError, new_game
-from kaartspel.play import history
-from kaartspel.play.exports import as_record_file
 from kaartspel.play.games import table_game
 from kaartspel.play.lobby import Lobby
-from kaartspel.play.results import against_people, results
+from kaartspel.play.past import history
+from kaartspel.play.past.exports import as_record_file
+from kaartspel.play.past.results import against_people, results
 from kaartspel.play.server.app import make_server
-from kaartspel.play.tables import Screen
+from kaartspel.play.tables.live import Screen
 from kaartspel.play.words import WEB, words
 
 RUN = DATA / "format-1" / "duizenden-run"
@@ -144,7 +144,7 @@ def test_a_match_survives_a_restart(house, you, name):
     for _ in range(4):
         you.step(you.state(match))
     assert House().host().state(match) == you.state(match)
-    assert Lobby(name, ["Greedy"]).sit() == match
+    assert Lobby(name, ["Greedy"]).dealer.sit() == match
 
 
 @pytest.mark.slow
@@ -176,7 +176,7 @@ def test_a_damaged_match_is_named_and_left_alone(old, new, cause):
     house = House("eenendertigen", ["greedy"], {"lives": 2})
     text = (DATA / "format-1/matches/45c1c29648fb5338.json").read_text().replace(old, new)
     (path := house.lobby.store.folder / "45c1c29648fb5338.json").write_text(text)
-    assert house.lobby.sit() != path.stem
+    assert house.lobby.dealer.sit() != path.stem
     (problem,) = house.host().get("history").json()["problems"]
     assert str(path) in problem
     assert cause in problem
@@ -218,7 +218,7 @@ def test_windows_gets_a_loop_that_keeps_listening_and_the_right_file_types(monke
     for suffix in kinds:
         monkeypatch.setitem(mimetypes.types_map, suffix, "text/plain")  # As the registry may say.
     house = House()
-    for file in "index.html", "page.css", "app.js", "icon.svg":
+    for file in "index.html", "page/page.css", "app.js", "icon.svg":
         sent = house.host().get(f"{ORIGIN}/{file}").headers["content-type"]
         assert kinds[os.path.splitext(file)[1]] in sent
     config = make_server(house.app).config
@@ -292,10 +292,10 @@ def test_dropping_out_finishes_ones_match_and_the_rest_can_be_skipped(house, you
 
 def test_practice_is_marked_and_never_taken_up_in_place_of_the_real_match():
     house = House("eenendertigen", ["greedy"], {"lives": 1})
-    you, real = house.host(), house.lobby.sit()
+    you, real = house.host(), house.lobby.dealer.sit()
     over = house.seat(played_out(new_game("eenendertigen", 0, lives=1)), you, "greedy")
     practice = you.ask(f"matches/{over}/rematch", seat=0, moves=1).json()["id"]
-    assert house.lobby.sit() == real
+    assert house.lobby.dealer.sit() == real
     assert [you.state(it)["why_apart"] for it in (real, practice)] == [None, "practice"]
     listed = you.get("history/unfinished").json()["matches"]
     assert {it["id"]: it["why_apart"] for it in listed} == {real: None, practice: "practice"}
@@ -303,7 +303,7 @@ def test_practice_is_marked_and_never_taken_up_in_place_of_the_real_match():
 
 def test_a_match_that_is_put_away_stays_unfinished_until_it_is_played_on():
     house = House("eenendertigen", ["greedy"])
-    you, match = house.host(), house.lobby.sit()
+    you, match = house.host(), house.lobby.dealer.sit()
 
     def listed(stage):
         return [it["id"] for it in you.get(f"history/{stage}").json()["matches"]]
@@ -312,7 +312,7 @@ def test_a_match_that_is_put_away_stays_unfinished_until_it_is_played_on():
     assert (listed("unfinished"), listed("finished"), listed("put_away")) == ([], [], [match])
     (result,) = results(against_people(house.lobby.store))
     assert (result.matches, result.unfinished) == (0, 1)
-    assert house.lobby.sit() != match
+    assert house.lobby.dealer.sit() != match
     you.step(you.state(match))
     assert (listed("unfinished")[0], listed("put_away")) == (match, [])
 
@@ -333,7 +333,7 @@ def test_an_agent_is_one_opponent_however_it_is_typed(tmp_path):
         "./runs/../runs/mine/best.safetensors",
         f"{tmp_path}/runs/mine",
     )
-    (match,) = {Lobby("duizenden", [it], {"max_rounds": 1}).sit() for it in spellings}
+    (match,) = {Lobby("duizenden", [it], {"max_rounds": 1}).dealer.sit() for it in spellings}
     you = House(None, ["runs/mine/"]).host()
     offers = you.get("lobby").json()["games"]
     assert [offers[it]["others"] for it in offers] == [[os.path.join("runs", "mine")], ["champion"]]
@@ -396,7 +396,7 @@ def test_an_agent_that_fails_loses_no_move(house, you, monkeypatch, caplog):
 def test_both_languages_have_every_text():
     python = "".join(it.read_text(encoding="utf-8") for it in (ROOT / "play").rglob("*.py"))
     page = "".join(it.read_text(encoding="utf-8") for it in WEB.rglob("*.js"))
-    shipped = [GAMES[it] for it in Lobby().games(0)]
+    shipped = [GAMES[it] for it in Lobby().setup.games(0)]
     needed = {
         *(f"rule_{key}" for spec in shipped for key, _ in spec.refusals.values()),
         *(f"error_{key}" for key in re.findall(r'Refused\(\s*"(\w+)"', python)),

@@ -12,10 +12,10 @@ from kaartspel.arena import read_records
 from kaartspel.arena.records import Record
 from kaartspel.cli.main import app
 from kaartspel.envs import new_game
-from kaartspel.play.exports import exported
 from kaartspel.play.lobby import Lobby
-from kaartspel.play.results import against_people, results
-from kaartspel.play.saved import Person, Saved
+from kaartspel.play.past.exports import exported
+from kaartspel.play.past.results import against_people, results
+from kaartspel.play.storage.saved import Person, Saved
 
 
 def won_by_seat_0():
@@ -25,7 +25,7 @@ def won_by_seat_0():
 
 def test_the_command_counts_and_records_matches_with_guests_by_number(tmp_path):
     lobby = Lobby()
-    lobby.admit("Anna", "her secret")
+    lobby.door.admit("Anna", "her secret")
     for occupants in ("greedy", 1), ("greedy", 1), ("greedy", 2), (0, "greedy"), (1, 2):
         seat(lobby, won_by_seat_0(), *occupants)
     seat(lobby, won_by_seat_0(), 1, "greedy", replayed=True)
@@ -99,7 +99,7 @@ def test_a_drop_out_counts_for_the_agents_that_are_still_in():
     deck = "7C 8D 9H 7D 8C 9S KS QS JS KD QD JD AH KH 7S"
     game = played(new_game("eenendertigen", 0, [deck], players=4, lives=1), "keep" + ", pass" * 4)
     lobby, agents = Lobby(), ["person", "random", "greedy", "expert"]
-    lobby.seat(game, agents, {0: Person(guest=1, is_out=True)})
+    lobby.dealer.seat(game, agents, {0: Person(guest=1, is_out=True)})
     found = {it.conditions.agent: it.win_rate.value for it in results(against_people(lobby.store))}
     assert found == {"random": 0, "greedy": 0.5, "expert": 0.5}
 
@@ -116,7 +116,7 @@ def test_each_champion_has_a_row_of_its_own():
     rows = results(against_people(lobby.store))
     found = [(it.conditions.agent, it.matches, it.unfinished) for it in rows]
     assert found == [("champion-1", 1, 0), ("champion-2", 1, 1)]
-    Lobby("eenendertigen", ["champion-2"], {"lives": 1}).sit()
+    Lobby("eenendertigen", ["champion-2"], {"lives": 1}).dealer.sit()
     assert len(lobby.store.matches()) == 3  # The unfinished one was taken up.
 
 
@@ -125,8 +125,8 @@ def test_deleted_guests_stay_different_people():
     for guests in (1, 2), (1, 2), (3, 4):
         seat(lobby, game, *guests, "greedy")
     (before,) = results(against_people(lobby.store))
-    lobby.forget(1)
-    lobby.forget(3)
+    lobby.door.forget(1)
+    lobby.door.forget(3)
     matches = against_people(lobby.store)
     assert (results(matches), before.people) == ([before], 4)
     names = sorted(exported(it).agents[0] for it in matches)

@@ -10,12 +10,13 @@ from helpers import DATA
 from hosting import House, eventually, four_left, played
 
 from kaartspel.envs import new_game
-from kaartspel.play import judging, reviews
+from kaartspel.play.analysis import judging
+from kaartspel.play.analysis.worker import Analyst
 from kaartspel.play.errors import Refused
 from kaartspel.play.games import table_game
-from kaartspel.play.store import data_folder
+from kaartspel.play.past import reviews
+from kaartspel.play.storage.store import data_folder
 from kaartspel.play.words import in_english, words
-from kaartspel.play.worker import Analyst
 
 MAKES_31 = "7H KS TS JC TH JH AS 8D QD"
 

@@ -7,7 +7,7 @@ from hosting import House, hear, played
 from kaartspel.envs import new_game
 from kaartspel.play import limits
 from kaartspel.play.server import live
-from kaartspel.play.tables import Screen
+from kaartspel.play.tables.live import Screen
 
 
 @pytest.fixture

@@ -107,6 +107,6 @@ def test_a_game_with_no_champion_and_no_web_view_is_played_here(play, third_game
     output = play(lobby, "hint\n1\n1\n")
     assert "there are no hints" in output
     assert "The match is won by" in output
-    assert lobby.games(0) == ["duizenden", "eenendertigen"]
+    assert lobby.setup.games(0) == ["duizenden", "eenendertigen"]
     with pytest.raises(KaartspelError, match="no web view"):
-        lobby.check_has_page()
+        lobby.setup.check_has_page()

@@ -1,9 +1,9 @@
 // The sheets that lie over the Duizenden table: a round's score, and how to play.
 
-import { BACK, card, fan, sorted } from "../cards.js";
-import { h } from "../dom.js";
-import { number, t } from "../language.js";
-import { chapter, example } from "../rules.js";
+import { BACK, card, fan, sorted } from "../cards/cards.js";
+import { h } from "../page/dom.js";
+import { number, t } from "../page/language.js";
+import { chapter, example } from "../table/rules.js";
 
 /** @typedef {import("./duizenden.js").Result} Result */
 

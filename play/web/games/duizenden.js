@@ -1,11 +1,11 @@
 // The Duizenden table. The server works out what picked cards can do; this file asks and draws.
 
-import { BACK, card, chip, fan, sorted } from "../cards.js";
-import { ask, button, classes, h, toast } from "../dom.js";
-import { confirmed } from "../forms.js";
-import { number, rich, t } from "../language.js";
-import { cardsOf, entryText, noteText, without } from "../moves.js";
-import { headlines, lastTurn, others, plate, theirHand } from "../seats.js";
+import { BACK, card, chip, fan, sorted } from "../cards/cards.js";
+import { cardsOf, entryText, noteText, without } from "../cards/moves.js";
+import { ask, button, classes, h, toast } from "../page/dom.js";
+import { confirmed } from "../page/forms.js";
+import { number, rich, t } from "../page/language.js";
+import { headlines, lastTurn, others, plate, theirHand } from "../table/seats.js";
 import { howToPlay, result } from "./duizenden-sheets.js";
 
 /**

@@ -1,10 +1,10 @@
 // The Eenendertigen table.
 
-import { BACK, card, fan, sorted } from "../cards.js";
-import { button, classes, h } from "../dom.js";
-import { number, t } from "../language.js";
-import { chapter, example } from "../rules.js";
-import { headlines, lastTurn, others, plate, theirHand } from "../seats.js";
+import { BACK, card, fan, sorted } from "../cards/cards.js";
+import { button, classes, h } from "../page/dom.js";
+import { number, t } from "../page/language.js";
+import { chapter, example } from "../table/rules.js";
+import { headlines, lastTurn, others, plate, theirHand } from "../table/seats.js";
 
 /**
  * @typedef {View & {phase: string, hand: string[], worth: number | null, pot: string[], aside: string[], known: string[][], out: boolean[], dealer: number | null, passer: number | null, laps: number}} Own

@@ -1,0 +1,1 @@
+"""Hints and judgements of moves, and the thread that works them out."""

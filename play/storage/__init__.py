@@ -1,0 +1,1 @@
+"""The matches on disk."""

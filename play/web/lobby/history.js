@@ -1,0 +1,162 @@
+// The player's record against each opponent, what their moves cost, and their matches.
+
+import { call, complain } from "../page/api.js";
+import { button, h, show, toast } from "../page/dom.js";
+import { listed, number, percent, t, when } from "../page/language.js";
+import { nameOf } from "../page/names.js";
+import { costGraph } from "../review/graphs.js";
+
+/**
+ * @typedef {{apart: boolean, game: string, against: Occupant, players: number, matches: number, wins: number, value: number, low: number, high: number}} Standing
+ * @typedef {{id: string, game: string, started: string, cost: number}} Cost
+ * @typedef {{id: string, started: string, game: string, others: Occupant[], scores: number[], payoff: number | null, is_over: boolean, why_apart: WhyApart}} Listing
+ */
+
+export class History {
+  /** @type {{standings: Standing[], costs: Cost[], problems: string[]}} */
+  summary = { standings: [], costs: [], problems: [] };
+
+  /** @param {HTMLElement} root */
+  constructor(root) {
+    this.root = root;
+    this.lists = ["finished", "put_away"].map((stage) => new MatchList(stage, () => this.render()));
+  }
+
+  async open() {
+    [this.summary] = await Promise.all([call("history"), ...this.lists.map((it) => it.load())]);
+    this.render();
+  }
+
+  render() {
+    const { standings, costs, problems } = this.summary;
+    /** @param {string} title @param {Standing[]} rows */
+    const section = (title, rows) => rows.length > 0 && [h("h2", {}, t(title)), standingsTable(rows)];
+    const trends = [...new Set(costs.map((it) => it.game))].map((game) =>
+      costGraph(
+        game,
+        costs.filter((it) => it.game === game),
+      ),
+    );
+    show(
+      this.root,
+      h(
+        "div",
+        { class: "page" },
+        h("h1", {}, t("my_record")),
+        problems.map((problem) => h("p", { class: "panel" }, t("error_unreadable"), h("small", {}, ` (${problem})`))),
+        !standings.length && h("p", { class: "panel" }, t("nothing_yet")),
+        section(
+          "unaided",
+          standings.filter((row) => !row.apart),
+        ),
+        section(
+          "assisted",
+          standings.filter((row) => row.apart),
+        ),
+        standings.length > 0 && [
+          h("h2", {}, t("cost_trend")),
+          h("div", { class: "panel trends" }, trends, h("p", { class: "aside" }, t("cost_trend_note"))),
+        ],
+        this.lists.map((it) => it.draw()),
+      ),
+    );
+  }
+}
+
+/** @param {Standing[]} rows */
+function standingsTable(rows) {
+  return h(
+    "table",
+    { class: "panel standings" },
+    h(
+      "tr",
+      {},
+      ["game", "agent", "matches_won", "win_rate"].map((key) => h("th", {}, t(key))),
+    ),
+    rows.map((row) =>
+      h(
+        "tr",
+        {},
+        h("td", {}, t(row.game), h("small", {}, t("table_of", row.players))),
+        h("td", {}, nameOf(row.against)),
+        h("td", {}, t("won_of", Math.round(100 * row.wins) / 100, row.matches)),
+        h("td", {}, `${percent(row.value)} (${percent(row.low)}–${percent(row.high)})`, range(row)),
+      ),
+    ),
+  );
+}
+
+/** The interval as a bar, with a tick where equal players would be. @param {Standing} standing */
+function range({ value, low, high, players }) {
+  return h(
+    "span",
+    { class: "range" },
+    h("i", { class: "span", style: { left: `${100 * low}%`, width: `${100 * (high - low)}%` } }),
+    h("i", { class: "par", style: { left: `${100 / players}%` } }),
+    h("i", { class: "point", style: { left: `${100 * value}%` } }),
+  );
+}
+
+/** The player's matches that are finished, unfinished or put away, a page at a time. */
+export class MatchList {
+  /** @type {Listing[]} */
+  matches = [];
+  total = 0;
+
+  /** @param {string} stage @param {() => void} redraw */
+  constructor(stage, redraw) {
+    this.stage = stage;
+    this.redraw = redraw;
+  }
+
+  async load(start = this.matches.length) {
+    const { matches, total } = await call(`history/${this.stage}?start=${start}`);
+    this.matches = [...this.matches.slice(0, start), ...matches];
+    this.total = total;
+  }
+
+  draw() {
+    const left = this.total - this.matches.length;
+    const rows = this.matches.map((it) => this.row(it));
+    const more = button("more", t("more_matches", left), () => this.load().then(this.redraw, complain), "plain");
+    return this.total > 0 && [h("h2", {}, t(this.stage)), h("div", { class: "panel matches" }, rows, left > 0 && more)];
+  }
+
+  /** @param {Listing} match */
+  row(match) {
+    const putAway = async () => {
+      await call(`matches/${match.id}/leave`, {});
+      await this.load(0);
+      this.redraw();
+      toast(t("was_put_away"));
+    };
+    return h(
+      "div",
+      { "data-key": match.id },
+      listing(match),
+      this.stage === "unfinished" && button("put-away", t("do_put_away"), () => putAway().catch(complain), "quiet"),
+    );
+  }
+}
+
+/** Says that a match does not count with the others, and why. @param {WhyApart} why */
+export const apartMark = (why) =>
+  why && [" ", h("span", { class: "apart", title: t("apart_text") }, t(`apart_${why}`))];
+
+/** @param {Listing} match */
+function listing({ id, game, others, started, scores, payoff, is_over, why_apart }) {
+  const outcome = payoff !== null && t(payoff === 1 ? "won" : payoff > 0 ? "shared" : "lost");
+  return h(
+    "a",
+    { href: `#/${is_over ? "review/matches" : "table"}/${id}` },
+    h(
+      "span",
+      {},
+      h("b", {}, t(game)),
+      " ",
+      t("against", listed([...new Set(others.map(nameOf))])),
+      h("small", {}, when(started), apartMark(why_apart)),
+    ),
+    h("span", {}, scores.map(number).join(" : "), h("small", {}, outcome)),
+  );
+}

@@ -1,0 +1,95 @@
+// The house rules in the lobby's form. They are folded away, so their heading says which differ from the usual ones.
+
+import { button, classes, find, h, toast } from "../page/dom.js";
+import { menu, wholeNumber } from "../page/forms.js";
+import { has, t } from "../page/language.js";
+
+/** Whether a setting does anything under these rules. @param {string} key @param {Rules} rules */
+export const applies = (key, rules) => !(key === "lives" && rules.scoring === "highest");
+
+export class HouseRules {
+  isOpen = false;
+
+  /** @param {() => void} redraw */
+  constructor(redraw) {
+    this.redraw = redraw;
+  }
+
+  /** The rules as the server takes them, or null after pointing out a bad number. @param {Offer} offer */
+  checked({ settings, rules }) {
+    const checked = { ...rules };
+    for (const [key, { ge, le, usual }] of Object.entries(settings)) {
+      if (!applies(key, rules)) checked[key] = usual;
+      if (ge === undefined || le === undefined) continue;
+      const value = wholeNumber(checked[key]);
+      if (!(value >= ge && value <= le)) return this.pointOut(key, t("bad_number", t(`setting_${key}`), ge, le));
+      checked[key] = value;
+    }
+    return checked;
+  }
+
+  /** @param {string} key @param {string} text */
+  pointOut(key, text) {
+    this.isOpen = true;
+    this.redraw();
+    find(`[data-key="${key}"]`)?.focus();
+    toast(text);
+    return null;
+  }
+
+  /** @param {Offer} offer */
+  draw(offer) {
+    const { settings, rules } = offer;
+    const all = Object.keys(settings).filter((key) => key !== "players");
+    if (!all.length) return null;
+    const shown = all.filter((key) => applies(key, rules));
+    const changed = shown.filter((key) => String(rules[key]) !== String(settings[key].usual));
+    const changes = changed.map((key) => `${t(`setting_${key}`)}: ${choiceText(rules[key])}`);
+    const reset = () => this.set(offer, Object.fromEntries(all.map((key) => [key, settings[key].usual])));
+    /** @param {{target: HTMLDetailsElement}} event */
+    const ontoggle = (event) => Object.assign(this, { isOpen: event.target.open });
+    const fields = shown.map((key) => h("div", { "data-key": `setting-${key}` }, this.field(offer, key), help(key)));
+    return h(
+      "div",
+      { class: "house-rules" },
+      h(
+        "details",
+        { open: this.isOpen, ontoggle },
+        h("summary", {}, t("house_rules"), changes.length > 0 && h("b", {}, ` · ${changes.join(" · ")}`)),
+        h("div", { class: "fields" }, fields),
+      ),
+      changes.length > 0 && button("usual-rules", t("usual_rules"), reset, "quiet"),
+    );
+  }
+
+  /** @param {Offer} offer @param {Rules} values */
+  set({ rules }, values) {
+    Object.assign(rules, values);
+    this.isOpen = find(".house-rules details[open]") !== null; // The toggle event may still be on its way.
+    this.redraw();
+  }
+
+  /** @param {Offer} offer @param {string} key */
+  field(offer, key) {
+    const [{ choices }, value, label] = [offer.settings[key], offer.rules[key], t(`setting_${key}`)];
+    /** @param {string | boolean} chosen */
+    const set = (chosen) => this.set(offer, { [key]: chosen });
+    if (choices.length) return menu(key, label, choices, String(value), choiceText, set);
+    const isFlag = typeof value === "boolean";
+    /** @param {{target: HTMLInputElement}} event */
+    const oninput = ({ target }) => set(isFlag ? target.checked : target.value);
+    const input = isFlag ? { type: "checkbox", checked: value } : { inputmode: "numeric", value };
+    return h(
+      "label",
+      { class: classes("field", isFlag && "flag") },
+      label,
+      h("input", { ...input, "data-key": key, oninput }),
+    );
+  }
+}
+
+/** @param {Rules[string]} value */
+const choiceText = (value) => (has(`choice_${value}`) ? t(`choice_${value}`) : String(value));
+
+/** @param {string} key */
+const help = (key) => has(`help_${key}`) && h("p", { class: "aside" }, t(`help_${key}`));
