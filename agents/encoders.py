@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium import spaces
 
-from kaartspel.agents.features.cards import card_inputs
+from kaartspel.agents.features.cards import CardInputs
 from kaartspel.agents.features.inputs import places_of
-from kaartspel.agents.features.named import Choices, Features
+from kaartspel.agents.features.named import DecisionInputs, Features
+from kaartspel.agents.features.recipes import CardRecipe, before_format_4
 from kaartspel.agents.games import knowledge_of
 from kaartspel.common.errors import KaartspelError, quoted
 from kaartspel.envs.cards import SUITS
@@ -94,7 +95,7 @@ class MoveFeatures(Encoder):
         """The names of a position's features at `table`, and those of a move's."""
         return self._names.setdefault(table.game, _features(table).names(self.slow))
 
-    def ragged(self, table: Table, observations: np.ndarray, masks: np.ndarray) -> Choices:
+    def ragged(self, table: Table, observations: np.ndarray, masks: np.ndarray) -> DecisionInputs:
         """The features of `observations` and `masks` at `table`, without padding.
 
         Returns:
@@ -103,10 +104,7 @@ class MoveFeatures(Encoder):
         """
         features, names = _features(table), self.names(table)
         choices = features.encode(observations, masks, features.needs_more(*names))
-        position, move = map(places_of, names, features.names())
-        return choices._replace(
-            positions=choices.positions[:, position], moves=choices.moves[:, move]
-        )
+        return _only(choices, names, features.names())
 
     def split(self, table: Table, encoded: Any) -> tuple[Any, Any]:
         """Views of an array or tensor that was `encoded` at `table`: its positions and its rows."""
@@ -148,15 +146,40 @@ class MoveCards(MoveFeatures):
 
     def __init__(self, rows: int = 48) -> None:
         super().__init__(rows)
+        self._inputs: dict[str, CardInputs] = {}
+        self._recipes: dict[str, Any] | None = {}  # Saved with a model, as plain data.
 
     def names(self, table: Table) -> tuple[Names, Names]:
-        return card_inputs(table.game).names
+        return self._inputs_at(table).read
 
-    def ragged(self, table: Table, observations: np.ndarray, masks: np.ndarray) -> Choices:
+    def ragged(self, table: Table, observations: np.ndarray, masks: np.ndarray) -> DecisionInputs:
         observations, actions, starts = checked_inputs(table.spec, observations, masks)
-        choices = Choices.empty(*self.names(table), actions, starts)
-        card_inputs(table.game).fill(observations, choices)
-        return choices
+        inputs = self._inputs_at(table)
+        inputs.fill(observations, choices := DecisionInputs.empty(*inputs.names, actions, starts))
+        return choices if inputs.read == inputs.names else _only(choices, inputs.read, inputs.names)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_inputs": {}}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"_inputs": {}, "_recipes": None} | state)  # 0.3.0 stored no recipes.
+
+    def _inputs_at(self, table: Table) -> CardInputs:
+        if (game := table.game) not in self._inputs:
+            if self._recipes is None:
+                recipe = before_format_4(game).cards
+            else:
+                recipe = CardRecipe(**self._recipes[game]) if game in self._recipes else None
+            self._inputs[game] = inputs = CardInputs(game, recipe)
+            self._recipes = (self._recipes or {}) | {game: inputs.recipe.model_dump()}
+        return self._inputs[game]
+
+
+def _only(
+    choices: DecisionInputs, names: tuple[Names, Names], among: tuple[Names, Names]
+) -> DecisionInputs:
+    position, move = map(places_of, names, among)
+    return choices._replace(positions=choices.positions[:, position], moves=choices.moves[:, move])
 
 
 def _grid(table: Table) -> tuple[int, int]:

@@ -116,7 +116,8 @@ def _network(stored: Checkpoint) -> Network:
 
         return stored_actor(stored)
     with stored.building():
-        return CompiledNetwork(Inputs(stored.header.game, stored.header.network), stored.weights())
+        inputs = Inputs(stored.header.game, stored.header.network, stored.recipe)
+        return CompiledNetwork(inputs, stored.weights())
 
 
 def plain_name(name: object) -> str:

@@ -14,7 +14,7 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from kaartspel.agents import Agent, load_agent
-from kaartspel.agents.features.named import Choices, move_rows
+from kaartspel.agents.features.named import DecisionInputs, move_rows
 from kaartspel.agents.networks import checkpoint
 from kaartspel.agents.networks.actor import Actor, save_actor
 from kaartspel.agents.networks.layers import log_softmax, one_thread, seeded
@@ -226,7 +226,7 @@ def _agreements(actor: Actor, deal: list[_Example]) -> int:
     return int(was_made[pick_best(actor.logits(choices), choices.starts)].sum())
 
 
-def _choices(actor: Actor, batch: list[_Example]) -> tuple[Choices, np.ndarray]:
+def _choices(actor: Actor, batch: list[_Example]) -> tuple[DecisionInputs, np.ndarray]:
     """The network's inputs, and for each move whether it was made.
 
     They are computed anew each time, because they take many times the memory of an observation.

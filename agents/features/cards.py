@@ -5,13 +5,13 @@ suits by ranks. A move sees what lies around its own cards in every plane, in th
 their rank. So what a network learns about one card also holds for the others.
 """
 
-import functools
 from typing import NamedTuple
 
 import numpy as np
 
-from kaartspel.agents.features.named import Choices
+from kaartspel.agents.features.named import DecisionInputs
 from kaartspel.agents.features.numbers import Numbers, seats_of
+from kaartspel.agents.features.recipes import CardRecipe, parts_named
 from kaartspel.agents.games import knowledge_of
 from kaartspel.envs.batch import Batch
 from kaartspel.envs.engine.bits import count, lowest
@@ -44,14 +44,19 @@ class _Grid(NamedTuple):
     shown: int  # A position has this many planes card by card: all if sorted, and else the hand.
 
 
-@functools.cache
-def card_inputs(game: str) -> "CardInputs":
-    """A variant has those of the game that it changes, so that their networks fit each other."""
-    return CardInputs(game_spec(game).family[-1])
+def _new_recipe(game: str) -> CardRecipe:
+    """Without the inputs, whose names and usual values follow from the rest."""
+    spec, known = game_spec(game), knowledge_of(game)
+    return CardRecipe(
+        parts=[it.name for it in spec.layout.parts if it.name not in known.left_out_parts],
+        suits_are_alike=known.suits_are_alike,
+        limits=dict(known.limits),
+        round_scale=spec.round_scale,
+    )
 
 
 def _random_play(game: str) -> np.ndarray:
-    """Observations of random play. They must never change, so no library draws the moves."""
+    """Observations of random play, which are the same on every machine."""
     batch, seen = Batch(game, np.arange(SAMPLE_GAMES)), []
     for step in range(SAMPLE_MOVES):
         rows = np.flatnonzero(~batch.is_over)
@@ -69,13 +74,22 @@ def _usual_values(positions: np.ndarray) -> np.ndarray:
 
 
 class CardInputs:
-    """The inputs of one game. `names` has those of a position, and those of a move."""
+    """The inputs of one game. `names` has those of a position, and those of a move.
 
-    def __init__(self, game: str) -> None:
-        self.game, spec, known = game, game_spec(game), knowledge_of(game)
-        parts = [it for it in spec.layout.parts if it.name not in known.left_out_parts]
-        self._numbers = Numbers(spec, [it for it in parts if it.holds not in _STORED], known.limits)
-        parts = [it for it in parts if it.holds in _STORED]
+    They are read by a stored `recipe`, or else by a new one. A variant has the inputs of the game
+    that it changes, so that their networks fit each other.
+    """
+
+    def __init__(self, game: str, recipe: CardRecipe | None = None) -> None:
+        self.game = game_spec(game).family[-1]
+        self.recipe, spec = recipe or _new_recipe(self.game), game_spec(self.game)
+        parts = parts_named(spec.layout, self.recipe.parts)
+        numbers = [it for it in parts if it.holds not in _STORED]
+        self._numbers = Numbers(spec.layout, numbers, self.recipe)
+        parts, sorts_suits = (
+            [it for it in parts if it.holds in _STORED],
+            self.recipe.suits_are_alike,
+        )
         planes = {
             name: (first, size, _STORED[part.holds])
             for part in sorted(parts, key=lambda it: (it.by_seat, it.name != HAND))
@@ -84,17 +98,22 @@ class CardInputs:
         self._grid = _Grid(
             suits=len(spec.pack.suits),
             ranks=len(spec.pack.ranks),
-            sorts_suits=known.suits_are_alike,
+            sorts_suits=sorts_suits,
             views=spec.loops.slots if spec.loops.slots <= 2 else 1,
             kinds=len(spec.loops.kinds),
             planes=np.array(list(planes.values()), np.int64).reshape(-1, 3),
-            shown=len(planes) if known.suits_are_alike else min(len(planes), 1),
+            shown=len(planes) if sorts_suits else min(len(planes), 1),
         )
         self.names = self._position_names(list(planes)), self._move_names(list(planes))
-        self._centre = np.zeros(len(self.names[0]), np.float32)
-        self._centre = _usual_values(self.positions(_random_play(game)))
+        self._centre = np.array([self.recipe.position.get(it, 0) for it in self.names[0]], "f4")
+        if recipe is None:
+            self._centre = _usual_values(self.positions(_random_play(self.game)))
+            self.recipe.position = dict(zip(self.names[0], self._centre.tolist(), strict=True))
+            self.recipe.move = list(self.names[1])
+        # Those of the `names` that the recipe has. A network reads no others.
+        self.read = tuple(self.recipe.position), tuple(self.recipe.move)
 
-    def fill(self, observations: np.ndarray, choices: Choices) -> None:
+    def fill(self, observations: np.ndarray, choices: DecisionInputs) -> None:
         """Write the inputs into `choices`, whose tables have a column for each of `names`."""
         loops, moves = game_spec(self.game).loops, len(choices.actions)
         kinds, cards = np.empty(moves, np.int64), np.empty((moves, loops.slots), np.int64)
@@ -106,7 +125,7 @@ class CardInputs:
     def positions(self, observations: np.ndarray) -> np.ndarray:
         """The inputs of the positions alone."""
         no_moves = np.empty(0, np.int64), np.zeros(len(observations) + 1, np.int64)
-        self.fill(observations, choices := Choices.empty(*self.names, *no_moves))
+        self.fill(observations, choices := DecisionInputs.empty(*self.names, *no_moves))
         return choices.positions
 
     def private_columns(self) -> np.ndarray:

@@ -7,11 +7,13 @@ from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
-from kaartspel.agents.features.cards import card_inputs
-from kaartspel.agents.features.named import NO_WEIGHTS, Choices, Features
+from kaartspel.agents.features.cards import CardInputs
+from kaartspel.agents.features.named import NO_WEIGHTS, DecisionInputs, Features
 from kaartspel.agents.features.own import OwnInputs
+from kaartspel.agents.features.recipes import Recipe
 from kaartspel.agents.games import knowledge_of
 from kaartspel.agents.networks.blueprint import Blueprint
+from kaartspel.common.errors import KaartspelError, quoted
 from kaartspel.envs.batch import Batch
 from kaartspel.envs.engine.registry import game_spec
 from kaartspel.envs.loops import FIRST_CARD
@@ -26,7 +28,7 @@ class Source(Protocol):
     def names(self) -> tuple[Sequence[str], Sequence[str]]:
         """Of the columns of a position, and of those of a move."""
 
-    def fill(self, observations: np.ndarray, choices: Choices) -> None:
+    def fill(self, observations: np.ndarray, choices: DecisionInputs) -> None:
         """Write them into the tables of `choices`."""
 
 
@@ -48,7 +50,7 @@ class _GameFeatures(NamedTuple):
     def names(self) -> tuple[Sequence[str], Sequence[str]]:
         return self.features.names()
 
-    def fill(self, observations: np.ndarray, choices: Choices) -> None:
+    def fill(self, observations: np.ndarray, choices: DecisionInputs) -> None:
         self.features.fill(observations, choices, self.is_slow, self.weights)
 
 
@@ -65,19 +67,29 @@ class Columns:
 class Inputs:
     """The game's features come first, then the cards, then what the user adds, then the history.
 
-    Making one runs the code that `blueprint` names.
+    Making one runs the code that `blueprint` names. A stored network brings its `recipe`.
     """
 
-    def __init__(self, game: str, blueprint: Blueprint) -> None:
-        self.game, self.blueprint = game, blueprint.spelled_out(game)
+    def __init__(self, game: str, blueprint: Blueprint, recipe: Recipe | None = None) -> None:
+        self.game, self.blueprint, recipe = game, blueprint.spelled_out(game), recipe or Recipe()
         chosen = self.blueprint.position_features, self.blueprint.move_features
         self._features, self.reader = None, None
         if (features := knowledge_of(game).features) and any(chosen):
             self._features = _GameFeatures(game, features.needs_more(*chosen))
             self.reader = features.reader if self._features.is_slow else None
-        self.cards = card_inputs(game) if self.blueprint.cards else None
-        is_own = blueprint.extra_position_features or blueprint.extra_move_features
-        self._own = OwnInputs(game, blueprint) if is_own or blueprint.observation else None
+        self.cards = CardInputs(game, recipe.cards) if self.blueprint.cards else None
+        is_own = any(
+            (
+                blueprint.extra_position_features,
+                blueprint.extra_move_features,
+                blueprint.observation,
+            )
+        )
+        self._own = OwnInputs(game, blueprint, recipe.observation) if is_own else None
+        self.recipe = Recipe(
+            cards=self.cards.recipe if self.cards else None,
+            observation=self._own.scales if self._own else {},
+        )
         self.history_shape = blueprint.history, FIRST_CARD + game_spec(game).loops.slots
         self.position, self.move = (self._columns(side, chosen[side]) for side in (0, 1))
         self.position.computed += [f"history {it}" for it in np.ndindex(self.history_shape)]
@@ -104,21 +116,21 @@ class Inputs:
         actions: np.ndarray,
         starts: np.ndarray,
         history: np.ndarray | None = None,
-    ) -> Choices:
+    ) -> DecisionInputs:
         """The inputs of these positions and their legal moves, which are trusted to be sound."""
-        choices = Choices.empty(self.position.computed, self.move.computed, actions, starts)
+        choices = DecisionInputs.empty(self.position.computed, self.move.computed, actions, starts)
         self.fill(observations, choices, history)
         return choices
 
     def fill(
-        self, observations: np.ndarray, choices: Choices, history: np.ndarray | None = None
+        self, observations: np.ndarray, choices: DecisionInputs, history: np.ndarray | None = None
     ) -> None:
         """As `of`, but into the tables of `choices`."""
         if len(self._sources) == 1 and not self.blueprint.history:
             self._sources[0].fill(observations, choices)  # This saves a copy.
             return
         parts = [
-            Choices.empty(*source.names, choices.actions, choices.starts)
+            DecisionInputs.empty(*source.names, choices.actions, choices.starts)
             for source in self._sources
         ]
         for source, part in zip(self._sources, parts, strict=True):
@@ -139,14 +151,23 @@ class Inputs:
         return [it for it in (self._features, self.cards, self._own) if it is not None]
 
     def _columns(self, side: int, chosen: list[str]) -> Columns:
-        added = [name for it in (self.cards, self._own) if it for name in it.names[side]]
-        features = self._features.names[side] if self._features else ()
-        return Columns([*features, *added], [*chosen, *added])
+        computed, read = [*self._features.names[side]] if self._features else [], [*chosen]
+        if self.cards:  # A feature may have the name of a part of the observation, as `laps` does.
+            prefix = "cards: " if self._features else ""
+            computed += [prefix + name for name in self.cards.names[side]]
+            read += [prefix + name for name in self.cards.read[side]]
+        own = self._own.names[side] if self._own else []
+        return Columns([*computed, *own], [*read, *own])
 
 
 def places_of(names: Sequence[str], among: Sequence[str]) -> slice | np.ndarray:
     """An index for the columns `names`: a slice if possible, because that needs no copy."""
+    places = {name: place for place, name in enumerate(among)}
+    if len(places) < len(among):
+        twice = next(name for place, name in enumerate(among) if places[name] != place)
+        raise KaartspelError(f"two of the network's inputs are named {quoted(twice)}")
+    for name in set(names) - set(places):
+        raise KaartspelError(f"it reads the input {quoted(name)}, which the game no longer has")
     if list(names) == list(among[: len(names)]):
         return slice(len(names))
-    places = {name: place for place, name in enumerate(among)}
     return np.array([places[name] for name in names])

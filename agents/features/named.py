@@ -27,8 +27,8 @@ def as_records(table: np.ndarray, dtype: np.dtype) -> np.ndarray:
     return table.view(dtype)[:, 0]
 
 
-class Choices(NamedTuple):
-    """Positions and their legal moves, of which position `i` has `starts[i]` to `starts[i + 1]`."""
+class DecisionInputs(NamedTuple):
+    """The inputs of positions and of their legal moves. Those of `i` begin at `starts[i]`."""
 
     positions: np.ndarray  # A row of inputs for each position,
     moves: np.ndarray  # and one for each move.
@@ -103,7 +103,9 @@ class Features:
             return position, move
         return position[: -len(self.more.POSITION)], move[: -len(self.more.MOVE)]
 
-    def encode(self, observations: np.ndarray, masks: np.ndarray, more: bool = True) -> Choices:
+    def encode(
+        self, observations: np.ndarray, masks: np.ndarray, more: bool = True
+    ) -> DecisionInputs:
         """A row whose seat is not to move gets zeros, as does the second pass without `more`."""
         return self.of(*checked_inputs(self.spec, observations, masks), more)
 
@@ -114,14 +116,14 @@ class Features:
         starts: np.ndarray,
         more: bool = True,
         weights: np.ndarray = NO_WEIGHTS,
-    ) -> Choices:
+    ) -> DecisionInputs:
         """As `encode`, but trusting its input. Without a reader's `weights`, a formula reads."""
-        choices = Choices.empty(*self.names(), actions, starts)
+        choices = DecisionInputs.empty(*self.names(), actions, starts)
         self.fill(observations, choices, more, weights)
         return choices
 
     def fill(
-        self, observations: np.ndarray, choices: Choices, more: bool, weights: np.ndarray
+        self, observations: np.ndarray, choices: DecisionInputs, more: bool, weights: np.ndarray
     ) -> None:
         arrays = (
             self.spec.layout.named(observations),

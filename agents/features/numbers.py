@@ -1,12 +1,12 @@
 """The parts of an observation that are not cards, as inputs of a size that suits a network."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from kaartspel.agents.features.recipes import CardRecipe, parts_named
 from kaartspel.envs.jit import entry
 from kaartspel.envs.layout import Layout, Part
-from kaartspel.envs.spec import GameSpec
 
 FEW = 8  # A number with no more values than this above its lowest gets an input for each.
 SMALL = (1, 2, 3, 4)  # Any other number gets one for each of these.
@@ -28,13 +28,14 @@ def seats_of(layout: Layout, part: Part) -> list[tuple[str, int, int]]:
 class Numbers:
     """Turns `parts` into the last columns of a table, which have these `names`.
 
-    A counter in `limits` is read up to `FAR`, and its limit as how far off that still is. So what
-    is learned under a low limit also holds near a high one, which training seldom reaches.
+    A counter in the recipe's `limits` is read up to `FAR`, and its limit as how far off that is. So
+    what is learned under a low limit also holds near a high one, which training seldom reaches.
     """
 
-    def __init__(self, spec: GameSpec, parts: Sequence[Part], limits: Mapping[str, str]) -> None:
-        self._layout, self._limits = spec.layout, limits
-        inputs = dict(it for part in parts for it in _inputs(spec, part))
+    def __init__(self, layout: Layout, parts: Sequence[Part], recipe: CardRecipe) -> None:
+        self._layout, self._limits = layout, recipe.limits
+        parts_named(layout, [*recipe.limits, *recipe.limits.values()])  # They have to be there.
+        inputs = dict(it for part in parts for it in _inputs(layout, part, recipe.round_scale))
         self.names = list(inputs)
         terms = [(i - len(inputs), *term) for i, it in enumerate(inputs.values()) for term in it]
         self._columns, self._places = (np.array([it[i] for it in terms], np.int64) for i in (0, 1))
@@ -50,13 +51,13 @@ class Numbers:
         _add_terms(observations.view(np.uint8), self._columns, self._places, self._tables, out)
 
 
-def _inputs(spec: GameSpec, part: Part) -> Iterator[tuple[str, list[Term]]]:
+def _inputs(layout: Layout, part: Part, round_scale: float) -> Iterator[tuple[str, list[Term]]]:
     step = 2 if part.holds == "wide" else 1
-    for stem, first, size in seats_of(spec.layout, part):
+    for stem, first, size in seats_of(layout, part):
         for place in range(first, first + size, step):
             name = stem if size == step else f"{stem}[{(place - first) // step}]"
             if part.holds == "wide":
-                unit = 2 * spec.round_scale
+                unit = 2 * round_scale
                 hundreds = (100 * _BYTES / unit).clip(-LARGEST, LARGEST)
                 yield name, [(place, hundreds), (place + 1, _BYTES / unit)]
             elif part.holds == "choice" or part.high - part.low <= FEW:

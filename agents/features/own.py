@@ -1,11 +1,13 @@
 """The inputs that a user adds: the results of their own functions, and the raw observation."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
 
 from kaartspel.agents.factories import import_factory, users_code
-from kaartspel.agents.features.named import Choices, move_rows
+from kaartspel.agents.features.named import DecisionInputs, move_rows
+from kaartspel.agents.features.recipes import parts_named
 from kaartspel.agents.networks.blueprint import Blueprint
 from kaartspel.common.errors import KaartspelError
 from kaartspel.envs.batch import Batch
@@ -15,10 +17,13 @@ SAMPLES = 64  # The positions on which the functions are tried, to count their c
 
 
 class OwnInputs:
-    """Making one runs the code that `blueprint` names."""
+    """Making one runs the code that `blueprint` names. `scales` is a recipe's `observation`."""
 
-    def __init__(self, game: str, blueprint: Blueprint) -> None:
-        self.game, self.blueprint = game, blueprint
+    def __init__(self, game: str, blueprint: Blueprint, scales: dict[str, float]) -> None:
+        self.game, self.blueprint, layout = game, blueprint, game_spec(game).layout
+        scales = scales or {it.name: max(-it.low, it.high, 1) for it in layout.parts}
+        self.scales = scales if blueprint.observation else {}
+        parts_named(layout, list(self.scales))  # They have to be there.
         names = blueprint.extra_position_features, blueprint.extra_move_features
         self._functions = {name: import_factory(name) for name in names if name}
         position, move = (
@@ -27,7 +32,7 @@ class OwnInputs:
         )
         self.names = position, move
 
-    def fill(self, observations: np.ndarray, choices: Choices) -> None:
+    def fill(self, observations: np.ndarray, choices: DecisionInputs) -> None:
         for out, parts in zip(choices, self._parts(observations, *choices[2:]), strict=False):
             if sum(part.shape[1] for part in parts.values()) != out.shape[1]:
                 raise KaartspelError(f"{', '.join(parts)} must always give as many columns")
@@ -42,8 +47,8 @@ class OwnInputs:
         if name := blueprint.extra_position_features:
             positions[name] = self._columns(name, len(named), named)
         if blueprint.observation:
-            bounds = np.maximum(-np.float32(layout.low), layout.high)
-            positions["observation"] = observations / bounds
+            scaled = (named[it] / np.float32(scale) for it, scale in self.scales.items())
+            positions["observation"] = np.column_stack([_by_row(it) for it in scaled])
         if name := blueprint.extra_move_features:
             moves[name] = self._columns(name, len(actions), named, actions, move_rows(starts))
         return positions, moves
@@ -64,6 +69,10 @@ def numbers_from(name: str, function: Callable[..., object], *arguments: object)
     if not np.isfinite(numbers).all():
         raise KaartspelError(f"{name} must give finite numbers")
     return numbers
+
+
+def _by_row(array: np.ndarray) -> np.ndarray:
+    return array.reshape(len(array), math.prod(array.shape[1:]))
 
 
 def _read_only(array: np.ndarray) -> np.ndarray:

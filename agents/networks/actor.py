@@ -10,7 +10,8 @@ from torch import Tensor, nn
 
 from kaartspel.agents.factories import import_factory, users_code
 from kaartspel.agents.features.inputs import Inputs
-from kaartspel.agents.features.named import Choices, move_rows
+from kaartspel.agents.features.named import DecisionInputs, move_rows
+from kaartspel.agents.features.recipes import Recipe
 from kaartspel.agents.networks import checkpoint
 from kaartspel.agents.networks.blueprint import CHANCE_LAYERS, Blueprint
 from kaartspel.agents.networks.checkpoint import Checkpoint
@@ -23,9 +24,9 @@ from kaartspel.common.errors import KaartspelError
 class Actor(nn.Module):
     """It is handed every column that its `inputs` compute, and reads those it was built on."""
 
-    def __init__(self, game: str, blueprint: Blueprint) -> None:
+    def __init__(self, game: str, blueprint: Blueprint, recipe: Recipe | None = None) -> None:
         super().__init__()
-        self._inputs = Inputs(game, blueprint)
+        self._inputs = Inputs(game, blueprint, recipe)
         self.game, self.blueprint = game, self._inputs.blueprint
         for name, shape in self._inputs.learned.items():
             self.register_parameter(name, nn.Parameter(torch.randn(shape) / 10))
@@ -49,7 +50,7 @@ class Actor(nn.Module):
     def win_logits(self, positions: Tensor) -> Tensor:
         return self.chance(self.select(positions)).squeeze(1).float()
 
-    def logits(self, choices: Choices) -> np.ndarray:
+    def logits(self, choices: DecisionInputs) -> np.ndarray:
         inputs = choices.positions, choices.moves, move_rows(choices.starts)
         with torch.no_grad(), one_thread():
             return self(*map(self._tensor, inputs)).cpu().numpy()
@@ -76,7 +77,7 @@ def stored_actor(stored: Checkpoint) -> Actor:
         raise stored.damaged("it has weights that are not finite")
     try:
         with stored.building(), seeded(0):
-            actor = Actor(stored.header.game, stored.header.network)
+            actor = Actor(stored.header.game, stored.header.network, stored.recipe)
         actor.load_state_dict(stored.tensors())
     except RuntimeError:
         raise stored.damaged("its weights do not fit its network") from None

@@ -15,6 +15,7 @@ from safetensors import SafetensorError, safe_open
 
 from kaartspel.agents.factories import named_by
 from kaartspel.agents.features.inputs import Inputs
+from kaartspel.agents.features.recipes import Recipe, before_format_4
 from kaartspel.agents.networks.blueprint import Blueprint
 from kaartspel.common.errors import KaartspelError, quoted, validated
 from kaartspel.common.files import write_atomically
@@ -24,7 +25,7 @@ from kaartspel.envs.engine.versions import check_versions
 if TYPE_CHECKING:  # Playing our own networks needs no torch.
     import torch
 
-FORMAT = 3
+FORMAT = 4
 AGENT, RESUME = "agent", "resume state"
 TRAINING = "training/"  # In a saved model, the tensors that only training needs start with this.
 Tensors = dict[str, "torch.Tensor"]
@@ -39,6 +40,7 @@ class Header(BaseModel):
     game: str
     environment: int
     network: Blueprint
+    recipe: Recipe | None = None  # From format 4 on.
     notes: dict[str, Any]
 
 
@@ -49,6 +51,10 @@ class Checkpoint:
     name: str
     header: Header
     content: bytes
+
+    @property
+    def recipe(self) -> Recipe:
+        return self.header.recipe or before_format_4(self.header.game)
 
     def arrays(self, part: str = "") -> dict[str, np.ndarray]:
         try:
@@ -95,7 +101,13 @@ def _within(part: str, named: dict[str, Any]) -> dict[str, Any]:
 def write(
     path: Path, kind: str, inputs: Inputs, tensors: Mapping[str, Any], notes: dict[str, Any]
 ) -> None:
-    """Store `tensors`, with the game and the blueprint of the network that has these `inputs`."""
+    write_atomically(path, made_of(kind, inputs, tensors, notes).content)
+
+
+def made_of(
+    kind: str, inputs: Inputs, tensors: Mapping[str, Any], notes: dict[str, Any]
+) -> Checkpoint:
+    """A checkpoint of `tensors`, with all that it takes to compute the network's `inputs` again."""
     import safetensors.torch
 
     header = Header(
@@ -105,13 +117,15 @@ def write(
         game=inputs.game,
         environment=game_spec(inputs.game).version,
         network=inputs.blueprint,
+        recipe=inputs.recipe,
         notes=notes,
     )
     # Cloned, because safetensors refuses tied weights.
     tensors = {name: it.detach().cpu().contiguous().clone() for name, it in tensors.items()}
     content = safetensors.torch.save(tensors, {"kaartspel": header.model_dump_json()})
-    checksum = hashlib.sha256(content).hexdigest()
-    write_atomically(path, content.replace(_UNSIGNED.encode(), checksum.encode(), 1))
+    header.checksum = hashlib.sha256(content).hexdigest()
+    content = content.replace(_UNSIGNED.encode(), header.checksum.encode(), 1)
+    return Checkpoint(f"the {kind} in training", header, content)
 
 
 def read(path: Path, kind: str, game: str | None) -> Checkpoint:

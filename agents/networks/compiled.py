@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from kaartspel.agents.features.inputs import Inputs
-from kaartspel.agents.features.named import Choices
+from kaartspel.agents.features.named import DecisionInputs
 from kaartspel.agents.networks.blueprint import CHANCE_LAYERS
 from kaartspel.agents.networks.perceptron import Layer, Perceptron, Summaries
 from kaartspel.common.errors import KaartspelError
@@ -32,7 +32,7 @@ class CompiledNetwork:
         if left:
             raise KaartspelError(_MISFIT)
 
-    def logits(self, choices: Choices) -> np.ndarray:
+    def logits(self, choices: DecisionInputs) -> np.ndarray:
         summaries = Summaries(self._summary.forward(choices.positions), choices.starts)
         return self._score.forward(choices.moves, summaries)[:, 0]
 

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from kaartspel.agents.features.inputs import Inputs
-from kaartspel.agents.features.named import Choices, moves_of
+from kaartspel.agents.features.named import DecisionInputs, moves_of
 from kaartspel.agents.picking import pick_best, pick_sampled
 from kaartspel.common.errors import IllegalMove, KaartspelError
 from kaartspel.envs.engine.game import Game
@@ -24,7 +24,7 @@ class Network(Protocol):
     @property
     def inputs(self) -> Inputs: ...
 
-    def logits(self, choices: Choices) -> np.ndarray: ...
+    def logits(self, choices: DecisionInputs) -> np.ndarray: ...
 
     def win_chances(self, positions: np.ndarray) -> np.ndarray: ...
 
@@ -110,7 +110,7 @@ class TrainedAgent(ListAgent):
         logits = network.logits(network.inputs.of(observations[firsts], actions[moves], own_starts))
         return logits[moves_of(likes, own_starts)[0]]
 
-    def _choices(self, game: Game) -> Choices:
+    def _choices(self, game: Game) -> DecisionInputs:
         if (seat := game.to_move) is None:
             raise IllegalMove("the game is over", "game_over")
         observation, mask = game.observation(seat), game.action_mask()

@@ -1,14 +1,23 @@
 """The inputs that hold only the cards. Expected values are read off the stacked deals."""
 
+import pickle
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from helpers import DATA
 from sb3_contrib import MaskablePPO
 
 from kaartspel.agents import MoveCards, MoveFeatures, SB3Agent, load_agent
+from kaartspel.agents.features.inputs import Inputs, places_of
+from kaartspel.agents.games import KNOWLEDGE, knowledge_of
 from kaartspel.agents.move_network import MoveNetwork
+from kaartspel.agents.networks.actor import Actor, save_actor
+from kaartspel.agents.networks.blueprint import Blueprint
 from kaartspel.agents.sb3 import MovePolicy
 from kaartspel.arena import tournament
-from kaartspel.envs import Table, new_game
+from kaartspel.envs import GAMES, Batch, KaartspelError, Table, new_game
+from kaartspel.envs.layout import Layout, Part
 from kaartspel.envs.sb3 import vec_env
 
 
@@ -122,3 +131,69 @@ def test_stock_ppo_learns_from_the_cards():
     MaskablePPO(MovePolicy, env, 5e-3, 16, 512, 1, seed=0).learn(30_000).save("model")
     agent = SB3Agent(MaskablePPO.load("model"))
     assert tournament(game, [agent, "random"], matches=400).agents[0].low > 0.8
+
+
+def as_a_later_release(monkeypatch, name):
+    """It has two more parts at the front of the observation, and reads the cards in another way.
+
+    Gives what turns today's observations into its own.
+    """
+    spec, (forced, sample, *legal) = GAMES[name], Batch(name, [0]).choices()
+    plane = Part("novel_cards", (32,), 1, "", holds="counts")
+    layout = Layout(Part("novelty", (), 50, ""), plane, *spec.layout.parts)
+
+    def widened(observations):
+        return np.pad(observations, ((0, 0), (33, 0)), constant_values=1)
+
+    def involved(observations, *rest):
+        spec.loops.involved(observations[:, 33:].copy(), *rest)
+
+    loops = spec.loops._replace(involved=involved)
+    later = replace(spec, layout=layout, loops=loops, round_scale=7, first_unsound=lambda *_: -1)
+    monkeypatch.setitem(GAMES, name, later)
+    monkeypatch.setitem(KNOWLEDGE, name, replace(knowledge_of(name), left_out_parts=(), limits={}))
+    monkeypatch.setattr(Batch, "choices", lambda _: (forced, widened(sample), *legal))
+    return widened
+
+
+def some_positions(name):
+    batch = Batch(name, np.arange(20), players=3)
+    for _ in range(4):
+        batch.step(load_agent("greedy", name).act(*batch.observe()))
+    return batch
+
+
+@pytest.mark.parametrize("file", [DATA / "format-3/cards/{}.safetensors", "new.safetensors"])
+def test_a_stored_agent_keeps_its_inputs_when_the_game_grows(name, file, monkeypatch, tmp_path):
+    blueprint = Blueprint(usual_features=False, cards=True, observation=True)
+    save_actor(tmp_path / "new.safetensors", Actor(name, blueprint))
+    file, (observations, *legal) = str(file).format(name), some_positions(name).observe_lists()
+    before = load_agent(file, name).probabilities(observations, *legal)
+    widened = as_a_later_release(monkeypatch, name)
+    assert (load_agent(file, name).probabilities(widened(observations), *legal) == before).all()
+
+
+def test_a_stored_encoder_keeps_its_inputs_when_the_game_grows(name, monkeypatch):
+    table, (observations, masks) = Table(name, 3), some_positions(name).observe()
+    before = (encoder := MoveCards()).encode(table, observations, masks)
+    from_0_3_0 = (
+        b"ccopy_reg\n_reconstructor\n(ckaartspel.agents.encoders\nMoveCards\nc__builtin__\n"
+        b"object\nNtR(dVrows\nI48\nsVslow\nI00\nsV_names\n(dsb."
+    )
+    stored, widened = [pickle.dumps(encoder), from_0_3_0], as_a_later_release(monkeypatch, name)
+    for again in map(pickle.loads, stored):
+        assert (again.encode(table, widened(observations), masks) == before).all()
+
+
+def test_a_feature_and_a_card_input_of_one_name_are_both_read():
+    lists = some_positions("duizenden").observe_lists()
+
+    def read(**network):
+        inputs = Inputs("duizenden", Blueprint(move_features=["take"], **network))
+        return inputs.of(*lists).positions[:, inputs.position.places]
+
+    feature = read(position_features=["laps"])
+    cards = read(usual_features=False, cards=True)
+    assert (read(position_features=["laps"], cards=True) == np.hstack([feature, cards])).all()
+    with pytest.raises(KaartspelError, match="two of the network's inputs are named 'laps'"):
+        places_of(["laps"], ["players", "laps", "laps"])

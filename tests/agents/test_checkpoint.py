@@ -10,7 +10,7 @@ from helpers import DATA
 from safetensors import safe_open
 
 from kaartspel.agents import load_agent
-from kaartspel.agents.features.named import Choices
+from kaartspel.agents.features.named import DecisionInputs
 from kaartspel.agents.games import knowledge_of
 from kaartspel.agents.networks.actor import Actor, load_actor, save_actor
 from kaartspel.agents.networks.blueprint import Blueprint
@@ -98,7 +98,9 @@ def test_a_network_reads_its_features_by_name(tmp_path):
     save_actor(tmp_path / "few.safetensors", actor)
     moves, rows = torch.rand(5, 100), torch.zeros(5, dtype=torch.long)
     expected = actor.scorer(torch.full((1, 1), 6.0), moves[:, [5, 0]], rows)
-    choices = Choices(np.arange(100, dtype=np.float32)[None], moves.numpy(), None, np.array([0, 5]))
+    choices = DecisionInputs(
+        np.arange(100, dtype=np.float32)[None], moves.numpy(), None, np.array([0, 5])
+    )
     path = tmp_path / "few.safetensors"
     for network in load_actor(path), load_agent(path, "duizenden").network:
         assert network.logits(choices) == pytest.approx(expected.tolist(), abs=1e-6)

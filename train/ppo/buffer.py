@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kaartspel.agents.features.inputs import Inputs
-from kaartspel.agents.features.named import Choices, moves_of
+from kaartspel.agents.features.named import DecisionInputs, moves_of
 from kaartspel.train.ppo.hidden import Hidden, Onlooker
 
 MOVES_A_DECISION = 16  # There is room for this many at first, and the buffer grows if it must.
@@ -62,7 +62,7 @@ class RolloutBuffer:
         self.lineups = np.empty((capacity, *onlooker.lineup), np.int16)
         self.size = 0
 
-    def reserve(self, actions: np.ndarray, starts: np.ndarray) -> Choices:
+    def reserve(self, actions: np.ndarray, starts: np.ndarray) -> DecisionInputs:
         """Room for the next decisions, in which their inputs are to be written before `add`."""
         first, positions = self.starts[self.size], self.positions[self.size :]
         if first + len(actions) > len(self.moves):
@@ -71,7 +71,7 @@ class RolloutBuffer:
             self.log_probs = np.resize(self.log_probs, room)
         moves = self.moves[first : first + len(actions)]
         self.starts[self.size : self.size + len(starts)] = first + starts
-        return Choices(positions[: len(starts) - 1], moves, actions, starts)
+        return DecisionInputs(positions[: len(starts) - 1], moves, actions, starts)
 
     def add(
         self,
