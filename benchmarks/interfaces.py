@@ -1,0 +1,175 @@
+"""Every interface as its users call it, on one core: heads-up, with random legal moves."""
+
+import random
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+import kaartspel.envs.openspiel  # noqa: F401  # This registers our games.
+from common import heading, open_spiel
+from kaartspel.agents import load_agent
+from kaartspel.arena import read_decisions, tournament
+from kaartspel.envs import Agent, Game, aec_env, new_game
+from kaartspel.envs.sb3 import vec_env
+from kaartspel.envs.seats.agent import RandomAgent
+
+GAMES = "duizenden", "eenendertigen"
+TURNS, SECONDS = 3, 0.4  # Each row is timed so often and so long, by turns with the peer.
+Work = Callable[[], int]  # It gives the number of decisions that it made.
+
+
+def any_of(mask: np.ndarray) -> int:
+    return random.choice(np.flatnonzero(mask))
+
+
+def single(env: gymnasium.Env, pick: Callable[[dict[str, Any]], int]) -> Work:
+    def episode() -> int:
+        (_, info), steps, done, truncated = env.reset(), 0, False, False
+        while not (done or truncated):
+            _, _, done, truncated, info = env.step(pick(info))
+            steps += 1
+        return steps
+
+    return episode
+
+
+def gym(name: str, opponent: str | None = None) -> Work:
+    agent = opponent and load_agent(opponent, name)
+    env = gymnasium.make(f"kaartspel.envs:{name.title()}-v0", opponent=agent)
+    return single(env, lambda info: any_of(info["action_mask"]))
+
+
+def gym_vector(name: str, size: int) -> Work:
+    """A step that only restarts a game does not count."""
+    envs, agent = gymnasium.make_vec(f"kaartspel.envs:{name.title()}-v0", size), RandomAgent(0)
+    (observations, infos), done = envs.reset(seed=0), np.zeros(size, bool)
+
+    def step() -> int:
+        nonlocal observations, infos, done
+        steps = size - np.count_nonzero(done)
+        observations, _, done, _, infos = envs.step(agent.act(observations, infos["action_mask"]))
+        return int(steps)
+
+    return step
+
+
+def sb3_vector(name: str, size: int) -> Work:
+    env, agent = vec_env(name, size, seed=0), RandomAgent(0)
+    observations = env.reset()
+
+    def step() -> int:
+        nonlocal observations
+        observations, *_ = env.step(agent.act(observations, env.unwrapped.action_masks()))
+        return size
+
+    return step
+
+
+def petting_zoo(env: Any) -> Work:
+    def episode() -> int:
+        env.reset()
+        steps = 0
+        for _ in env.agent_iter():
+            observation, _, done, truncated, _ = env.last()
+            env.step(None if done or truncated else any_of(observation["action_mask"]))
+            steps += not (done or truncated)
+        return steps
+
+    return episode
+
+
+def as_text(name: str) -> Work:
+    def match() -> int:
+        game = new_game(name)
+        while not game.is_over:
+            game.play(random.choice(game.legal_moves()))
+        return len(game.moves)
+
+    return match
+
+
+class Chooser(Agent):
+    def choose(self, game: Game) -> str:
+        return random.choice(game.legal_moves())
+
+
+def matches(name: str, agent: Any, size: int, record: Path | None = None) -> Work:
+    def play() -> int:
+        if record:
+            record.unlink(missing_ok=True)
+        return tournament(name, [agent, "greedy"], matches=size, record=record).decisions
+
+    return play
+
+
+def decisions(name: str, path: Path) -> Work:
+    matches(name, "random", 200, path)()
+    return lambda: len(read_decisions(path).actions)
+
+
+def speed(work: Work) -> float:
+    """Decisions a CPU second."""
+    count, start = 0, time.process_time()
+    while (spent := time.process_time() - start) < SECONDS:
+        count += work()
+    return count / spent
+
+
+def cell(work: Work, peer: Work) -> str:
+    """The median speed, and the median of its ratios to the peer's just before."""
+    work()  # This compiles.
+    theirs, ours = np.array([(speed(peer), speed(work)) for _ in range(TURNS)]).T
+    return f"{float(f'{np.median(ours):.3g}'):,.0f}, or {np.median(ours / theirs):.1f} ×"
+
+
+def peers() -> dict[str, Work]:
+    cart_pole = single(gymnasium.make("CartPole-v1"), lambda _: random.randrange(2))
+    found = {"Gymnasium's `CartPole-v1`": cart_pole}
+    try:
+        from pettingzoo.classic import gin_rummy_v4
+    except ImportError:
+        print("PettingZoo's gin_rummy needs the benchmarks extra.", file=sys.stderr)
+        return found
+    return found | {"PettingZoo's `gin_rummy_v4`": petting_zoo(gin_rummy_v4.env())}
+
+
+def main(folder: Path) -> None:
+    """Any arguments are words, and pick the rows that have one of them."""
+    rows: dict[str, Callable[[str], Work]] = {
+        "`gymnasium.make`": gym,
+        "`gymnasium.make` against `greedy`": lambda name: gym(name, "greedy"),
+        "`make_vec` of 8 games": lambda name: gym_vector(name, 8),
+        "`make_vec` of 1,024 games": lambda name: gym_vector(name, 1024),
+        "`vec_env` of 8 games": lambda name: sb3_vector(name, 8),
+        "`vec_env` of 1,024 games": lambda name: sb3_vector(name, 1024),
+        "`aec_env`": lambda name: petting_zoo(aec_env(name)),
+        "our game in OpenSpiel": lambda name: open_spiel(f"kaartspel_{name}"),
+        "`Game.legal_moves` and `Game.play`": as_text,
+        "a tournament of `random` and `greedy`": lambda name: matches(name, "random", 1000),
+        "a tournament with `record=`": lambda name: matches(name, "random", 1000, folder / "a"),
+        "a tournament of an agent with `choose`": lambda name: matches(name, Chooser(), 100),
+        "`read_decisions`": lambda name: decisions(name, folder / "b"),
+    }
+    peer, words = open_spiel("gin_rummy"), sys.argv[1:]
+    heading("Interfaces")
+    print("| decisions a CPU second | Duizenden | Eenendertigen |\n|---|---|---|")
+    for label, make in rows.items():
+        if not words or any(word in label for word in words):
+            print(
+                "|", " | ".join([label, *(cell(make(it), peer) for it in GAMES)]), "|", flush=True
+            )
+    print("\n| peer | decisions a CPU second |\n|---|---|")
+    print(f"| OpenSpiel's `gin_rummy` | {round(speed(peer), -2):,.0f} |")
+    for label, work in {} if words else peers().items():
+        print(f"| {label} | {cell(work, peer)} |")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as temporary:
+        main(Path(temporary))
