@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kaartspel.arena.time_limits import AgentFailure, calling
-from kaartspel.common.errors import CRASHES, described
+from kaartspel.common.errors import CRASHES, BrokenGame, described
 from kaartspel.envs.batch import Batch
 from kaartspel.envs.seats.players import Player
 
@@ -72,6 +72,8 @@ class SeatedMatches:
         try:
             actions = self._ask(player, rows)
             legal = self._batch.step(actions, rows)
+        except BrokenGame:
+            raise
         except CRASHES as error:
             # A `Player` has turned an agent's exit into an error of ours.
             cause = error.__cause__ if isinstance(error.__cause__, SystemExit) else error

@@ -25,6 +25,10 @@ class IllegalMove(KaartspelError):
         self.rule = rule
 
 
+class BrokenGame(KaartspelError):
+    """A game's own code is at fault, and not an agent or whoever called it."""
+
+
 def described(error: BaseException) -> str:
     """An error from a user's own code as one message: its type, its text, its file and its line.
 

@@ -1,7 +1,8 @@
 """Compiling kernels with numba, behind a cache that cannot go stale and that we can do without.
 
-numba invalidates a cached function only when its own file changes. So each entry point is cached
-in a folder named after the source of its module and of every `kaartspel` module that it imports.
+numba invalidates a cached function only when its own file changes. So each of our entry points is
+cached in a folder named after the source of its module and of every `kaartspel` module that it
+imports. A user's code may depend on anything, so it is never cached: each process compiles it.
 """
 
 import ast
@@ -31,10 +32,17 @@ Struct = Any
 TRUE, FALSE = cast(bool, np.True_), cast(bool, np.False_)
 
 
+def is_ours(module: str | None) -> bool:
+    """Whether the module with this name is part of kaartspel."""
+    return str(module).startswith("kaartspel.")
+
+
 def kernel(function: F, forceinline: bool = False) -> F:
     """Compile a function that only other kernels call. It cannot make arrays."""
     # Without the runtime there is no reference counting, and no allocating either.
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+    if not is_ours(function.__module__):  # A wrong index would write into another match.
+        options["boundscheck"] = True
     return cast(F, numba.njit(function, error_model="numpy", forceinline=forceinline, **options))
 
 
@@ -50,12 +58,14 @@ def as_int(context: Any, number: Any) -> Any:
 
 
 def entry(function: F, uses: str | None = None) -> F:
-    """Compile a function that Python calls. It releases the GIL and is cached where possible.
+    """Compile a function that Python calls. It releases the GIL, and is cached if it is ours.
 
     `uses` names a module that the function closes over instead of importing it.
     """
+    modules = function.__module__, uses or function.__module__
     compiled = numba.njit(function, error_model="numpy", nogil=True)
-    folder = _cache_folder(function.__module__, uses or function.__module__)
+    compiled.is_ours = all(map(is_ours, modules))
+    folder = _cache_folder(*modules) if compiled.is_ours else None
     if folder and (cache := _OptionalCache.within(folder, function)):
         compiled._cache = cache  # This is where numba's own `cache=True` puts its cache.
     return cast(F, compiled)
@@ -136,7 +146,7 @@ def _imports(module: str) -> list[str]:
         elif isinstance(node, ast.ImportFrom):
             dotted = [f"{node.module}.{alias.name}" for alias in node.names]
             names += [name if name in sys.modules else str(node.module) for name in dotted]
-    return [name for name in names if name.startswith("kaartspel.") and name in sys.modules]
+    return [name for name in names if is_ours(name) and name in sys.modules]
 
 
 class _Announcer(event.Listener):
@@ -145,8 +155,7 @@ class _Announcer(event.Listener):
     announced = False
 
     def on_start(self, compilation: Any) -> None:
-        module = compilation.data["dispatcher"].py_func.__module__ or ""
-        if module.startswith("kaartspel.") and not self.announced:
+        if getattr(compilation.data["dispatcher"], "is_ours", False) and not self.announced:
             self.announced = True
             print("kaartspel: compiling for first use, under a minute...", file=sys.stderr)
 

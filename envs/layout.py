@@ -62,6 +62,11 @@ class Layout:
         """Index `observations` by part: `layout.named(observations)["hand"]`."""
         return np.ascontiguousarray(observations, np.int8).view(self.dtype)[..., 0]
 
+    def parts_where(self, marks: np.ndarray) -> str:
+        """The names of the parts in which any of `marks`, shaped like observations, is set."""
+        named = self.named(marks)
+        return ", ".join(repr(part.name) for part in self.parts if named[part.name].any())
+
 
 @inlined
 def copy_plane(target: np.ndarray, source: np.ndarray) -> None:

@@ -8,11 +8,13 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any, NamedTuple
 
+import numba
 import numpy as np
 
+from kaartspel.common.errors import BrokenGame
 from kaartspel.envs.cards import NO_CARD
 from kaartspel.envs.engine.vectors import prefetch
-from kaartspel.envs.jit import Struct, entry, inlined, kernel
+from kaartspel.envs.jit import Struct, as_int, entry, inlined, is_ours, kernel
 from kaartspel.envs.layout import copy_plane
 
 NOBODY = -1  # `to_move` while hands are shown, and once the game is over.
@@ -29,6 +31,25 @@ STOP_AT_SHOW, DEAL_ON, SKIP_FORCED = range(3)
 # A move in a history is a row of its seat, its kind, and from `FIRST_CARD` on its cards.
 SEAT, KIND, FIRST_CARD = range(3)
 NO_MOVE = -1
+
+MOST_MOVES, MOST_ROUNDS = 10_000, 2_000  # A round or a match that is longer counts as endless.
+# What the loops stop at, each with the kernel that is likely to be at fault.
+NO_LEGAL_MOVE, ENDLESS_ROUND, ENDLESS_MATCH, NO_SUCH_SEAT, UNCOUNTED = range(5)
+FAULTS = (
+    ("refusal", "the seat to move must have a legal move, but it has none"),
+    ("play", f"a round must end, but this one goes on after {MOST_MOVES:,} moves"),
+    ("play", f"a match must end, but this one goes on after {MOST_ROUNDS:,} rounds"),
+    ("play", "to_move must be a seat at the table, or NOBODY once the round has ended"),
+    ("play", "rounds_played must go up by one when a round ends, and at no other time"),
+)
+
+
+class Fault(BrokenGame):
+    """What a loop raises: a number among `FAULTS`, and the seed and the round of the match."""
+
+    def __str__(self) -> str:
+        fault, seed, number = self.args
+        return f"{FAULTS[fault][1]} (in round {number} of the match with seed {seed})"
 
 
 def shared_fields(seats: int, cards: int) -> list[tuple[Any, ...]]:
@@ -47,6 +68,7 @@ def shared_fields(seats: int, cards: int) -> list[tuple[Any, ...]]:
         ("is_out", np.int8, (seats,)),  # numba has no arrays of bool inside records.
         ("round_points", np.float32, (seats,)),  # What the last finished round gave each seat.
         ("payoffs", np.float32, (seats,)),
+        ("moves_counted", np.int32),  # `step` counts a user's game's moves, to see the round end.
     ]
 
 
@@ -87,6 +109,34 @@ def _fetched(states: np.ndarray, rows: np.ndarray, i: int) -> Struct:
     return states[np.uint64(rows[i])]
 
 
+# Making the error takes numba's runtime, which a `kernel` does not have.
+@numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=True)
+def _stop(s: Struct, fault: int) -> None:
+    raise Fault(fault, s.seed, s.round)
+
+
+@inlined
+def _at_least_one(s: Struct, legal_moves: int) -> int:
+    if legal_moves < 1:
+        _stop(s, as_int(NO_LEGAL_MOVE))
+    return legal_moves
+
+
+@kernel
+def _check_move(s: Struct, rounds_before: int) -> None:
+    """Stop if the move just made would make the engine spin, or read outside the state."""
+    has_ended = s.to_move == NOBODY
+    s.moves_counted = 0 if has_ended else s.moves_counted + 1
+    if not has_ended and (s.is_over or not 0 <= s.to_move < s.players):
+        _stop(s, as_int(NO_SUCH_SEAT))
+    if s.rounds_played != rounds_before + has_ended:
+        _stop(s, as_int(UNCOUNTED))
+    if s.moves_counted >= MOST_MOVES:
+        _stop(s, as_int(ENDLESS_ROUND))
+    if s.rounds_played >= MOST_ROUNDS and not s.is_over:
+        _stop(s, as_int(ENDLESS_MATCH))
+
+
 class Loops(NamedTuple):
     """A game's kernels, looped over arrays. They trust their input; `compile_loops` has each."""
 
@@ -104,7 +154,7 @@ class Loops(NamedTuple):
     replay: Callable[..., int]
 
 
-def compile_loops(game: ModuleType) -> Loops:
+def compile_loops(game: ModuleType, base: Loops | None = None) -> Loops:
     """Make the loops for the module `game`, which has the kernels of a game's rules.
 
     It may also say which cards an action involves. `KINDS` then names the kinds of moves, `SLOTS`
@@ -112,9 +162,11 @@ def compile_loops(game: ModuleType) -> Loops:
     and writes its cards, from the mover's observation. It must list only cards that the move shows
     to everyone. Without these, each action is a kind of its own and involves no cards.
 
+    A variant gives its `base`, and keeps those of its loops that use none of the changed kernels.
+
     It takes a module because numba can cache a closure over a module, but not over functions.
     """
-    has_kinds = hasattr(game, "involved")
+    has_kinds, is_users = hasattr(game, "involved"), not is_ours(game.__name__)
     kinds = game.KINDS if has_kinds else [f"action {action}" for action in range(game.ACTIONS)]
     observation_size = game.OBSERVATION.itemsize
 
@@ -167,12 +219,17 @@ def compile_loops(game: ModuleType) -> Loops:
                         flat[:] = 0
                         game.observe(s, s.to_move, o)
                         move[KIND] = game.involved(o, action, move[FIRST_CARD:])
+                rounds_before = s.rounds_played
                 game.play(s, action)
+                if is_users:
+                    _check_move(s, rounds_before)
                 if s.to_move == NOBODY and not s.is_over and reach != STOP_AT_SHOW:
                     game.next_round(s)
                     if history is not None:
                         history[rows[i]] = NO_MOVE
-                if reach != SKIP_FORCED or s.is_over or game.list_actions(s, legal) > 1:
+                if reach != SKIP_FORCED or s.is_over:
+                    break
+                if _at_least_one(s, game.list_actions(s, legal)) > 1:
                     break
                 action = legal[0]
 
@@ -189,8 +246,9 @@ def compile_loops(game: ModuleType) -> Loops:
             game.observe(s, seat, observations[i])
             for action in range(game.ACTIONS):  # Knowing the length, the compiler does this faster.
                 masks[i, action] = False
-            for move in range(game.list_actions(s, legal) if seat == s.to_move else 0):
-                masks[i, np.uint64(legal[move])] = True
+            if seat == s.to_move:
+                for move in range(_at_least_one(s, game.list_actions(s, legal))):
+                    masks[i, np.uint64(legal[move])] = True
 
     def choices(
         states: np.ndarray,
@@ -212,7 +270,7 @@ def compile_loops(game: ModuleType) -> Loops:
             s, end = _fetched(states, rows, i), starts[found]
             if end + game.ACTIONS > len(actions) or s.is_over:
                 return i, found
-            end += game.list_actions(s, actions[end:])
+            end += _at_least_one(s, game.list_actions(s, actions[end:]))
             forced[i] = actions[end - 1] if end == starts[found] + 1 else NO_ACTION
             if forced[i] == NO_ACTION or not skips_forced:
                 flat[found, :] = 0
@@ -247,9 +305,9 @@ def compile_loops(game: ModuleType) -> Loops:
         """Write the legal action that each number from 0 up to 1 picks."""
         legal = np.empty(game.ACTIONS, np.int64)
         for i in range(len(rows)):
-            actions[i] = NO_ACTION
-            if not states[rows[i]].is_over:
-                size = game.list_actions(states[rows[i]], legal)
+            s, actions[i] = states[rows[i]], NO_ACTION
+            if not s.is_over:
+                size = _at_least_one(s, game.list_actions(s, legal))
                 actions[i] = legal[min(max(int(uniforms[i] * size), 0), size - 1)]
 
     def trace(trail: np.ndarray, actions: np.ndarray, decks: np.ndarray) -> None:
@@ -264,22 +322,25 @@ def compile_loops(game: ModuleType) -> Loops:
         actions: np.ndarray,
         decks: np.ndarray,
         seeds: np.ndarray,
+        starts: np.ndarray,
         states: np.ndarray,
         own_actions: np.ndarray,
         own_decks: np.ndarray,
     ) -> int:
         """Play the round's moves on each of `decks`, and keep those where they go as in `trail`.
 
+        Each round is dealt from its deck, or starts from its state in `starts` if there are any.
         The last three arguments get the states, actions and decks that are kept, until they are
         full. It gives how many it kept.
         """
         found = 0
         for i in range(len(decks)):
-            states[found] = trail[0]
+            states[found] = starts[i] if len(starts) else trail[0]
             s, done = states[found], 0
-            s.seed = seeds[i]
-            copy_plane(s.deck, decks[i, 0])
-            game.deal(s)
+            if not len(starts):
+                s.seed = seeds[i]
+                copy_plane(s.deck, decks[i, 0])
+                game.deal(s)
             while done < len(actions) and s.to_move == trail[done].to_move:
                 action = game.same_move(trail[done], actions[done], s)
                 if action == NO_ACTION or game.refusal(s, action) != ALLOWED:
@@ -297,5 +358,14 @@ def compile_loops(game: ModuleType) -> Loops:
         return found
 
     loops: tuple[Any, ...] = start, deal, step, observe, choices, involved, pick, trace, replay
-    entries = [entry(loop, uses=game.__name__) for loop in loops]
+    entries = [_inherited(loop, game, base) or entry(loop, uses=game.__name__) for loop in loops]
     return Loops(game, tuple(kinds), game.SLOTS if has_kinds else 0, *entries)
+
+
+def _inherited(loop: Any, game: ModuleType, base: Loops | None) -> Any:
+    """The compiled `loop` of `base`, if each `game.NAME` in it is the same there. Or else None."""
+    if base is None or "is_users" in loop.__code__.co_freevars:
+        return None
+    own, old = vars(game), vars(base.kernels)
+    is_same = all(own.get(name) is old.get(name) for name in loop.__code__.co_names)
+    return getattr(base, loop.__name__) if is_same else None

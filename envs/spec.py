@@ -4,7 +4,7 @@ import functools
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict
@@ -14,6 +14,8 @@ from kaartspel.envs.engine.views import RoundResult, View, listed
 from kaartspel.envs.jit import Struct
 from kaartspel.envs.layout import Layout
 from kaartspel.envs.loops import Loops
+
+SHIPPED = "duizenden", "eenendertigen"
 
 
 def _plainly_whole(value: object) -> object:
@@ -38,6 +40,10 @@ class Settings(BaseModel):
     def state_fields(self) -> dict[str, int]:
         """The values that a state starts with."""
         return self.model_dump()
+
+    def stakes(self) -> int:
+        """How many times the game's `worst_margin` a round can cost under these house rules."""
+        return 1
 
 
 @dataclass(frozen=True)
@@ -74,6 +80,16 @@ class GameSpec:
     shuffle_hidden: Callable[..., None] | None = None
     #: For a variant: the game that it changes, then the one that that game changes, and so on.
     bases: tuple[str, ...] = ()
+    #: What a player is after: to win the match, or as in poker the points of its rounds.
+    played_for: Literal["wins", "points"] = "points"
+    #: Whether a trained agent draws its move by its policy's odds, as it must in order to bluff.
+    samples: bool = True
+    positions: Any = None  #: How a seat's knowledge is written as text and read back.
+
+    @property
+    def is_shipped(self) -> bool:
+        """Whether this is one of our own games, and not a user's game or variant."""
+        return self.name in SHIPPED
 
     @property
     def family(self) -> tuple[str, ...]:

@@ -19,6 +19,7 @@ from kaartspel.envs.seeds import below, mix, shuffle
 _SEAT, _CARD, _DECK, _DEPTH = range(4)
 _FREE = -1
 _STEPS_A_PLAY = 3  # The most tries to place a play that we spend on average.
+_MOST_STEPS = 100_000  # After this many, a variant has moved cards in a way that we cannot follow.
 # An origin's odds shrink if 1 or 2 other plays must make way for it, so that is a last resort.
 _OUSTING = np.array([1.0, 1e-7, 1e-9])
 
@@ -134,7 +135,7 @@ def _place_plays(evidence: Evidence, origins: Origins, seed: int) -> int:
     step = 0
     for first in range(len(evidence.plays)):
         origins.waiting[0], waiting = first, 1
-        while waiting:
+        while waiting and step < _MOST_STEPS:
             step, waiting = step + 1, waiting - 1
             play = origins.waiting[waiting]
             deck, copy, place = _pick_origin(evidence, origins, play, mix(seed, step))

@@ -34,4 +34,6 @@ DUIZENDEN = GameSpec(
     just_seen=view.just_seen,
     first_unsound=first_unsound,
     shuffle_hidden=shuffle_hidden,
+    played_for="wins",
+    samples=False,
 )

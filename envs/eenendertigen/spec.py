@@ -33,4 +33,6 @@ EENENDERTIGEN = GameSpec(
     on_offer=view.on_offer,
     first_unsound=first_unsound,
     shuffle_hidden=shuffle_hidden,
+    played_for="wins",
+    samples=False,
 )

@@ -9,6 +9,7 @@ import gymnasium
 from kaartspel.common.errors import KaartspelError, unknown
 from kaartspel.envs.duizenden.spec import DUIZENDEN
 from kaartspel.envs.eenendertigen.spec import EENENDERTIGEN
+from kaartspel.envs.engine.faults import with_plain_errors
 from kaartspel.envs.spec import GameSpec
 
 GAMES: dict[str, GameSpec] = {}
@@ -37,7 +38,7 @@ def register_game(spec: GameSpec) -> None:
         order_enforce=False,
         disable_env_checker=True,
     )
-    GAMES[name] = spec
+    GAMES[name] = spec if spec.is_shipped else with_plain_errors(spec)
     if module := _calling_module():
         MODULES[name] = module
 

@@ -9,10 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from kaartspel.common.errors import KaartspelError
+from kaartspel.envs.engine.faults import broken
+from kaartspel.envs.jit import Struct
 from kaartspel.envs.seeds import SEEDS
 from kaartspel.envs.spec import GameSpec
 
 MOST_PROPOSALS = 4096  # The most shuffles that are tried in one go.
+MOST_TRIES = 50_000  # For each world that is found.
 
 
 class Past(NamedTuple):
@@ -68,9 +71,38 @@ def sample_worlds(
         size = min((count - found) * (tried + 1) // (found + 1) + 1, MOST_PROPOSALS)
         decks, seeds = np.zeros((size, *shape), np.int8), generator.integers(SEEDS, size=size)
         spec.shuffle_hidden(trail, seat, int(generator.integers(SEEDS)), decks)
-        found += spec.loops.replay(trail, actions, decks, seeds, *(it[found:] for it in worlds))
+        room = (it[found:] for it in worlds)
+        found += spec.loops.replay(trail, actions, decks, seeds, trail[:0], *room)
         tried += size
+        if tried > MOST_TRIES * (found + 1):
+            raise _bad_worlds(spec, trail[-1], "the round's moves cannot be played on its decks")
+    if not spec.is_shipped:
+        _check_worlds(spec, trail[-1:], worlds.states, seat)
     return worlds
+
+
+def _check_worlds(spec: GameSpec, truth: np.ndarray, states: np.ndarray, seat: int) -> None:
+    seen = [observed(spec, it, seat) for it in (truth, states)]
+    if parts := spec.layout.parts_where(seen[0] != seen[1]):
+        raise _bad_worlds(spec, truth[0], f"the observation of seat {seat} changes in {parts}")
+
+
+def _bad_worlds(spec: GameSpec, s: Struct, problem: str) -> KaartspelError:
+    rule = (
+        f"worlds must keep what a seat has seen, but {problem} (in round {s['round']} of the match "
+        f"with seed {s['seed']}). Its shuffle_hidden has to fit the way that it deals and moves "
+        "cards, and observe must show no hidden card"
+    )
+    return broken(spec, rule, "deal", "shuffle_hidden", "observe", "play")
+
+
+def observed(spec: GameSpec, states: np.ndarray, seat: int) -> np.ndarray:
+    """The observation of `seat` in each of `states`."""
+    rows = np.arange(len(states))
+    observations = np.empty((len(rows), spec.layout.size), np.int8)
+    masks = np.empty((len(rows), spec.actions), np.bool_)
+    spec.loops.observe(states, rows, np.full(len(rows), seat), observations, masks)
+    return observations
 
 
 def starts_of(spec: GameSpec, past: Past, worlds: Worlds) -> np.ndarray:

@@ -62,6 +62,7 @@ def twice(number):
 @pytest.fixture
 def start(tmp_path, monkeypatch):
     """Calls `twice` as a new process would, and gives its answer and whether it was compiled."""
+    monkeypatch.setattr(jit, "is_ours", lambda module: True)
     monkeypatch.setattr(jit, "_cache_folder", lambda *modules: str(tmp_path))
 
     def call(number):

@@ -3,7 +3,6 @@
 import re
 import subprocess
 import sys
-from types import ModuleType
 
 import gymnasium
 import numpy as np
@@ -35,13 +34,19 @@ EXAMPLE = re.search(r"(?s)```python\n(.*?)```", PAGE)[1]
 DECK, EVEN = "7H 7C 8S JC TC QC 9D 8D 9H", "7H 7C 8S 7D 7S 8H 9D TD 9H"
 
 
-@pytest.fixture(autouse=True)
-def _bold(monkeypatch):
-    """It runs as a module, because numba loads cached code only for one that it can import."""
-    monkeypatch.setitem(sys.modules, "bold", ModuleType("bold"))
+@pytest.fixture(scope="module")
+def bold():
+    """A variant is compiled each time that it is registered, so the tests share one."""
     with forgetting_games():
-        exec(EXAMPLE, vars(sys.modules["bold"]))
+        exec(EXAMPLE, {"__name__": "bold"})
+        yield game_spec("bold")
+
+
+@pytest.fixture(autouse=True)
+def _keep_only_bold(bold):
+    with forgetting_games():
         yield
+    GAMES["bold"] = bold
 
 
 def shown(moves, deck=DECK, **rules):
@@ -160,20 +165,40 @@ def test_a_change_that_cannot_work_is_refused(changes, reason):
     assert "mine" not in GAMES
 
 
+EDITED = """
+from enum import IntEnum
+from kaartspel.envs import new_game, register_variant
+from kaartspel.envs.jit import kernel
+from stakes import STAKE
+
+class Extra(IntEnum):
+    LIVES = {0}
+
+@kernel
+def start(s):
+    s.lives[0], s.lives[1], s.lives[2] = STAKE, Extra.LIVES.value, below()
+
+register_variant("mine", "eenendertigen", start=start)
+
+@kernel
+def below():
+    return {0}
+
+print(new_game("mine", players=3).scores)
+"""
+
+
 @pytest.mark.slow
-def test_the_cache_tells_every_edit_apart_and_finds_the_same_code_again(tmp_path, monkeypatch):
-    """The penalty comes from another module, whose file numba would not look at."""
-    code = "import penalty\n" + EXAMPLE.replace("-2", "-penalty.lives()").replace("bold", "mine")
-    program = code + "from kaartspel import envs; print(envs.GAMES['mine'].loops.kernels.__name__)"
-    helper = "from kaartspel.envs.jit import kernel\nN = {}\n@kernel\ndef lives():\n    return N\n"
-    (tmp_path / "penalty.py").write_text(helper.format(2))
-    other_process = subprocess.check_output([sys.executable, "-B", "-c", program], text=True)
-    names = []
-    for lives in 2, 3:
-        with forgetting_games():
-            penalty = ModuleType("penalty")
-            exec(helper.format(lives), vars(penalty))
-            monkeypatch.setitem(sys.modules, "penalty", penalty)
-            exec(code, {"__name__": "__main__"})
-            names.append(game_spec("mine").loops.kernels.__name__)
-    assert other_process.strip() == names[0] != names[1]
+def test_every_edit_counts_in_a_new_process(tmp_path):
+    for lives in 4, 5:
+        (tmp_path / "stakes.py").write_text(f"STAKE = {lives}")
+        (tmp_path / "mine.py").write_text(EDITED.format(lives))
+        printed = subprocess.check_output([sys.executable, "-B", "mine.py"], text=True)
+        assert printed == f"{[lives] * 3}\n"
+
+
+def test_only_the_loops_that_a_change_reaches_are_compiled_again(bold):
+    base = game_spec("eenendertigen").loops
+    kept = {key for key, it in bold.loops._asdict().items() if callable(it)}
+    kept = {key for key in kept if getattr(bold.loops, key).compiled is getattr(base, key)}
+    assert kept >= {"start", "observe", "choices"} and not kept & {"step", "trace", "replay"}
