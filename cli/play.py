@@ -93,7 +93,7 @@ def _serve(
     lobby.setup.check_has_page()
     host, others = address.home_address() if share and not host else (host or address.LOOPBACK, [])
     with (
-        as_record_file(review) as records,
+        as_record_file(review and review.expanduser()) as records,
         claiming_the_folder() as note_address,
         address.listen(host, port, may_move=url is None) as listener,
     ):

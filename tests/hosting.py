@@ -11,6 +11,7 @@ from kaartspel.play.lobby import Lobby
 from kaartspel.play.past.reviews import Reviews
 from kaartspel.play.server import address
 from kaartspel.play.server.app import make_app, make_server
+from kaartspel.play.server.warm_up import WarmUp
 from kaartspel.play.storage.saved import HOST, PERSON, Person
 from kaartspel.play.tables import presence
 
@@ -52,10 +53,11 @@ class House:
         self.lobby = Lobby(*arguments, **keywords)
         self.reviews = Reviews(self.lobby, records)
         self.site = site or address.Site((ORIGIN,), share)
-        self.ready = threading.Event()
-        self.ready.set()
+        self.warm_up = WarmUp()
+        self.warm_up.ready.set()
+        self.warm_up.progress = 1
         self.lobby.guests.keep()
-        self.app = make_app(self.lobby, self.reviews, self.site, self.ready)
+        self.app = make_app(self.lobby, self.reviews, self.site, self.warm_up)
 
     @property
     def invitation(self):

@@ -54,8 +54,8 @@ class Dealer:
         """Open a table as the page asks for it, and give its id."""
         if game not in self._setup.games(guest):
             raise Refused("rules", "that game is not on offer")
-        if self._setup.is_blind(guest):
-            return self._deal(guest, game, self._setup.table(game)[0], labels, blind=True)
+        if self._setup.is_blind(guest) or (self._setup.blind and None in labels):
+            return self._deal_blind(guest, game, labels)
         others = [it if it is None else self._opponents.find(game, it, guest) for it in labels]
         return self._deal(guest, game, rules, others)
 
@@ -125,18 +125,25 @@ class Dealer:
         return self._opponents.offered(game)[0]
 
     def _deal_like(self, saved: Saved, guest: int, stand_in: bool) -> str:
-        """A table that the host set up in the open stays so, whoever asks for another match."""
-        game, blind = (
-            saved.record.game,
-            self._setup.blind and (saved.blind or HOST not in saved.guests),
-        )
-        others = _others(saved, guest)
+        game, others = saved.record.game, _others(saved, guest)
+        blind = self._setup.blind and (saved.blind or saved.guests != [HOST])
         for i, other in enumerate(others):
             if isinstance(other, str):
                 others[i] = other if blind else self._on_offer(saved.blind, game, other, stand_in)
             elif other is not None and not self._guests.is_welcome(other):
                 others[i] = None
-        return self._deal(guest, game, saved.record.rules, others, blind)
+        if blind:
+            return self._deal_blind(guest, game, others)
+        return self._deal(guest, game, saved.record.rules, others)
+
+    def _deal_blind(self, guest: int, game: str, others: Others) -> str:
+        """The study's own game and table, with the people among `others` and an agent by lot."""
+        game = game if game in self._setup.studied else self._setup.studied[0]
+        rules, by_lot = self._setup.table(game)[0], secrets.choice(self._setup.pool(game))
+        seats, size = [by_lot if isinstance(it, str) else it for it in others], rules["players"] - 1
+        while len(seats) > size and by_lot in seats:
+            seats.remove(by_lot)
+        return self._deal(guest, game, rules, (seats + [by_lot] * size)[:size], blind=True)
 
     def _deal(
         self, guest: int, name: str, rules: Rules, others: Others, blind: bool = False
@@ -147,9 +154,6 @@ class Dealer:
             raise Refused(f"rules_{name}", str(error)) from None
         if len(others) != game.players - 1:
             raise Refused("rules", f"a table of {game.players} has {game.players - 1} other seats")
-        if blind:
-            by_lot = secrets.choice(self._setup.pool(name))
-            others = [by_lot if isinstance(it, str) else it for it in others]
         seat = secrets.randbelow(game.players)
         seats = [[guest, *others][i - seat] for i in range(game.players)]
         people = {i: Person(kept_for=it) for i, it in enumerate(seats) if not isinstance(it, str)}

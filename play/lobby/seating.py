@@ -27,6 +27,7 @@ class Seating:
 
     def join(self, guest: int, match_id: str) -> str:
         """Take a seat, unless `guest` has one there already."""
+        self.tidy(match_id)
         with contextlib.suppress(NotFound):
             # A first look needs no lock, so that a stranger cannot hold a table up.
             if self._tables.read(match_id, guest).seat_for(guest) is not None:
@@ -67,9 +68,9 @@ class Seating:
                 raise Refused("started")
             _vacate(match.saved, match.saved.guests)
 
-    def tidy(self) -> None:
-        """Free the seats of people who were removed, or have not been heard from for long."""
-        for saved in self._waiting():
+    def tidy(self, match_id: str | None = None) -> None:
+        """Free the seats of people who were removed or are long gone, at one table or at all."""
+        for saved in self._waiting(match_id):
             held = [it.holder for it in saved.people.values() if it.holder is not None]
             if gone := [it for it in held if not self._is_around(it)]:
                 with (
@@ -82,11 +83,13 @@ class Seating:
     def _is_around(self, guest: int) -> bool:
         return self._guests.is_welcome(guest) and self._visits.is_around(guest)
 
-    def _waiting(self) -> list[Saved]:
-        return [it for it in self._store.matches(rescan=False) if it.is_waiting]
+    def _waiting(self, match_id: str | None = None) -> list[Saved]:
+        known = [self._store.last_seen(match_id)] if match_id else self._store.matches(rescan=False)
+        return [it for it in known if it and it.is_waiting]
 
     @contextlib.contextmanager
     def _before_the_deal(self, guest: int, match_id: str) -> Iterator[Saved]:
+        self.tidy(match_id)
         with self._tables.of(match_id, guest).seated(guest) as (match, _):
             if not match.saved.is_waiting:
                 raise Refused("started")

@@ -36,10 +36,13 @@ class Setup:
     def games(self, guest: int) -> list[str]:
         """The games that the page can show, and that are on offer to `guest`."""
         games = [it for it in GAMES if (WEB / "games" / f"{it}.js").is_file()]
-        if self.is_blind(guest):
-            games = [it for it in games if it in self._settings]
-            return [it for it in games if self.opponents.asked_for(it) or not self.opponents.named]
-        return games
+        return self.studied if self.is_blind(guest) else games
+
+    @property
+    def studied(self) -> list[str]:
+        """The games of blind matches: those that the house rules and the named agents fit."""
+        games = [it for it in self.games(HOST) if it in self._settings]
+        return [it for it in games if self.opponents.asked_for(it) or not self.opponents.named]
 
     def check_has_page(self) -> None:
         if self.game and self.game not in self.games(HOST):

@@ -19,6 +19,7 @@ from kaartspel.play.analysis.worker import Analyst
 from kaartspel.play.errors import NotFound, Refused
 from kaartspel.play.games import table_game
 from kaartspel.play.lobby import Lobby
+from kaartspel.play.past.exports import seat_of_a_person
 from kaartspel.play.storage.saved import HOST, Saved
 from kaartspel.play.storage.store import data_folder
 
@@ -133,7 +134,8 @@ class Reviews:
 
     def open(self, guest: int, source: str, name: str, seat: int | None) -> Review:
         saved = self.finished(guest, source, name)
-        seat = (saved.seat_of(guest) or 0) if seat is None else seat
+        seat = saved.seat_of(guest) if seat is None else seat
+        seat = seat_of_a_person(saved.record) if seat is None else seat
         if not 0 <= seat < len(saved.record.agents):
             raise NotFound
         if len(saved.record.moves) > limits.REVIEWED_MOVES:

@@ -19,8 +19,9 @@ _SHAPING = r"\p{Join_Control}\p{Variation_Selector}\p{Block=Tags}"
 _NEEDLESS = regex.compile(rf"(?![{_SHAPING}])[{_INVISIBLE}]")
 _UNSEEN = regex.compile(rf"[\s{_INVISIBLE}]")
 _LONGEST_CHARACTER = 10  # Code points, as in a couple of two skin tones. More pile up as accents.
-# Cyrillic and Greek have letters that look exactly like Latin ones.
+# Cyrillic and Greek have letters that look exactly like Latin ones, so a word keeps to one.
 _DISGUISED = regex.compile(r"\p{Latin}[\p{Cyrillic}\p{Greek}]|[\p{Cyrillic}\p{Greek}]\p{Latin}")
+_AS_LATIN = str.maketrans("авекмнорстухіјѕαβεζηικμνορτυχ", "abekmhopctyxijsabezhikmnoptyx")
 _PAGE_NAMES = "seat_", "agent_", "unnamed_agent", "own_agent", "a_person"  # Keys of its words.
 
 
@@ -35,7 +36,7 @@ def checked_name(typed: str, taken: Iterable[str]) -> str:
         or max(map(len, characters)) > _LONGEST_CHARACTER
     ):
         raise Refused("name", f"a name has 1 to {limits.NAME} characters")
-    if _DISGUISED.search(look):
+    if any(_DISGUISED.search(_plain(word)) for word in name.split()):
         raise Refused("name_mixed")
     if look.rstrip("0123456789") in _reserved():  # The page numbers seats of the same name.
         raise Refused("name_reserved")
@@ -45,7 +46,12 @@ def checked_name(typed: str, taken: Iterable[str]) -> str:
 
 
 def _look(name: str) -> str:
-    """What a reader goes by: not letter case, typeface, spaces or invisible characters."""
+    """What a reader goes by, to whom some letters of other alphabets are Latin ones."""
+    return _plain(name).translate(_AS_LATIN)
+
+
+def _plain(name: str) -> str:
+    """Without letter case, typeface, spaces or invisible characters."""
     return unicodedata.normalize("NFKC", _UNSEEN.sub("", name)).casefold()
 
 

@@ -88,9 +88,10 @@ def table_listing(lobby: Lobby, saved: Saved, guest: int) -> Json:
 def lobby_routes(lobby: Lobby) -> APIRouter:
     router = APIRouter()
 
-    def offer(game: str, guest: int) -> Json:
+    def offer(game: str, guest: int, is_blind: bool) -> Json:
         rules, asked = lobby.setup.table(game)
-        fields, is_blind = game_spec(game).settings.model_fields, lobby.setup.is_blind(guest)
+        fields = game_spec(game).settings.model_fields
+        has_study = lobby.setup.blind and not is_blind and game in lobby.setup.studied
         labels = {
             name: UNNAMED if is_blind else lobby.opponents.label(name, guest)
             for name in lobby.opponents.offered(game)
@@ -100,12 +101,15 @@ def lobby_routes(lobby: Lobby) -> APIRouter:
             "rules": rules,
             "others": [labels[name] for name in asked],
             "agents": list(dict.fromkeys(labels.values())),
+            "study": offer(game, guest, True) if has_study else None,  # For the host with guests.
         }
 
     @router.get("/lobby")
     def games(guest: Guest) -> Json:
         return {
-            "games": {it: offer(it, guest) for it in lobby.setup.games(guest)},
+            "games": {
+                it: offer(it, guest, lobby.setup.is_blind(guest)) for it in lobby.setup.games(guest)
+            },
             "game": lobby.setup.game,
         }
 

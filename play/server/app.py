@@ -12,11 +12,8 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
-from kaartspel.agents import analyse
-from kaartspel.common.errors import CRASHES
-from kaartspel.envs import Game, IllegalMove, KaartspelError, new_game
+from kaartspel.envs import IllegalMove, KaartspelError
 from kaartspel.play import limits
-from kaartspel.play.analysis.judging import can_judge
 from kaartspel.play.errors import Refused
 from kaartspel.play.lobby import Lobby
 from kaartspel.play.past.reviews import Reviews
@@ -24,18 +21,18 @@ from kaartspel.play.server import api, people
 from kaartspel.play.server.address import Site
 from kaartspel.play.server.guard import Guard
 from kaartspel.play.server.live import live_routes
-from kaartspel.play.storage.saved import HOST
+from kaartspel.play.server.warm_up import WarmUp
 from kaartspel.play.tables.state import problem
 from kaartspel.play.words import WEB
 
 
-def make_app(lobby: Lobby, reviews: Reviews, site: Site, ready: threading.Event) -> FastAPI:
+def make_app(lobby: Lobby, reviews: Reviews, site: Site, warm_up: WarmUp) -> FastAPI:
     app = FastAPI(openapi_url=None)
     app.add_middleware(Guard, site=site, guests=lobby.guests, visits=lobby.visits)
     for kind in KaartspelError, RequestValidationError, OSError:
         app.add_exception_handler(kind, _explain)
     for routes in (
-        people.session_routes(lobby, reviews, site, ready),
+        people.session_routes(lobby, reviews, site, warm_up),
         people.link_routes(lobby.guests, site),
         people.host_routes(lobby, reviews, site),
         api.lobby_routes(lobby),
@@ -69,39 +66,13 @@ def make_server(app: FastAPI) -> uvicorn.Server:
 
 def serve(lobby: Lobby, reviews: Reviews, site: Site, listener: socket.socket) -> None:
     """Serve until Ctrl-C. The page is there at once, while the games are still compiling."""
-    ready = threading.Event()
-    server = make_server(make_app(lobby, reviews, site, ready))
+    warm_up = WarmUp()
+    server = make_server(make_app(lobby, reviews, site, warm_up))
     # A move passes between threads many times, and each time waits this long for a busy one.
     sys.setswitchinterval(0.0005)
-    threading.Thread(target=warm_up, args=(lobby, ready), daemon=True).start()
+    threading.Thread(target=warm_up.run, args=(lobby,), daemon=True).start()
     with contextlib.suppress(KeyboardInterrupt):
         server.run([listener])
-
-
-def warm_up(lobby: Lobby, ready: threading.Event) -> None:
-    """Compile what the first match needs, and after that what a later one or a hint may."""
-    games = [lobby.setup.game] if lobby.setup.game else lobby.setup.games(HOST)
-    try:
-        for name in games:
-            _try_out(lobby, name, lobby.setup.table(name)[1])
-        lobby.store.matches()
-    finally:
-        ready.set()
-    for name in games:
-        _try_out(lobby, name, lobby.opponents.offered(name))
-        if can_judge(name):
-            analyse(_try_out(lobby, name, []), effort=0.01)
-
-
-def _try_out(lobby: Lobby, name: str, names: list[str]) -> Game:
-    """Let each agent move once in a game that has come to a real choice, and give that game."""
-    game = new_game(name, 0)
-    while len(game.legal_moves()) < 3 and len(game.moves) < 2:
-        game.play(game.legal_moves()[0])
-    for agent in dict.fromkeys(names):
-        with contextlib.suppress(*CRASHES):  # An agent that fails is reported at its own table.
-            lobby.opponents.chooser(name, agent)(game)
-    return game
 
 
 def _explain(request: Request, error: Exception) -> Response:

@@ -71,6 +71,8 @@ class _Connection:
         while self._updates.qsize() < BACKLOG:
             if table.has_news:
                 await run_in_threadpool(table.announce)
+            if (saved := self._lobby.store.last_seen(table.id)) and saved.is_waiting:
+                await run_in_threadpool(self._lobby.seating.tidy, table.id)
             update: object = {}
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(HEARTBEAT):

@@ -1,7 +1,6 @@
 """What the page can ask about people: who the player is, and the host's list of guests."""
 
 import io
-import threading
 from collections import Counter
 
 import segno
@@ -14,6 +13,7 @@ from kaartspel.play.past.reviews import Reviews
 from kaartspel.play.players.guests import Guests
 from kaartspel.play.server.address import Site
 from kaartspel.play.server.api import Body, Guest, Json, host_only, table_listing
+from kaartspel.play.server.warm_up import WarmUp
 from kaartspel.play.storage.saved import HOST
 
 
@@ -34,21 +34,22 @@ def own_link(guests: Guests, site: Site, guest: int) -> str:
     return f"{site.origins[0]}/?guest={guests.list.links[guest]}"
 
 
-def session_routes(lobby: Lobby, reviews: Reviews, site: Site, ready: threading.Event) -> APIRouter:
+def session_routes(lobby: Lobby, reviews: Reviews, site: Site, warm_up: WarmUp) -> APIRouter:
     router = APIRouter()
 
     @router.get("/session")
     async def session(request: Request) -> Json:
         """A shared table's pages ask this every few seconds, so it waits for no table's lock."""
         guest, known = request.state.guest, lobby.guests.list
-        is_host, under_way = guest == HOST, [] if guest is None else lobby.tables.under_way(guest)
+        is_host, under_way = guest == HOST, [] if guest is None else lobby.tables.calling(guest)
         return {
             "role": "host" if is_host else "newcomer" if guest is None else "guest",
             "number": guest,
             "name": known.names.get(guest),
             "is_shared": site.is_shared,
             "is_blind": lobby.setup.blind,
-            "is_ready": ready.is_set(),
+            "is_ready": warm_up.ready.is_set(),
+            "compiled": warm_up.progress,
             "has_guests": is_host and (site.is_shared or known.last_number > HOST),
             "has_records": is_host and reviews.total > 0,
             "sits_down": is_host and bool(lobby.setup.game) and not site.is_shared,

@@ -21,7 +21,7 @@ Stamp = tuple[int, int, int]
 
 def data_folder(*parts: str) -> Path:
     root = os.environ.get("KAARTSPEL_DATA") or platformdirs.user_data_dir("kaartspel")
-    folder = Path(root, *parts)
+    folder = Path(root, *parts).expanduser()
     folder.mkdir(parents=True, exist_ok=True)
     return folder
 

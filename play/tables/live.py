@@ -177,12 +177,17 @@ class LiveTables:
                 self._recent.append(table)
             return table
 
-    def under_way(self, guest: int) -> list[Saved]:
-        """The matches that `guest` is playing with other people right now."""
+    def calling(self, guest: int) -> list[Saved]:
+        """Where other people want `guest`: they are playing right now, or keep a seat free."""
         with self._lock:
-            ids = [table.id for table in self._in_use.values() if table.is_lively]
-        lively = filter(None, map(self._store.last_seen, ids))
-        return [it for it in lively if len(it.people) > 1 and it.stage(guest) == "unfinished"]
+            tables = list(self._in_use.values())
+        return [
+            saved
+            for table in tables
+            if (saved := self._store.last_seen(table.id)) and len(saved.people) > 1
+            if (table.is_lively and saved.stage(guest) == "unfinished")
+            or any(it.kept_for == guest for it in saved.people.values())
+        ]
 
     def read(self, match_id: str, guest: int) -> Saved:
         """Any match. Only the host is told that its file is damaged."""

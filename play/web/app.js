@@ -4,10 +4,10 @@ import { showCalls } from "./lobby/calls.js";
 import { Guests, noteStrayLink, Welcome } from "./lobby/guests.js";
 import { History } from "./lobby/history.js";
 import { Lobby } from "./lobby/lobby.js";
-import { call, Refusal, refreshSession, session } from "./page/api.js";
+import { call, isCutOff, Refusal, refreshSession, session } from "./page/api.js";
 import { watchArrows } from "./page/arrows.js";
-import { button, closeDialogs, find, h, hideToast, show } from "./page/dom.js";
-import { deadEnd, waiting } from "./page/forms.js";
+import { button, closeDialogs, find, h, hideToast, show, sleep } from "./page/dom.js";
+import { deadEnd, gettingReady, waiting } from "./page/forms.js";
 import { language, switchLanguage, t } from "./page/language.js";
 import { guardPresses } from "./page/presses.js";
 import { Review } from "./review/review.js";
@@ -24,7 +24,7 @@ const POLL = 1500; // Milliseconds.
 
 function showBar() {
   document.documentElement.lang = language;
-  showCalls();
+  showCalls(screen);
   const translate = () => {
     switchLanguage();
     showBar();
@@ -51,8 +51,8 @@ async function firstAddress() {
 /** The lobby can be used while the games are still compiling. @param {HTMLElement} root */
 async function getReady(root) {
   while (!session.is_ready && root.isConnected) {
-    show(root, h("div", { class: "page" }, waiting(t("getting_ready"))));
-    await new Promise((resolve) => setTimeout(resolve, 300));
+    show(root, h("div", { class: "page" }, gettingReady(session.compiled)));
+    await sleep(300);
     await refreshSession();
   }
 }
@@ -74,6 +74,13 @@ async function openScreen(root) {
   return null;
 }
 
+/** A browser remembers a script that it could not fetch, so only a reload is sure to help. @param {HTMLElement} root */
+async function reloadWhenBack(root) {
+  do await sleep(POLL);
+  while (root.isConnected && (await refreshSession().catch(isCutOff)));
+  if (root.isConnected) location.reload();
+}
+
 async function route() {
   const root = h("div", { class: "root" }, h("div", { class: "page late" }, waiting("")));
   screen?.close?.();
@@ -88,7 +95,8 @@ async function route() {
     else opened?.close?.();
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    show(root, deadEnd(error.message));
+    show(root, deadEnd(error.message, isCutOff(error) && waiting(t("trying_again"))));
+    if (isCutOff(error)) reloadWhenBack(root);
   }
   showBar();
 }
@@ -96,12 +104,12 @@ async function route() {
 /** Keep up with what other people do, and with the server while it is getting ready. */
 async function poll() {
   const before = JSON.stringify(session);
-  if (session.is_shared || !session.is_ready) {
+  if (session.is_shared || session.compiled < 1) {
     // A failure is reported when the player next does something.
     await Promise.allSettled([refreshSession(), screen?.refresh?.()]);
     if (session.role !== role) route();
     else if (JSON.stringify(session) !== before) screen?.render();
-    showCalls();
+    showCalls(screen);
   }
   setTimeout(poll, POLL);
 }

@@ -290,10 +290,13 @@ def test_a_record_file_has_a_total_and_no_dead_ends(device, serve):
 
 def test_the_page_shows_that_it_is_getting_ready(device, serve):
     player = device(serve("eenendertigen"))
-    player.house.ready.clear()
+    warm_up = player.house.warm_up
+    warm_up.ready.clear()
+    warm_up.progress = 0.25
     player.visit()
     player.reads(".waiting", "Getting the table ready")
-    player.house.ready.set()
+    expect(player.page.locator("progress")).to_have_attribute("value", "0.25")
+    warm_up.ready.set()
     assert player.settle().name == "eenendertigen"
 
 

@@ -20,6 +20,9 @@ def test_house_rules_show_while_folded_and_only_accepted_ones_are_remembered(pla
     player.reads("#toast", "one pack")
     player.click("eenendertigen")
     player.key("lives").fill("none")
+    player.click("how-to-play")
+    player.reads("dialog", "You start with 3 lives")
+    player.click("close")
     player.key("scoring").select_option(label="the highest hand")
     expect(player.key("lives")).to_have_count(0)
     player.click("deal")
@@ -78,6 +81,17 @@ def test_a_request_that_gets_no_answer_can_be_tried_again(player):
     player.reads("#toast", "No answer")
     page.evaluate(patience, 120)
     assert player.press("pass").moves[1] == "pass"
+
+
+def test_a_table_that_is_opened_during_a_network_cut_comes_up_after_it(player):
+    player.visit("#/record")
+    player.reads("h1", "My record")
+    match = player.house.seat(new_game("eenendertigen", 0), 0, "greedy")
+    player.page.context.set_offline(True)
+    player.page.evaluate(f"location.hash = '#/table/{match}'")
+    player.reads(".page", "cannot be reached.*Trying again")
+    player.page.context.set_offline(False)
+    player.key("pass").wait_for()
 
 
 def test_a_runs_name_keeps_the_part_that_tells_it_apart(player):

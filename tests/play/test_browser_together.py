@@ -136,6 +136,7 @@ def test_a_guest_with_a_wide_name_changes_browser_and_is_called_to_the_table(
     match = house.seat(new_game("eenendertigen", 0), None, in_an_app)
     come_in(bram, "Bram", f"{house.invitation}#/table/{match}")
     anna.reads(".summons", "De kaarten zijn gedeeld voor Eenendertigen met Bram")
+    assert anna.has_in_sight('.summons, [data-key="own-link"]')
     bram.key("hand-over-1").wait_for()
     assert bram.has_in_sight(".moves .button, .hand")
     for it in anna, bram:
@@ -152,6 +153,9 @@ def test_a_next_match_that_is_missed_or_closed_leaves_a_way_on(serve, device):
     match = house.seat(played_out(new_game("eenendertigen", 0, lives=1)), anna.number, bram)
     sequel = bram.ask(f"matches/{match}/again").json()["id"]
     anna.reads(".rows", "a seat is kept for you")
+    bram.ask(f"matches/{sequel}/join")
+    anna.visit(f"#/review/matches/{match}")
+    anna.reads(".summons", "A seat is kept for you at Eenendertigen with Bram")
     bram.ask(f"matches/{sequel}/fill")
     anna.visit(f"#/table/{match}")
     anna.click("again")
@@ -162,3 +166,15 @@ def test_a_next_match_that_is_missed_or_closed_leaves_a_way_on(serve, device):
     anna.reads(".page", "This table is closed")
     anna.click("to-start")
     anna.reads("h1", "What shall we play")
+
+
+def test_the_host_who_invites_a_person_to_a_blind_study_gets_its_table(serve, device):
+    host = device(serve("eenendertigen", ["expert"], {"players": 3}, blind=True, share=True))
+    host.page.goto(host.house.host_link)
+    host.key("players").select_option("5")
+    host.key("opponent-3").select_option(label="A person")
+    host.reads(".strengths", "drawn by lot")
+    expect(host.page.locator("form select")).to_have_count(2)
+    host.click("deal")
+    host.reads(".rows", "Computer")
+    assert host.saved.blind

@@ -116,7 +116,8 @@ def test_a_name_stays_whole(name):
         ("name", ["a" + "\u0316" * 30]),
         ("name_taken", ["anna", "An\u200bna", "Anna\u200d", "Anna\u3164", "A n n a", "Ａｎｎａ"]),
         ("name_taken", ["Zoe\u0308", "Zoe\u200d\u0308"]),
-        ("name_mixed", ["\u0410nna"]),
+        ("name_mixed", ["\u0410nna", "DJ \u0410nna"]),
+        ("name_taken", ["Ann \u0410", "Ann \u0391"]),
         ("name_reserved", ["You", "jij", "Champion", "Kampioen 2", "Host", "Home agent 1"]),
     ],
 )
@@ -158,3 +159,8 @@ def test_a_lost_guest_list_breaks_nothing_and_gives_nobody_anothers_matches(hous
     path.write_text("")
     assert alone.get("session").status_code == 200
     assert House(share=True).guest("Bram").ask(f"matches/{match}/come-back").status_code == 404
+
+
+def test_each_word_of_a_name_may_have_its_own_alphabet():
+    for name in "DJ Саша", "Team Ω":
+        assert checked_name(name, ["Anna"]) == name

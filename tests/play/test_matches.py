@@ -233,11 +233,12 @@ def test_a_saved_match_can_be_reviewed_once_it_is_over(house, you):
     with pytest.raises(KaartspelError, match="not over"), as_record_file(unfinished):
         pass
     game = played_out(game)
-    with as_record_file(house.lobby.store.path(house.seat(game, you, "greedy"))) as path:
+    with as_record_file(house.lobby.store.path(house.seat(game, "greedy", you))) as path:
+        assert House(records=path).host().get("records/1/review").json()["seat"] == 1
         (record,) = read_records(path)
         with as_record_file(path) as same:
             assert same == path
-    assert (record.moves, record.agents) == (game.moves, ["host", "greedy"])
+    assert (record.moves, record.agents) == (game.moves, ["greedy", "host"])
 
 
 def test_bad_requests_get_a_4xx_and_change_nothing(you):

@@ -1,6 +1,7 @@
 """Agents against people."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -131,3 +132,16 @@ def test_deleted_guests_stay_different_people():
     assert (results(matches), before.people) == ([before], 4)
     names = sorted(exported(it).agents[0] for it in matches)
     assert names == ["former guest 1", "former guest 1", "former guest 2"]
+
+
+@pytest.mark.parametrize("here", ["", "anna/work", "elsewhere"])
+def test_an_export_tells_the_hosts_runs_apart_without_their_login(here, tmp_path, monkeypatch):
+    for folder in "anna/a/mine", "anna/b/mine", here:
+        (tmp_path / folder).mkdir(parents=True, exist_ok=True)
+    monkeypatch.setattr(Path, "home", lambda: tmp_path / "anna")
+    monkeypatch.chdir(tmp_path / here)
+    lobby, runs = Lobby(), [str(tmp_path / "anna" / it / "mine") for it in "ab"]
+    match = seat(lobby, new_game("eenendertigen", 0, players=3), 0, *runs)
+    record = exported(lobby.store.read(match))
+    assert "anna" not in record.line()
+    assert len({it for it in record.agents if it.startswith("mine")}) == 2

@@ -88,17 +88,37 @@ def test_whoever_misses_the_next_match_is_told_so(house, people, how):
     assert [bram.ask(f"matches/{match}/again", anew=True).json()["id"]] == tables(bram)
 
 
-def test_on_a_blind_server_another_match_is_like_the_one_before():
-    house = House("duizenden", ["expert"], blind=True, share=True)
+def test_in_a_blind_study_every_table_with_a_guest_is_the_studys_own():
+    house = House("duizenden", ["expert"], {"players": 3, "target": 50}, blind=True, share=True)
     anna, host = house.guest("Anna"), house.host()
-    match = finished(house, host, anna, "greedy", swap_all=True)
-    (sequel,) = {it.ask(f"matches/{match}/again").json()["id"] for it in (anna, host)}
-    old, new = map(house.lobby.store.read, (match, sequel))
-    assert (new.record.rules, [*new.agents.values()]) == (old.record.rules, ["greedy"])
+    earlier = [finished(house, host, anna), finished(house, host, "greedy", "greedy", anna)]
+    tables = [host.ask(f"matches/{it}/again").json()["id"] for it in earlier]
+    for match in *tables, host.start("duizenden", None, "greedy"):
+        anna.ask(f"matches/{match}/join")
+        saved, seats = house.lobby.store.read(match), anna.state(match)["seats"]
+        assert (saved.blind, [*saved.agents.values()]) == (True, ["expert"])
+        assert (saved.record.game, saved.record.rules["target"]) == ("duizenden", 50)
+        assert sorted(it["name"] for it in seats) == ["", "", "?"]
+    assert not house.lobby.store.read(host.start("eenendertigen", "greedy")).blind
 
-    game = played_out(new_game("duizenden", 0, players=3, max_rounds=1))
-    match = house.seat(game, host, anna, "expert", blind=True)
-    assert house.lobby.store.read(host.ask(f"matches/{match}/again").json()["id"]).blind
+
+def test_a_vanished_opener_is_not_dealt_in_though_nobody_has_the_lobby_open(
+    house, people, clock, monkeypatch
+):
+    monkeypatch.setattr(live, "HEARTBEAT", 0.01)
+    anna, bram, cor = people
+    alone, joined, watched = (anna.start("eenendertigen", *[None] * it) for it in (1, 2, 2))
+    for match in joined, watched:
+        bram.ask(f"matches/{match}/join")
+    with bram.live(watched) as socket:
+        hear(socket)
+        clock.now += limits.ABANDONED / 2
+        bram.get("session")
+        clock.now += limits.ABANDONED / 2
+        assert "Anna" not in str(hear(socket)["state"]["seats"])
+    assert cor.ask(f"matches/{alone}/join").json() == {"key": "no_seat"}
+    cor.ask(f"matches/{joined}/join")
+    assert sorted(it["kind"] for it in cor.state(joined)["seats"]) == ["open", "person", "you"]
 
 
 def test_someone_in_the_lobby_hears_that_the_cards_were_dealt(people, clock):

@@ -1,4 +1,4 @@
-// A notice on every screen of a match with other people that is going on without the player.
+// A notice on every screen of a match with other people that is going on without the player, or keeps them a seat.
 
 import { session } from "../page/api.js";
 import { button, find, h, show } from "../page/dom.js";
@@ -8,22 +8,29 @@ import { nameOf } from "../page/names.js";
 /** @type {Set<string>} */
 const dismissed = new Set();
 
-export function showCalls() {
-  const calls = (session.under_way ?? []).filter(({ id }) => !dismissed.has(id) && location.hash !== `#/table/${id}`);
-  show(find("#calls"), calls.slice(0, 1).map(notice));
+/** @param {TableListing} table */
+const isKept = ({ seats }) => seats.some((it) => it.kind === "you" && it.is_expected);
+
+/** @param {Page | null} screen */
+export function showCalls(screen) {
+  const calls = (session.under_way ?? []).filter(
+    (it) => !dismissed.has(it.id) && location.hash !== `#/table/${it.id}` && !(isKept(it) && screen?.showsKeptSeats),
+  );
+  show(find("#calls"), calls.length > 0 && notice(calls[0], screen));
 }
 
-/** @param {TableListing} table */
-function notice({ id, game, seats }) {
-  const people = seats.filter((it) => it.kind !== "you" && it.kind !== "agent");
+/** @param {TableListing} table @param {Page | null} screen */
+function notice(table, screen) {
+  const { id, game, seats } = table;
+  const people = seats.filter((it) => ["person", "host", "gone"].includes(it.kind) && !it.is_expected);
   const dismiss = () => {
     dismissed.add(id);
-    showCalls();
+    showCalls(screen);
   };
   return h(
     "div",
     { class: "summons" },
-    h("p", {}, t("cards_dealt", t(game), listed(people.map(nameOf)))),
+    h("p", {}, t(isKept(table) ? "kept_call" : "cards_dealt", t(game), listed(people.map(nameOf)))),
     h(
       "div",
       { class: "buttons" },

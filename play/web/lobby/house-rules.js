@@ -7,6 +7,15 @@ import { has, t } from "../page/language.js";
 /** Whether a setting does anything under these rules. @param {string} key @param {Rules} rules */
 export const applies = (key, rules) => !(key === "lives" && rules.scoring === "highest");
 
+/** The rules so far, with the usual number for one that cannot be used. @param {Offer} offer @returns {Rules} */
+export function usable({ settings, rules }) {
+  const numbers = Object.entries(settings).flatMap(([key, { ge, le, usual }]) => {
+    const value = wholeNumber(rules[key]);
+    return ge === undefined || le === undefined ? [] : [[key, value >= ge && value <= le ? value : usual]];
+  });
+  return { ...rules, ...Object.fromEntries(numbers) };
+}
+
 export class HouseRules {
   isOpen = false;
 

@@ -3,14 +3,14 @@
 import { fan } from "../cards/cards.js";
 import { call, complain, session, start } from "../page/api.js";
 import { button, classes, h, show } from "../page/dom.js";
-import { confirmed, form, menu, waiting } from "../page/forms.js";
+import { confirmed, form, gettingReady, menu } from "../page/forms.js";
 import { has, listed, t } from "../page/language.js";
 import { agentName, fitted, nameOf, shortAgentName } from "../page/names.js";
 import { games, loadGame } from "../table/games.js";
 import { showRules } from "../table/rules.js";
 import { invitationPanel, showOwnLink } from "./guests.js";
 import { MatchList } from "./history.js";
-import { HouseRules } from "./house-rules.js";
+import { HouseRules, usable } from "./house-rules.js";
 
 const STARS = { random: 1, greedy: 2, expert: 3, champion: 4 };
 
@@ -21,6 +21,7 @@ export class Lobby {
   tables = [];
   game = "";
   offered = "";
+  showsKeptSeats = true;
 
   /** @param {HTMLElement} root */
   constructor(root) {
@@ -30,7 +31,13 @@ export class Lobby {
   }
 
   get topic() {
-    return { game: this.game, rules: this.offers[this.game].rules };
+    return { game: this.game, rules: usable(this.offer) };
+  }
+
+  /** In a blind study, the host who gives a seat to a person gets the study's table. */
+  get offer() {
+    const offer = this.offers[this.game];
+    return offer.study?.others.includes(null) ? offer.study : offer;
   }
 
   async open() {
@@ -67,11 +74,10 @@ export class Lobby {
 
   /** Only a set-up that the server took is remembered. */
   async deal() {
-    const { game, offered } = this;
-    const offer = this.offers[game];
+    const { game, offered, offer } = this;
     const rules = this.houseRules.checked(offer);
     const others = offer.others.slice(0, Number(offer.rules.players) - 1);
-    if (!rules || !(await start("matches", { game, rules, others }))) return;
+    if (!rules || !(await start("matches", { game, rules, others })) || offer !== this.offers[game]) return;
     const offers = { ...this.remembered().offers, [game]: { ...offer, rules } };
     localStorage.setup = JSON.stringify({ offered, game, offers });
   }
@@ -89,7 +95,7 @@ export class Lobby {
           "div",
           { class: "slot" },
           session.is_shared && this.greeting(),
-          !session.is_ready && waiting(t("getting_ready")),
+          !session.is_ready && gettingReady(session.compiled),
         ),
         h(
           "div",
@@ -101,7 +107,7 @@ export class Lobby {
           { class: "games" },
           Object.keys(this.offers).map((name) => this.gameButton(name)),
         ),
-        this.setup(this.offers[this.game]),
+        this.setup(this.offer),
         invitationPanel(),
         this.unfinished.draw(),
       ),
@@ -210,13 +216,14 @@ export class Lobby {
   }
 
   /** @param {Offer} offer @param {number} i */
-  seat({ agents, others }, i) {
-    const choices = session.is_shared ? [null, ...agents] : agents;
+  seat({ agents, others, study }, i) {
+    const isPrivate = session.is_blind && !study && !agents.includes("?");
+    const choices = session.is_shared && !isPrivate ? [null, ...agents] : agents;
     /** @param {string | null} agent */
     const text = (agent) =>
       agent === null ? t("a_person") : `${shortAgentName(agent, agents)} ${"★".repeat(Reflect.get(STARS, agent) || 0)}`;
     return menu(`opponent-${i}`, t("opponent", i + 1), choices, others[i], text, (agent) =>
-      this.change(() => others.splice(i, 1, agent)),
+      this.change(() => (agent === null && study ? study.others.splice(0, 1, null) : others.splice(i, 1, agent))),
     );
   }
 }

@@ -4,7 +4,13 @@ type Occupant = { kind: "you" | "person" | "host" | "gone" | "open" | "agent"; n
 type TableListing = { id: string; game: string; seats: Occupant[] };
 type WhyApart = "practice" | "stand_in" | "hint" | null;
 type Setting = { ge?: number; le?: number; choices: string[]; usual: Rules[string] };
-type Offer = { settings: Record<string, Setting>; rules: Rules; others: (string | null)[]; agents: string[] };
+type Offer = {
+  settings: Record<string, Setting>;
+  rules: Rules;
+  others: (string | null)[];
+  agents: string[];
+  study: Offer | null;
+};
 type Problem = { key?: string; rule?: string; message?: string };
 
 interface Session {
@@ -15,6 +21,8 @@ interface Session {
   is_shared: boolean;
   is_blind: boolean;
   is_ready: boolean;
+  /** The share of the server's compiling that is done. */
+  compiled: number;
   has_guests: boolean;
   has_records: boolean;
   sits_down: boolean;
@@ -57,6 +65,8 @@ interface Page {
   /** Fetch again what other people may have changed. */
   refresh?(): Promise<unknown>;
   onArrow?(direction: number): void;
+  /** Whether it tells the player itself that a seat is kept for them. */
+  readonly showsKeptSeats?: boolean;
   /** The game that How to play is about. */
   readonly topic?: { game: string; rules: Rules };
 }

@@ -12,6 +12,9 @@ export class Refusal extends Error {
   }
 }
 
+/** Whether the server could not be reached. @param {{key?: string}} error */
+export const isCutOff = ({ key }) => key === "offline" || key === "no_answer";
+
 /** In the page's language. The host is also told which file or agent it is about. @param {Problem} problem */
 export function problemText({ key, rule, message }) {
   const text = t([`rule_${rule}`, `error_${key}`].find(has) ?? "error_malformed");
@@ -26,8 +29,9 @@ export function problemText({ key, rule, message }) {
 export async function call(path, body) {
   const post = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
   const request = new AbortController();
-  // A hint may have to wait for other people's, and the first one for its code to be compiled.
-  const seconds = (session.answer_within ?? 60) * (path.endsWith("/hint") ? 8 : 1);
+  // An analysis may have to wait for other people's, and at a first start all waits for the compiler.
+  const isSlow = /\/(hint|try)$/.test(path) || session.compiled < 1;
+  const seconds = (session.answer_within ?? 60) * (isSlow ? 8 : 1);
   const timer = setTimeout(() => request.abort(), 1000 * seconds);
   const response = await fetch(`api/${path}`, { ...post, signal: request.signal }).catch(() => null);
   const answer = await response?.json().catch(() => undefined);
@@ -74,6 +78,7 @@ let isStarting = false;
 export async function start(path, body) {
   if (isStarting) return false;
   isStarting = true;
+  if (session.compiled < 1) toast(t("getting_ready"));
   const match = await askForMatch(path, body)
     .catch(complain)
     .finally(() => {

@@ -119,3 +119,6 @@ export function ask(build, look = "") {
 export function closeDialogs(selector = "dialog") {
   for (const dialog of document.querySelectorAll(selector)) if (dialog instanceof HTMLDialogElement) dialog.close();
 }
+
+/** @param {number} time In milliseconds. */
+export const sleep = (time) => time && new Promise((resolve) => setTimeout(resolve, time));

@@ -47,12 +47,17 @@ export const confirmed = (title, text, yes, look = "") =>
 /** @param {string} text */
 export const waiting = (text) => h("p", { class: "waiting", role: "status" }, h("i", { class: "spinner" }), text);
 
-/** A whole screen that says why there is nothing to show, with a way on. @param {string} text */
-export const deadEnd = (text) =>
+/** The wait of a first start. @param {number} share How much has been compiled. */
+export const gettingReady = (share) =>
+  h("div", { class: "progress" }, waiting(t("getting_ready")), h("progress", { value: share }));
+
+/** A whole screen that says why there is nothing to show, with a way on. @param {string} text @param {Content} more */
+export const deadEnd = (text, more = null) =>
   h(
     "div",
     { class: "page narrow" },
     h("p", { class: "panel" }, text),
+    more,
     h("div", { class: "buttons" }, h("a", { class: "button", "data-key": "to-start", href: "#/" }, t("to_start"))),
   );
 

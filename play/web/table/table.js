@@ -5,7 +5,7 @@ import { fit, glide } from "../cards/motion.js";
 import { logLine, news } from "../cards/moves.js";
 import { apartMark } from "../lobby/history.js";
 import { call, complain, Refusal, refreshSession } from "../page/api.js";
-import { ask, button, classes, closeDialogs, find, h, hideToast, show } from "../page/dom.js";
+import { ask, button, classes, closeDialogs, find, h, hideToast, show, sleep } from "../page/dom.js";
 import { deadEnd, menu } from "../page/forms.js";
 import { t } from "../page/language.js";
 import { seatNames } from "../page/names.js";
@@ -20,8 +20,6 @@ import { Turn } from "./turn.js";
 const PACES = { slow: 1700, normal: 950, fast: 400, instant: 0 };
 const paceName = () => (Object.hasOwn(PACES, localStorage.pace) ? localStorage.pace : "normal");
 const pace = () => (document.hidden ? 0 : PACES[paceName()]);
-/** @param {number} time */
-const sleep = (time) => time && new Promise((resolve) => setTimeout(resolve, time));
 
 export class Table {
   /** @type {State | null} */
@@ -57,6 +55,10 @@ export class Table {
 
   get topic() {
     return this.state ? { game: this.state.game, rules: this.state.rules } : undefined;
+  }
+
+  get showsKeptSeats() {
+    return this.state?.has_sequel;
   }
 
   get isBusy() {
