@@ -16,6 +16,8 @@ from kaartspel.train.named import Given, packed
 DURING, FINAL = 1, 2
 SHARES = {DURING: 2 / 3, FINAL: 1 / 3}  # Of the moves that `evaluation.effort` allows.
 FEWEST_MATCHES = 16
+LONG = 1000  # Matches of more moves than this are too costly to play that many regardless.
+OVERHEAD = 16  # Stepping a batch costs about as much as this many more matches in it.
 
 
 class Evaluator:
@@ -42,7 +44,7 @@ class Evaluator:
         moves = SHARES[occasion] * config.evaluation.effort * steps / (len(self.yardsticks) + 1)
         for number, yardstick in enumerate(self.yardsticks):
             own = moves if number else 2 * moves
-            matches = asked or max(own / self._length(yardstick, threads), FEWEST_MATCHES)
+            matches = asked or _affordable(own, self._length(yardstick, threads))
             played = self._play([learner, yardstick], occasion, matches, threads)
             wins = np.concatenate([block.totals.wins[:, 0] for block in played])
             rates[yardstick.name] = share(wins / self.settings.players)
@@ -51,8 +53,8 @@ class Evaluator:
     def _length(self, yardstick: Entrant, threads: Executor) -> float:
         """The moves in a match against `yardstick`, with the first one in the learner's seat."""
         if yardstick.name not in self._lengths:
-            played = self._play([self.yardsticks[0], yardstick], DURING, FEWEST_MATCHES, threads)
-            self._lengths[yardstick.name] = sum(it.decisions for it in played) / FEWEST_MATCHES
+            (played,) = self._play([self.yardsticks[0], yardstick], DURING, 6, threads)
+            self._lengths[yardstick.name] = played.decisions / played.totals.matches[:, 0].sum()
         return self._lengths[yardstick.name]
 
     def _play(
@@ -72,3 +74,8 @@ class Evaluator:
             if len(some)
         ]
         return list(threads.map(play_block, blocks))
+
+
+def _affordable(moves: float, length: float) -> float:
+    """How many matches of `length` moves each can be played for the price of `moves`."""
+    return max(moves / length - OVERHEAD, FEWEST_MATCHES if length <= LONG else 1)
