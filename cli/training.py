@@ -11,7 +11,7 @@ import typer
 from kaartspel.cli import options
 from kaartspel.cli.options import pairs
 from kaartspel.cli.output import progress_bar, say
-from kaartspel.common.commands import command, our_command
+from kaartspel.common.commands import TRUSTED, command, keeping, our_command
 
 if TYPE_CHECKING:
     from kaartspel.arena.intervals import Estimate
@@ -37,6 +37,7 @@ def train(
     """
     settings = pairs(overrides)
     from kaartspel import train as training
+    from kaartspel.agents import trust
     from kaartspel.agents.loading import as_name
     from kaartspel.play.games import TABLE_GAMES
 
@@ -45,6 +46,7 @@ def train(
             config, out, seed=seed, overrides=settings, resume=resume, on_status=on_status
         )
     report(run)
+    trust(*run.config.network.code())  # Playing needs this code, and none of the rest.
     game, agent, rules = run.config.game, as_name(run.folder), _rules(run)
     yardstick = run.config.evaluation.against[0]
     where = [] if game in TABLE_GAMES else ["--terminal"]
@@ -92,7 +94,7 @@ def watching(resume: bool) -> Iterator[Callable[["Status"], None]]:
         bar(status.done, _note(status))
 
     try:
-        with progress_bar("training") as bar:
+        with progress_bar("training") as bar, keeping(TRUSTED):
             yield on_status
     except Paused as pause:
         say(

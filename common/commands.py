@@ -1,8 +1,10 @@
 """Writing commands for people to paste."""
 
+import contextlib
 import os
 import shlex
 import subprocess
+from collections.abc import Iterator
 
 # What `--import` and `--trust` were given is kept in the environment, which workers inherit.
 IMPORTED, TRUSTED = "KAARTSPEL_IMPORT", "KAARTSPEL_TRUST"
@@ -16,6 +18,16 @@ def listed_in(variable: str) -> list[str]:
 def add_to(variable: str, *names: str) -> None:
     """Add those of `names` to an environment variable that it does not list yet."""
     os.environ[variable] = " ".join(dict.fromkeys([*listed_in(variable), *names]))
+
+
+@contextlib.contextmanager
+def keeping(variable: str) -> Iterator[None]:
+    """Forget what this block adds to an environment variable."""
+    before = listed_in(variable)
+    try:
+        yield
+    finally:
+        os.environ[variable] = " ".join(before)
 
 
 def our_command(*words: object) -> str:
