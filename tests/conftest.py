@@ -1,3 +1,7 @@
+import importlib
+import sys
+from pathlib import Path
+
 import kuhn
 import pytest
 from hypothesis import Phase, settings
@@ -15,12 +19,20 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-KUHN = GAMES.pop(kuhn.NAME)  # Most tests count on the games that we ship.
+sys.path.append(str(Path(__file__).parents[1] / "examples"))
+importlib.import_module("leduc")
+# Most tests count on the games that we ship.
+KUHN, LEDUC = GAMES.pop(kuhn.NAME), GAMES.pop("leduc")
 
 
 @pytest.fixture
 def third_game(monkeypatch):
     monkeypatch.setitem(GAMES, kuhn.NAME, KUHN)
+
+
+@pytest.fixture
+def leduc(monkeypatch):
+    monkeypatch.setitem(GAMES, "leduc", LEDUC)
 
 
 @pytest.fixture(params=["duizenden", "eenendertigen"])
