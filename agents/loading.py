@@ -25,7 +25,9 @@ BEST = "best.safetensors"
 SNAPSHOTS = "snapshots"
 
 
-def load_agent(name: str | Path, game: str, seed: int | None = None, sample: bool = False) -> Agent:
+def load_agent(
+    name: str | Path, game: str, seed: int | None = None, sample: bool | None = None
+) -> Agent:
     """Find an agent by its name or path.
 
     Args:
@@ -33,7 +35,8 @@ def load_agent(name: str | Path, game: str, seed: int | None = None, sample: boo
             `module:factory`.
         game: The game that it is to play.
         seed: Decides whatever the agent draws at random.
-        sample: A trained agent draws its moves, as in training, and does not just take its best.
+        sample: Whether a trained agent draws its moves, as in training, or takes its best. By
+            default its checkpoint says.
 
     Returns:
         The agent. That of a run, a checkpoint or a champion is a `TrainedAgent`.
@@ -61,9 +64,10 @@ def find_agent(name: str | Path, game: str) -> str | Checkpoint:
     return code_name(name) or plain_name(name)
 
 
-def build_agent(found: str | Checkpoint, game: str, seed: int, sample: bool) -> Agent:
+def build_agent(found: str | Checkpoint, game: str, seed: int, sample: bool | None) -> Agent:
     """A new agent from what `find_agent` gave."""
     if isinstance(found, Checkpoint):
+        sample = found.header.sample if sample is None else sample
         return TrainedAgent(_network(found), seed, sample)
     if code_name(found):
         return _from_factory(found, game, seed)

@@ -13,8 +13,9 @@ from kaartspel.agents.networks.checkpoint import TRAINING, Checkpoint
 from kaartspel.agents.networks.sb3_agent import SB3Agent
 from kaartspel.agents.networks.trained import TrainedAgent
 from kaartspel.common.errors import KaartspelError, quoted
+from kaartspel.envs.engine.registry import game_spec
 from kaartspel.envs.seats.agent import Agent
-from kaartspel.envs.seats.players import is_agent
+from kaartspel.envs.seats.players import check_plays, is_agent
 
 Source = str | Path | Agent
 
@@ -29,14 +30,15 @@ class PortableAgent:
     trusted: tuple[str, ...] = ()
 
     @classmethod
-    def pack(cls, source: Source, game: str, sample: bool = False) -> "PortableAgent":
+    def pack(cls, source: Source, game: str, sample: bool | None = None) -> "PortableAgent":
         """Try `source` out, so that what is wrong with it raises `KaartspelError` before work."""
         if not isinstance(source, str | Path):
             if not is_agent(source):
                 raise KaartspelError(f"{quoted(source)} is no agent; wrap an SB3 model in SB3Agent")
-            if sample and isinstance(source, TrainedAgent | SB3Agent):
+            check_plays(source, game_spec(game))
+            if sample is not None and isinstance(source, TrainedAgent | SB3Agent):
                 source = copy.copy(source)
-                source.sample = True
+                source.sample = sample
             return cls(game, source, bool(getattr(source, "sample", False)))
         found = find_agent(source, game)
         agent = build_agent(found, game, 0, sample)

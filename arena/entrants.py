@@ -75,7 +75,7 @@ def applicants_of(agents: Sources, snapshots: bool) -> list[Applicant]:
     return [Applicant(*it) for it in zip(names, (it for _, it in named), lasting, strict=True)]
 
 
-def enter(game: str, sample: bool, applicant: Applicant) -> Entrant:
+def enter(game: str, sample: bool | None, applicant: Applicant) -> Entrant:
     """Load the agent once, so that what is wrong with it raises `KaartspelError` before play."""
     with calling(applicant.name, LOADING_SECONDS):
         agent = PortableAgent.pack(applicant.source, game, sample)

@@ -63,7 +63,7 @@ def score(
     agent: Source,
     game: str | None = None,
     *,
-    sample: bool = False,
+    sample: bool | None = None,
     fraction: float = 1.0,
     workers: int = 1,
     on_progress: Callable[[float], None] = lambda done: None,
@@ -73,7 +73,7 @@ def score(
     Args:
         agent: A name, a path or an object.
         game: Needed if the agent does not say which game it plays.
-        sample: A trained agent draws its moves.
+        sample: Whether a trained agent draws its moves. By default its checkpoint says.
         fraction: Play only this share of the deals, for a slow agent.
         workers: How many local processes play. This changes only the time.
         on_progress: Is called with the share that is done.

@@ -48,7 +48,7 @@ def tournament(
     seed: int | None = 0,
     rules: Mapping[str, Any] | None = None,
     precision: float | None = None,
-    sample: bool = False,
+    sample: bool | None = None,
     snapshots: bool = False,
     record: str | Path | None = None,
     workers: int = 1,
@@ -67,7 +67,7 @@ def tournament(
         seed: Decides the deals and the agents' random moves.
         rules: The game's settings.
         precision: Play on until every win rate is known to within this much either way.
-        sample: Trained agents draw their moves.
+        sample: Whether trained agents draw their moves. By default each checkpoint says.
         snapshots: A run is replaced by the agents that it saved along the way.
         record: A file to write every match to.
         workers: How many local processes play.
@@ -130,7 +130,7 @@ class _Event:
         self.withdrawn: dict[str, str] = {}
         self.file: RecordFile | None = None
 
-    def admit(self, applicants: list[Applicant], sample: bool) -> None:
+    def admit(self, applicants: list[Applicant], sample: bool | None) -> None:
         """Load the agents. With `keep_going`, those that cannot be loaded are withdrawn."""
         entrants, load = [], functools.partial(enter, self.game, sample)
         for applicant in applicants:

@@ -34,7 +34,7 @@ def tournament(
     ] = None,
     seed: Annotated[int, typer.Option(help="Decides the deals.")] = 0,
     rules: options.Rules = None,
-    sample: options.Sample = False,
+    sample: options.Sample = None,
     snapshots: Annotated[bool, typer.Option("--snapshots", help="Enter runs' snapshots.")] = False,
     keep_going: Annotated[
         bool, typer.Option("--keep-going", help="Withdraw an agent that fails, and rank the rest.")

@@ -10,7 +10,10 @@ Game = Annotated[
     typer.Argument(help="duizenden, eenendertigen, or a game from --import.", show_default=False),
 ]
 GameOfAgent = Annotated[str | None, typer.Option(help="Needed for agents such as champion.")]
-Sample = Annotated[bool, typer.Option("--sample", help="Trained agents sample moves.")]
+Sample = Annotated[
+    bool | None,
+    typer.Option(help="Trained agents draw their moves, or not; as stored if left out."),
+]
 Players = Annotated[int | None, typer.Option(help="The table size; 2 if left out.")]
 Rules = Annotated[
     list[str] | None,

@@ -17,7 +17,7 @@ def score(
     agent: Annotated[str, typer.Argument(help="The agent to measure.", show_default=False)],
     game: options.GameOfAgent = None,
     json: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the score.")] = None,
-    sample: options.Sample = False,
+    sample: options.Sample = None,
     fraction: Annotated[
         float, typer.Option(help="Play only this share of the matches, for a slow agent.")
     ] = 1.0,

@@ -41,6 +41,7 @@ class Header(BaseModel):
     environment: int
     network: Blueprint
     recipe: Recipe | None = None  # From format 4 on.
+    sample: bool = False  # Whether the agent is meant to draw its moves. From format 4 on.
     notes: dict[str, Any]
 
 
@@ -118,6 +119,7 @@ def made_of(
         environment=game_spec(inputs.game).version,
         network=inputs.blueprint,
         recipe=inputs.recipe,
+        sample=game_spec(inputs.game).samples,
         notes=notes,
     )
     # Cloned, because safetensors refuses tied weights.

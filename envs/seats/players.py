@@ -15,6 +15,7 @@ from kaartspel.envs.engine.matches import Matches
 from kaartspel.envs.loops import NO_ACTION
 from kaartspel.envs.seats.agent import Agent, ListAgent, RandomAgent
 from kaartspel.envs.seeds import SEEDS
+from kaartspel.envs.spec import GameSpec
 
 
 @contextlib.contextmanager
@@ -116,8 +117,14 @@ def has_own_choose(agent: object) -> bool:
 
 
 def _takes_lists(agent: Any, batch: Matches) -> bool:
-    is_listed = getattr(agent.act, "__func__", None) is ListAgent.act
-    return is_listed and agent.game in (None, *batch.spec.family)
+    check_plays(agent, batch.spec)
+    return getattr(agent.act, "__func__", None) is ListAgent.act
+
+
+def check_plays(agent: object, spec: GameSpec) -> None:
+    """An agent plays its own game and the variants of that. Raises `KaartspelError` for others."""
+    if isinstance(agent, ListAgent) and agent.game not in (None, *spec.family):
+        raise KaartspelError(f"this agent plays {agent.game}, not {spec.name}")
 
 
 def fresh_copy(agent: Agent) -> Agent:

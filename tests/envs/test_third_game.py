@@ -1,6 +1,7 @@
 """A game that is registered with one call gets all that does not need features."""
 
 import dataclasses
+from pathlib import Path
 
 import gymnasium
 import kuhn
@@ -16,6 +17,8 @@ from sb3_contrib import MaskablePPO
 from typer.testing import CliRunner
 
 from kaartspel.agents import Agent, CardPlanes, MoveFeatures, SB3Agent, load_agent
+from kaartspel.agents.networks.actor import Actor, save_actor
+from kaartspel.agents.networks.blueprint import Blueprint
 from kaartspel.agents.portable import PortableAgent
 from kaartspel.arena import tournament
 from kaartspel.arena.entrants import Entrant
@@ -104,6 +107,14 @@ def test_tournaments_and_replay():
     for missing in "greedy", "champion":
         with pytest.raises(KaartspelError, match=f"kuhn has no {missing}; it has random"):
             load_agent(missing, "kuhn")
+
+
+def test_its_checkpoints_say_that_they_sample():
+    save_actor(Path("agent.safetensors"), Actor("kuhn", Blueprint()))
+    assert load_agent("agent", "kuhn").sample
+    for flags, drew in ([], True), (["--no-sample"], False):
+        command = ["tournament", "kuhn", "agent", "random", "--matches", "2", *flags]
+        assert ("Sampled their moves: agent." in CliRunner().invoke(app, command).output) == drew
 
 
 @pytest.mark.slow

@@ -108,6 +108,12 @@ def test_its_files_say_which_game_they_are_of():
     assert {record.game for record in read_records("games.jsonl")} == {"bold"}
     with pytest.raises(KaartspelError, match="it plays 'bold', not eenendertigen"):
         load_agent("agent", "eenendertigen")
+    agent = load_agent("agent", "bold")
+    assert not agent.sample
+    with pytest.raises(KaartspelError, match=r"^this agent plays bold, not eenendertigen"):
+        tournament("eenendertigen", [agent, "greedy"], matches=2)
+    with pytest.raises(KaartspelError, match="this agent plays bold, not eenendertigen"):
+        gymnasium.make_vec("Eenendertigen-v0", 8, opponent=agent).reset(seed=0)
     del GAMES["bold"]
     with pytest.raises(KaartspelError, match=r"(?s)unknown game 'bold'.*--import"):
         load_agent("agent", "eenendertigen")
