@@ -18,6 +18,17 @@ LIVES = [
     *(([3] * players, {"scoring": "highest"}, 6000) for players in (2, 4, 8)),
 ]
 FEW_LIVES = [([1, 1], {}, 10_000), ([6, 4], {}, 1200), ([2, 1, 1], {}, 2000)]
+HOUSE_RULES = [
+    {"wrong_pass": True},
+    {"after_31": "last_turn", "open_pot": True},
+    {"after_31": "all_lose"},
+    {"last_chance": True},
+    {"wrong_pass": True, "after_31": "all_lose", "last_chance": True},
+]
+for _rules in HOUSE_RULES:
+    _tables = (2, 1), (3, 3), (12, 9), (1, 2, 1), (3, 1, 2, 2), (8, 6, 7, 9, 5), (2, 3) * 4
+    LIVES += [([*lives], _rules, 4000) for lives in _tables]
+    FEW_LIVES += [([2, 1], _rules, 2500), ([2, 1, 2], _rules, 2000)]
 TOTALS = [
     ([60, -40], {"target": 100}, 2000),
     ([600, 400], {}, 1500),
@@ -34,7 +45,8 @@ def error(game: str, agent: str, scores: list[int], rules: dict[str, Any], match
     batch = Batch(game, FIRST_SEED + np.arange(matches), players=len(scores), **rules)
     batch.states["totals" if game == "duizenden" else "lives"][:, : len(scores)] = scores
     estimate, player = np.empty((1, len(scores))), Player(load_agent(agent, game))
-    knowledge_of(game).oracle.win_chances(batch.states, np.arange(1), estimate)
+    known = knowledge_of(game)
+    (known.search.win_chances or known.oracle.win_chances)(batch.states, np.arange(1), estimate)
     while len(rows := np.flatnonzero(~batch.is_over)):
         batch.step(player.act(batch, rows), rows, skip_forced=True)
     return 100 * np.abs(estimate - batch.payoffs.mean(axis=0)).max()

@@ -34,7 +34,8 @@ SETTINGS = {
             "lives": st.integers(1, 3),
             "max_laps": st.sampled_from([1, 2, 20, 100]),
             "vuile_was": st.sampled_from(["deal", "always"]),
-            "swap_all": st.booleans(),
+            "after_31": st.sampled_from(["show", "last_turn", "all_lose"]),
+            **dict.fromkeys(["swap_all", "wrong_pass", "last_chance", "open_pot"], st.booleans()),
         }
     ),
 }

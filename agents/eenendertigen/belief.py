@@ -63,7 +63,7 @@ def guess(o: Struct, seat: int, unseen: int, w: Struct) -> None:
     total = 0.0
     for i in range(size):
         hand = w.candidates[i, 0], w.candidates[i, 1], w.candidates[i, 2]
-        total += _likelihood(o, seat, hand, left)
+        total += likelihood(o, seat, hand, left)
         w.running[i] = total
     keep_guesses(w, size)
 
@@ -121,7 +121,7 @@ def _three_of(cards: np.ndarray, size: int, noise: int) -> Trio:
 
 
 @inlined
-def _likelihood(o: Struct, seat: int, hand: Trio, left: int) -> float:
+def likelihood(o: Struct, seat: int, hand: Trio, left: int) -> float:
     """How well `hand` explains the last move of `seat`, which left the cards `left` in the pot."""
     value = worth(hand)
     if not left and seat != o.passer:

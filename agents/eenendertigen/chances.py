@@ -59,7 +59,7 @@ def win_chances(states: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
     order, weights = np.empty(SEATS, np.int64), np.empty(SEATS)
     for i in range(len(rows)):
         s, chances = states[rows[i]], out[i]
-        seats = order[: _list_seats(s, order)]
+        seats = order[: list_seats(s, order)]
         chances[:] = 0
         if s.is_over:
             for seat in seats:
@@ -76,7 +76,7 @@ def win_chances(states: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
 
 
 @kernel
-def _list_seats(s: Struct, seats: np.ndarray) -> int:
+def list_seats(s: Struct, seats: np.ndarray) -> int:
     """List those who are still in as they will move, with the dealer last, and give how many."""
     size = 0
     for place in range(1, s.players + 1):

@@ -2,16 +2,18 @@
 
 import numpy as np
 
+from kaartspel.agents.eenendertigen import belief, stakes
 from kaartspel.agents.search.rollouts import Playouts, Search
 from kaartspel.envs.eenendertigen.state import VERBIED
+from kaartspel.envs.engine.vectors import read_set
+from kaartspel.envs.jit import as_int, entry
 
 
 def facts(playouts: Playouts) -> dict[str, np.ndarray]:
-    is_verbied = playouts.last_action == VERBIED
     return {
-        "makes_31": is_verbied & playouts.moved_last,
-        "other_makes_31": is_verbied & ~playouts.moved_last,
-        "next_makes_31": is_verbied & (playouts.turns == 1),
+        "makes_31": playouts.is_own_call,
+        "other_makes_31": (playouts.call_turn >= 0) & ~playouts.is_own_call,
+        "next_makes_31": playouts.call_turn == 1,
         "loses_life": playouts.own_points < 0,
     }
 
@@ -21,8 +23,24 @@ def likeness(states: np.ndarray) -> np.ndarray:
     return states["hand"]
 
 
+@entry
+def plausibility(observations: np.ndarray, states: np.ndarray) -> np.ndarray:
+    """How well each world's hands explain the last move of each opponent, by `expert`'s formula."""
+    o, weights = observations[0], np.ones(len(states))
+    for place in range(1, o.players):
+        left = read_set(o.passed_on[place]) & read_set(o.pot)
+        for i in range(len(states) if o.lives[place] else 0):
+            cards = states[i].hand[(states[i].to_move + place) % o.players]
+            hand = as_int(cards[0]), as_int(cards[1]), as_int(cards[2])
+            weights[i] *= belief.likelihood(o, place, hand, left)
+    return weights
+
+
 SEARCH = Search(
     facts=facts,
+    call=VERBIED,
+    win_chances=stakes.win_chances,
+    plausibility=plausibility,
     likeness=likeness,
     speed=lambda players: 230_000 / players,
     pool=2000,

@@ -95,9 +95,10 @@ class Race:
         _, firsts, twins = np.unique(kinds, axis=0, return_index=True, return_inverse=True)
         count, lines = len(firsts), [self.lines[it] for it in self.running]
         batch = self.worlds.take(np.tile(draws[firsts], len(lines)))
-        rest = RestOfRound(batch, int(batch.to_move[0]), int(batch.rounds_played[0]))
+        known, seat = knowledge_of(batch.spec.name), int(batch.to_move[0])
+        rest = RestOfRound(batch, seat, int(batch.rounds_played[0]), known.search.call)
         rest.follow(lines, np.arange(len(lines)).repeat(count))
         rest.play(self._players, np.tile(rivals[firsts], len(lines)))
-        results = rest.results(knowledge_of(batch.spec.name).oracle.win_chances)
+        results = rest.results(known.search.win_chances or known.oracle.win_chances)
         rows = (place * count + twins.ravel() for place in range(len(lines)))
         return [Playouts(*(part[it] for part in results)) for it in rows]

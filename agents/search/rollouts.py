@@ -20,8 +20,8 @@ class Playouts(NamedTuple):
     own_points: np.ndarray
     turns: np.ndarray  # How often the turn passed on before the round ended.
     reply: np.ndarray  # The next player's first action, or -1.
-    last_action: np.ndarray
-    moved_last: np.ndarray  # Whether the round's last action was the seat's own.
+    call_turn: np.ndarray  # The `turns` when the game's `Search.call` was made, or -1.
+    is_own_call: np.ndarray
     decisions: np.ndarray  # The work that it took.
 
 
@@ -37,6 +37,12 @@ class Search:
     lines: Callable[[Batch, list[int]], list[list[int]]] = lambda world, actions: []
     # What a verdict tells besides the chance, by name, with a value for each playout.
     facts: Callable[[Playouts], dict[str, np.ndarray]] = lambda playouts: {}
+    call: int = NO_ACTION  # An action that the facts tell of, such as verbied.
+    # A slower and better estimate than the oracle's `win_chances`.
+    win_chances: Callable[..., None] | None = None
+    # Given the mover's observation and some worlds, how well each explains the others' earlier
+    # moves. It is for a position that was set up, as that has no moves to weigh its worlds by.
+    plausibility: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None
     # States for which this is equal play out alike.
     likeness: Callable[[np.ndarray], np.ndarray] = all_different
     # Given the players who are still in, this is about the decisions played out in a second.
@@ -52,11 +58,11 @@ class Search:
 class RestOfRound:
     """The rest of a round in every game of `batch`, which all stand at the same point of it."""
 
-    def __init__(self, batch: Batch, seat: int, rounds_played: int) -> None:
-        self.batch, self.seat, self._rounds_played = batch, seat, rounds_played
+    def __init__(self, batch: Batch, seat: int, rounds_played: int, call: int = NO_ACTION) -> None:
+        self.batch, self.seat, self._rounds_played, self._call = batch, seat, rounds_played, call
         self._turns, self._decisions = np.zeros((2, len(batch)), np.int64)
-        self._reply, self._last_action = np.full((2, len(batch)), NO_ACTION)
-        self._moved_last = np.zeros(len(batch), bool)
+        self._reply, self._call_turn = np.full((2, len(batch)), NO_ACTION)
+        self._is_own_call = np.zeros(len(batch), bool)
 
     @property
     def going(self) -> np.ndarray:
@@ -67,8 +73,9 @@ class RestOfRound:
         is_reply = (self._turns[rows] == 1) & (self._reply[rows] == NO_ACTION)
         if not batch.step(actions, rows).all():
             raise KaartspelError("an agent played an illegal action while looking ahead")
-        self._reply[rows[is_reply]], self._last_action[rows] = actions[is_reply], actions
-        self._moved_last[rows] = movers == self.seat
+        self._reply[rows[is_reply]], calls = actions[is_reply], actions == self._call
+        self._call_turn[rows[calls]] = self._turns[rows[calls]]
+        self._is_own_call[rows[calls]] = movers[calls] == self.seat
         self._decisions[rows] += 1
         goes_on = batch.rounds_played[rows] == self._rounds_played
         self._turns[rows] += goes_on & (batch.to_move[rows] != movers)
@@ -110,7 +117,7 @@ class RestOfRound:
             win_chances(batch.states, rows, chances)
         chance = np.where(batch.is_over, batch.payoffs[:, seat], chances[:, seat])
         scored = margins[:, seat] * batch.spec.round_scale, batch.round_points[:, seat].copy()
-        course = self._turns, self._reply, self._last_action, self._moved_last
+        course = self._turns, self._reply, self._call_turn, self._is_own_call
         return Playouts(chance, *scored, *course, self._decisions)
 
 

@@ -33,6 +33,19 @@ def lay(s: Struct, action: int) -> None:
 
 
 @kernel
+def put(s: Struct, owner: int, is_set: int, line: int, slots: int, jokers: int) -> None:
+    """Put a whole meld on the table, for a position that is set up."""
+    meld = s.melds
+    s.melds += 1
+    s.meld_owner[meld], s.meld_is_set[meld], s.meld_line[meld] = owner, is_set, line
+    s.meld_slots[meld] = s.meld_jokers[meld] = 0
+    while slots:
+        _fill(s, meld, lowest(slots), has(jokers, lowest(slots)))
+        slots &= slots - 1
+    _survey(s, owner)
+
+
+@kernel
 def extend(s: Struct, action: int) -> None:
     """Add to the mover's oldest meld that fits."""
     for meld in range(s.melds):

@@ -5,6 +5,7 @@ import numpy as np
 from kaartspel.envs.cards import NO_CARD
 from kaartspel.envs.eenendertigen.legality import must_call
 from kaartspel.envs.eenendertigen.state import (
+    ALL_LOSE,
     BLIND,
     CARDS,
     FIRST_SWAP,
@@ -12,6 +13,7 @@ from kaartspel.envs.eenendertigen.state import (
     KEEP,
     LAP_LIMIT,
     LAST_LAP,
+    LAST_TURN,
     PASS,
     PASSED,
     RANKS,
@@ -19,12 +21,13 @@ from kaartspel.envs.eenendertigen.state import (
     SWAP_ALL,
     SWAPPING,
     SWITCH,
+    THIRTY_ONE,
     VERBIED,
     as_set,
     halves,
 )
 from kaartspel.envs.engine.bits import count, has
-from kaartspel.envs.jit import Struct, as_int, inlined, kernel
+from kaartspel.envs.jit import FALSE, Struct, as_int, inlined, kernel
 from kaartspel.envs.loops import NOBODY
 from kaartspel.envs.seeds import mix, shuffle
 
@@ -39,7 +42,7 @@ def start(s: Struct) -> None:
 @kernel
 def next_round(s: Struct) -> None:
     s.round += 1
-    s.dealer = _left_of(s, s.dealer)
+    s.dealer = left_of(s, s.dealer)
     s.deck_end = CARDS
     for card in range(CARDS):
         s.deck[card] = card
@@ -51,7 +54,7 @@ def next_round(s: Struct) -> None:
 def deal(s: Struct) -> None:
     """Start the round from the cards in `deck`."""
     s.deck_top = s.laps = s.aside = 0
-    s.to_move, s.phase, s.passer = s.dealer, BLIND, NOBODY
+    s.to_move, s.phase, s.passer, s.has_called = s.dealer, BLIND, NOBODY, False
     for place in range(1, s.players + 1):
         seat = (s.dealer + place) % s.players
         s.known[seat] = s.given[seat] = s.declined[seat] = 0
@@ -61,6 +64,8 @@ def deal(s: Struct) -> None:
         else:
             _deal_three(s, s.hand[seat])
     _deal_three(s, s.pot)
+    if s.open_pot:
+        _turn_up(s, FALSE)
 
 
 @inlined
@@ -77,8 +82,11 @@ def make_move(s: Struct, action: int) -> None:
     if action in (KEEP, SWITCH):
         _turn_up(s, action == SWITCH)
     elif action == VERBIED:
-        s.passer = s.to_move
-        _show(s, as_int(FORBIDDEN))
+        s.passer, s.has_called = s.to_move, True
+        if s.after_31 == LAST_TURN:
+            s.phase, s.to_move = LAST_LAP, left_of(s, s.to_move)
+        else:
+            _show(s, as_int(FORBIDDEN))
     else:
         _exchange(s, action)
         if not must_call(s):
@@ -95,7 +103,7 @@ def settle(s: Struct) -> None:
 
 
 @kernel
-def _left_of(s: Struct, seat: int) -> int:
+def left_of(s: Struct, seat: int) -> int:
     """The next player clockwise who is still in."""
     while True:
         seat = seat + 1 if seat + 1 < s.players else 0
@@ -130,7 +138,7 @@ def _turn_up(s: Struct, switch: bool) -> None:
     if switch:
         _trade_hand(s)
     _wash(s)
-    s.phase, s.to_move = SWAPPING, _left_of(s, s.dealer)
+    s.phase, s.to_move = SWAPPING, left_of(s, s.dealer)
 
 
 @kernel
@@ -170,10 +178,10 @@ def _end_turn(s: Struct, passes: bool) -> None:
     seat = s.to_move
     if passes and s.phase == SWAPPING:
         s.phase, s.passer = LAST_LAP, seat
-    s.to_move = _left_of(s, seat)
+    s.to_move = left_of(s, seat)
     if s.phase == LAST_LAP:
         if s.to_move == s.passer:
-            _show(s, as_int(PASSED))
+            _show(s, as_int(FORBIDDEN if s.has_called else PASSED))
     elif seat == s.dealer:
         s.laps += 1
         if s.laps == s.max_laps:
@@ -188,6 +196,19 @@ def _show(s: Struct, ending: int) -> None:
     points = 1 / count(seats) if s.highest_wins else -1
     for seat in range(s.players):
         s.round_points[seat] = points if has(seats, seat) else 0
+    if not s.highest_wins:
+        _raise_stakes(s)
+
+
+@kernel
+def _raise_stakes(s: Struct) -> None:
+    """The house rules by which a round costs more than the lowest hand's one life."""
+    if s.wrong_pass and s.ending == PASSED:
+        s.round_points[s.passer] *= 2
+    if s.after_31 == ALL_LOSE and s.ending == FORBIDDEN:
+        for seat in range(s.players):  # If anyone is below 31, then so is the lowest hand.
+            if not s.is_out[seat] and halves(s.hand[seat]) < THIRTY_ONE:
+                s.round_points[seat] = -1
 
 
 @kernel
@@ -210,11 +231,16 @@ def _lose_lives(s: Struct) -> None:
     for seat in range(s.players):
         if s.lives[seat] + s.round_points[seat] > 0:
             survivors |= 1 << seat
+    is_sparing = s.last_chance and not s.spared
     for seat in range(s.players):
         # A round that would put everyone out costs nobody a life.
         lost = min(int(-s.round_points[seat]), s.lives[seat]) if survivors else 0
         s.lives[seat] -= lost
         s.round_points[seat] = -lost
+        if is_sparing and lost > 0 and s.lives[seat] == 0:
+            s.lives[seat] = 1
+            s.spared |= 1 << seat
+            survivors |= 1 << seat
         s.is_out[seat] = s.lives[seat] == 0
     if count(survivors) == 1:
         _end_match(s, survivors)

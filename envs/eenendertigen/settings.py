@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from kaartspel.envs.eenendertigen.state import MOST_LIVES, SEATS
+from kaartspel.envs.eenendertigen.state import AFTER_31, MOST_LIVES, SEATS
 from kaartspel.envs.spec import AnyCase, Settings, Whole
 
 
@@ -23,6 +23,19 @@ class EenendertigenSettings(Settings):
         "deal", description="Replace a pot of 7, 8, 9 when it is turned up, or after swaps too."
     )
     swap_all: bool = Field(False, description="Allow exchanging all three cards, as a pass.")
+    wrong_pass: bool = Field(
+        False, description="Whoever passes first, and then has the lowest hand, loses two lives."
+    )
+    after_31: Annotated[Literal["show", "last_turn", "all_lose"], AnyCase] = Field(
+        "show",
+        description="After verbied, show hands, give the others a turn, or take a life of each.",
+    )
+    last_chance: bool = Field(
+        False, description='The first to lose their last life plays on, "op de bok".'
+    )
+    open_pot: bool = Field(
+        False, description="The pot lies open at once, and the dealer does not choose."
+    )
 
     def state_fields(self) -> dict[str, int]:
         return {
@@ -32,4 +45,11 @@ class EenendertigenSettings(Settings):
             "max_laps": self.max_laps,
             "always_wash": self.vuile_was == "always",
             "swap_all": self.swap_all,
+            "wrong_pass": self.wrong_pass,
+            "after_31": AFTER_31.index(self.after_31),
+            "last_chance": self.last_chance,
+            "open_pot": self.open_pot,
         }
+
+    def stakes(self) -> int:
+        return 2 if self.wrong_pass and self.scoring == "lives" else 1

@@ -24,6 +24,9 @@ PHASES = ("blind", "swap", "last_lap", "shown")
 # How a round ended: after the last lap, by a call of verbied, or at the lap limit.
 PASSED, FORBIDDEN, LAP_LIMIT = range(3)
 ENDINGS = ("pass", "verbied", "lap_limit")
+# What follows a call of verbied, by the house rule `after_31`.
+SHOW, LAST_TURN, ALL_LOSE = range(3)
+AFTER_31 = ("show", "last_turn", "all_lose")
 
 STATE = np.dtype(
     [
@@ -31,10 +34,16 @@ STATE = np.dtype(
         ("highest_wins", np.bool_),
         ("always_wash", np.bool_),
         ("swap_all", np.bool_),
+        ("wrong_pass", np.bool_),
+        ("after_31", np.int8),
+        ("last_chance", np.bool_),
+        ("open_pot", np.bool_),
         ("starting_lives", np.int8),
         ("max_laps", np.int8),
         ("phase", np.int8),
         ("ending", np.int8),
+        ("has_called", np.bool_),  # Whether the `passer` called verbied.
+        ("spared", np.uint8),  # The seats that `last_chance` has kept in, with a bit for each.
         ("dealer", np.int64),
         ("passer", np.int64),  # Who started the last lap, or called verbied.
         ("laps", np.int8),

@@ -19,6 +19,8 @@ class EenendertigenView(View):
     out: list[bool]
     dealer: int
     passer: int | None
+    has_called: bool  # Whether the passer called verbied.
+    spared: list[int]  # The seats that are or were op de bok.
     laps: int
     deck_size: int
 
@@ -27,6 +29,8 @@ class EenendertigenResult(RoundResult):
     worths: list[float | None]
     pot: list[str]
     losers: list[int]
+    lost: list[int]  # Lives, by seat.
+    spared: list[int]  # The seats that this round put op de bok.
 
 
 def scores(s: Struct) -> np.ndarray:
@@ -55,6 +59,8 @@ def view(s: Struct, shared: View) -> EenendertigenView:
         "out": s["is_out"][: s["players"]].astype(bool).tolist(),
         "dealer": int(s["dealer"]),
         "passer": _passer(s),
+        "has_called": bool(s["has_called"]),
+        "spared": [it for it in range(s["players"]) if s["spared"] >> it & 1],
         "laps": int(s["laps"]),
         "deck_size": int(CARDS - s["deck_top"]),
     }
@@ -70,6 +76,8 @@ def shown(s: Struct) -> EenendertigenResult:
         "worths": [_worth(_hand(s, seat)) if _hand(s, seat) else None for seat in seats],
         "pot": PACK.listed(s["pot"]),
         "losers": [seat for seat in seats if s["round_points"][seat] < 0],
+        "lost": [_lost(s, seat) for seat in seats],
+        "spared": [seat for seat in seats if _was_just_spared(s, seat)],
         "scores": listed(scores(s)[: s["players"]]),
         "outcomes": [_outcome(s, seat) for seat in seats],
     }
@@ -81,7 +89,9 @@ def table(view: EenendertigenView) -> list[Row]:
         seen = view["hand"] if seat == view["seat"] else known
         notes = [f"{{{seat}}}"]
         notes += [f"lives {view['scores'][seat]}"] * (view["settings"]["scoring"] == "lives")
-        notes += ["dealer"] * (seat == view["dealer"]) + ["passed"] * (seat == view["passer"])
+        notes += ["op de bok"] * (seat in view["spared"] and not view["out"][seat])
+        notes += ["dealer"] * (seat == view["dealer"])
+        notes += ["verbied" if view["has_called"] else "passed"] * (seat == view["passer"])
         hand = [] if view["out"][seat] else seen + [FACE_DOWN] * (3 - len(seen))
         rows.append((", ".join(notes), [hand]))
     return rows
@@ -108,10 +118,20 @@ def _names(cards: int) -> list[str]:
     return PACK.listed(card for card in range(CARDS) if int(cards) >> card & 1)
 
 
+def _lost(s: Struct, seat: int) -> int:
+    return max(-int(s["round_points"][seat]), 0)
+
+
+def _was_just_spared(s: Struct, seat: int) -> bool:
+    """Whoever was op de bok before this round is out after a loss."""
+    return bool(s["spared"] >> seat & 1 and _lost(s, seat) and s["lives"][seat])
+
+
 def _outcome(s: Struct, seat: int) -> str:
     if not _hand(s, seat):
         return ""
-    lost = -int(s["round_points"][seat])
+    lost = _lost(s, seat)
     lives = "a life" if lost == 1 else f"{lost} lives"
-    loss = f", loses {lives} and has {s['lives'][seat]} left" if lost > 0 else ""
+    left = "plays on op de bok" if _was_just_spared(s, seat) else f"has {s['lives'][seat]} left"
+    loss = f", loses {lives} and {left}" if lost else ""
     return f"worth {_worth(_hand(s, seat))}{loss}"

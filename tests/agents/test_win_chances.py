@@ -13,8 +13,9 @@ from kaartspel.envs.seats.players import Player
 
 def estimated(batch):
     chances = np.empty(batch.payoffs.shape)
-    oracle = knowledge_of(batch.spec.name).oracle
-    oracle.win_chances(batch.states, np.arange(len(batch)), chances)
+    known = knowledge_of(batch.spec.name)
+    estimate = known.search.win_chances or known.oracle.win_chances
+    estimate(batch.states, np.arange(len(batch)), chances)
     return chances
 
 
@@ -47,6 +48,27 @@ def won(batch, agent):
 def test_the_chance_from_lives_is_right_to_three_points(lives, matches):
     batch = with_lives(lives, matches)
     assert estimated(batch)[0] == pytest.approx(won(batch, "expert"), abs=0.03)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("lives", "rules"),
+    [
+        ([2, 1], {"wrong_pass": True}),
+        ([2, 1, 1], {"last_chance": True}),
+        ([1, 1, 2, 1, 1, 1], {"after_31": "all_lose"}),
+    ],
+)
+def test_the_chance_follows_the_house_rules(lives, rules):
+    """The plain formula is 5 to 12 points off in these."""
+    batch = with_lives(lives, 3000, **rules)
+    assert estimated(batch)[0] == pytest.approx(won(batch, "expert"), abs=0.03)
+
+
+def test_a_last_chance_that_is_used_up_counts_no_more():
+    batch = with_lives([2, 0, 1, 1], last_chance=True)
+    batch.states["spared"] = 0b10
+    assert estimated(batch) == pytest.approx(estimated(with_lives([2, 0, 1, 1])))
 
 
 @pytest.mark.parametrize("players", [2, 8])

@@ -99,6 +99,8 @@ def test_eenendertigen_reaches_its_rare_rules():
     for seed in range(280):
         rules = {"players": 2 + seed % 7, "lives": 1, "max_laps": 1 + seed % 3}
         rules |= {"vuile_was": "always", "swap_all": seed % 5 == 0}
+        rules |= {"after_31": ["show", "last_turn", "all_lose", "show"][seed // 2 % 4]}
+        rules |= {"last_chance": seed % 9 == 0, "open_pot": seed % 11 == 0}
         seen += agree("eenendertigen", rules, seed, 0.8, low_cards_last if seed % 2 else list)
     rare = "repeated vuile was, vuile was with no cards left, everyone out, lap limit, verbied"
-    assert set(seen) == {*rare.split(", "), "pass"}
+    assert set(seen) == {*rare.split(", "), "pass", "several op de bok"}

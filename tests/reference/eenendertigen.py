@@ -21,10 +21,10 @@ def worth(hand):
 
 
 class Eenendertigen:
-    def __init__(self, decks, players, scoring, lives, max_laps, vuile_was, swap_all):
+    def __init__(self, decks, players, scoring, lives, max_laps, vuile_was, swap_all, **house):
         self.decks, self.players, self.scoring, self.max_laps = decks, players, scoring, max_laps
         self.vuile_was, self.swap_all, self.lives = vuile_was, swap_all, [lives] * players
-        self.starting_lives = lives
+        self.starting_lives, self.house, self.spared = lives, house, []
         self.scores = self.lives if scoring == "lives" else [0] * players
         self.round, self.winners, self.seen = 0, [], Counter()
         self.deal(players - 1)
@@ -44,7 +44,10 @@ class Eenendertigen:
         self.pot, self.aside, self.is_blind, self.laps = self.three(), [], True, 0
         self.last_lap, self.swaps, self.passer, self.last_swap = None, Counter(), None, {}
         self.known, self.left_lying, self.given = ([set() for _ in self.lives] for _ in range(3))
-        self.history = []
+        self.history, self.has_called = [], False
+        if self.house["open_pot"]:
+            self.wash()
+            self.is_blind, self.to_move = False, self.after(dealer)[0]
 
     def view(self, seat):
         hand = [] if self.is_blind and seat == self.dealer else self.hands.get(seat, [])
@@ -59,6 +62,8 @@ class Eenendertigen:
             "out": [lives == 0 for lives in self.lives],
             "dealer": self.dealer,
             "passer": self.passer,
+            "has_called": self.has_called,
+            "spared": self.spared,
             "laps": self.laps,
             "deck_size": len(self.deck),
         }
@@ -119,7 +124,9 @@ class Eenendertigen:
         cards = move.split()[1:] if move.count(" ") == 2 else []
         self.history.insert(0, (seat, "swap" if cards else move, cards))
         if move == "verbied":
-            return self.show("verbied")
+            self.has_called = True
+            is_last_turn = self.house["after_31"] == "last_turn"
+            return self.end_turn(True) if is_last_turn else self.show("verbied")
         held, offered = set(hand), set(self.pot)
         if move in ("switch", "swap all"):
             self.hands[seat], self.pot = self.pot, hand
@@ -147,7 +154,7 @@ class Eenendertigen:
         if self.last_lap:
             self.to_move = self.last_lap.pop(0)
         elif self.last_lap is not None:
-            self.show("pass")
+            self.show("verbied" if self.has_called else "pass")
         elif all(self.swaps[seat] == self.max_laps for seat in self.hands):
             self.show("lap limit")
         else:
@@ -161,11 +168,22 @@ class Eenendertigen:
             self.winners = [seat for seat in worths if worths[seat] == max(self.scores)]
             return
         losers = [seat for seat in worths if worths[seat] == min(worths.values())]
-        if all(seat in losers and self.lives[seat] == 1 for seat in worths):
+        if how == "verbied" and self.house["after_31"] == "all_lose":
+            losers = [seat for seat in worths if worths[seat] < 31] or losers
+        losses = Counter(losers)
+        if how == "pass" and self.house["wrong_pass"] and self.passer in losers:
+            losses[self.passer] = 2
+        put_out = [seat for seat in worths if losses[seat] >= self.lives[seat]]
+        if put_out == list(worths):
             self.seen["everyone out"] += 1
-            losers = []
-        for seat in losers:
-            self.lives[seat] -= 1
+            losses, put_out = {}, []
+        for seat, loss in losses.items():
+            self.lives[seat] = max(self.lives[seat] - loss, 0)
+        if self.house["last_chance"] and not self.spared:
+            self.spared = put_out
+            self.seen["several op de bok"] += len(put_out) > 1
+            for seat in put_out:
+                self.lives[seat] = 1
         if len(self.after(0)) == 1:
             self.winners, self.to_move = self.after(0), None
         else:
