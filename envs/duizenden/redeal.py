@@ -3,6 +3,9 @@
 Everyone saw which cards went into each deck of the round, and who drew from which place in it. A
 *play* is a card that another player laid or discarded, and was not known to hold. It must come from
 a place that this player had drawn by then. The other unseen cards fall at random.
+
+A round may also start from a position. Its first deck is then laid out like a deal: the hidden part
+of each hand from the mover on, the cards that lie open, and those that are still to be drawn.
 """
 
 from typing import NamedTuple
@@ -10,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kaartspel.envs.cards import NO_CARD
-from kaartspel.envs.duizenden.state import CARDS, HAND, MOST_CARDS
+from kaartspel.envs.duizenden.state import CARDS, MOST_CARDS
 from kaartspel.envs.jit import Struct, as_int, entry, kernel
 from kaartspel.envs.loops import NOBODY
 from kaartspel.envs.seeds import below, mix, shuffle
@@ -47,6 +50,7 @@ def shuffle_hidden(trail: np.ndarray, seat: int, seed: int, decks: np.ndarray) -
     count, most = decks.shape[1], 3 * len(trail)
     seen, drawers = np.empty((count, MOST_CARDS), np.int8), np.empty((count, MOST_CARDS), np.int8)
     unseen, plays = np.empty((count, CARDS), np.int8), np.empty((most, 4), np.int64)
+    seen[:], unseen[:] = 0, 0  # For the decks that came before a position.
     evidence = Evidence(seen, unseen, drawers, plays)
     evidence = Evidence(seen, unseen, drawers, plays[: _study(trail, seat, evidence)])
     users, occupants = (
@@ -61,9 +65,11 @@ def shuffle_hidden(trail: np.ndarray, seat: int, seed: int, decks: np.ndarray) -
             users[:], occupants[:] = _FREE, _FREE
             steps += _place_plays(evidence, origins, mix(seed, world))
         for deck in range(count):
-            _fill(
-                evidence, origins, deck, mix(mix(seed, world), -1 - deck), cards, decks[world, deck]
-            )
+            luck = mix(mix(seed, world), -1 - deck)
+            size = _shuffle_rest(evidence, origins, deck, luck, cards)
+            if 0 < deck == trail[0].reshuffled:
+                _sink_recycled(trail[0], origins.occupants[deck], evidence.seen[deck], luck, cards[:size])
+            _fill(evidence, origins, deck, cards[:size], decks[world, deck])
 
 
 @kernel
@@ -108,15 +114,17 @@ def _note_deck(s: Struct, evidence: Evidence) -> None:
 
 @kernel
 def _note_deal(s: Struct, seat: int, evidence: Evidence) -> None:
-    first = as_int(0)
-    for place in range(HAND * s.players):
-        evidence.drawers[first, place] = (s.to_move + place // HAND) % s.players
-    place = (seat - s.to_move) % s.players * HAND
-    for card in range(CARDS):  # Sorted, as the seat does not know in which order they came.
-        for _ in range(s.hand[seat, card]):
-            _note_seen(evidence, first, place, card)
-            place += 1
-    _note_seen(evidence, first, HAND * s.players, as_int(s.pile[0]))
+    place = as_int(0)
+    for turn in range(s.players):
+        holder = (s.to_move + turn) % s.players
+        for card in range(CARDS):  # Sorted, as the seat does not know in which order they came.
+            for _ in range(_hidden(s, holder, card)):
+                evidence.drawers[s.reshuffled, place] = holder
+                if holder == seat:
+                    _note_seen(evidence, s.reshuffled, place, card)
+                place += 1
+    for open_place in range(place, s.deck_top):
+        _note_seen(evidence, s.reshuffled, open_place, as_int(s.deck[open_place]))
 
 
 @kernel
@@ -213,16 +221,42 @@ def _oust(evidence: Evidence, origins: Origins, play: int, waiting: int) -> int:
 
 
 @kernel
-def _fill(
-    evidence: Evidence, origins: Origins, deck: int, seed: int, cards: np.ndarray, out: np.ndarray
-) -> None:
-    """Write one deck into `out`: seen and played cards in their places, the rest shuffled."""
+def _shuffle_rest(
+    evidence: Evidence, origins: Origins, deck: int, seed: int, cards: np.ndarray
+) -> int:
+    """Shuffle a deck's cards that were neither seen nor played into `cards`, and give how many."""
     size = 0
     for card in range(CARDS):
         for copy in range(evidence.unseen[deck, card]):
             cards[size] = card
             size += origins.users[deck, card, copy] == _FREE
     shuffle(cards, size, seed)
+    return size
+
+
+@kernel
+def _sink_recycled(
+    s: Struct, occupants: np.ndarray, seen: np.ndarray, seed: int, cards: np.ndarray
+) -> None:
+    """In a position after a reshuffle, keep the cards that it did not recycle out of the deck."""
+    room = sunk = 0
+    for place in range(s.deck_top, s.deck_end):
+        room += occupants[place] == _FREE and seen[place] == NO_CARD
+    for i in range(len(cards)):
+        card, copies = cards[i], 0
+        for other in cards[:sunk]:
+            copies += other == card
+        if sunk < room and copies < s.recycled[card]:
+            cards[i], cards[sunk], sunk = cards[sunk], card, sunk + 1
+    shuffle(cards[sunk:], len(cards) - sunk, mix(seed, as_int(0)))
+
+
+@kernel
+def _fill(
+    evidence: Evidence, origins: Origins, deck: int, cards: np.ndarray, out: np.ndarray
+) -> None:
+    """Write one deck into `out`: seen and played cards in their places, then `cards`, last first."""
+    size = len(cards)
     for place in range(MOST_CARDS):
         out[place], play = evidence.seen[deck, place], origins.occupants[deck, place]
         if play != _FREE:
