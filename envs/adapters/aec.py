@@ -123,7 +123,7 @@ class CardAECEnv(AECEnv):
         self._clear_rewards()
         self._inform(ended, offender=None if is_legal else mover)
         if not is_legal:
-            self.rewards[mover] = forfeit_reward(batch.spec, options.episode, options.shaping)
+            self.rewards[mover] = forfeit_reward(batch, options.episode, options.shaping)
         elif ended:
             self.rewards = dict(zip(self.agents, self._pay(was_out).tolist(), strict=True))
         self._accumulate_rewards()

@@ -15,7 +15,7 @@ from kaartspel.envs.engine.drawing import draw
 from kaartspel.envs.jit import entry
 from kaartspel.envs.seats.agent import Agent
 from kaartspel.envs.seeds import SEEDS
-from kaartspel.envs.spec import GameSpec, Whole
+from kaartspel.envs.spec import Whole
 
 MAX_DEALS = 1000  # The most deals that are tried to find one in which the learner gets a move.
 
@@ -38,9 +38,9 @@ class Outcome(NamedTuple):
     round_points: np.ndarray  # By game and seat, summed over the rounds that ended.
 
 
-def forfeit_reward(spec: GameSpec, episode: str, shaping: float) -> float:
+def forfeit_reward(batch: Batch, episode: str, shaping: float) -> float:
     """The reward for an illegal action. No legal ending is worse, so forfeiting never pays."""
-    worst_round = -spec.worst_margin / spec.round_scale
+    worst_round = -batch.spec.worst_margin * batch.settings.stakes() / batch.spec.round_scale
     return worst_round if episode == "round" else -1.0 + shaping * worst_round
 
 
@@ -103,7 +103,7 @@ class LearnerBatch:
         if not legal.all():
             forfeits, options = rows[~legal], self.options
             outcome.illegal[forfeits] = done[forfeits] = True
-            reward = forfeit_reward(self.batch.spec, options.episode, options.shaping)
+            reward = forfeit_reward(self.batch, options.episode, options.shaping)
             outcome.rewards[forfeits] = reward
         outcome.terminated[:] = done
         self._steps[rows] += 1

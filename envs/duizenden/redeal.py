@@ -68,7 +68,9 @@ def shuffle_hidden(trail: np.ndarray, seat: int, seed: int, decks: np.ndarray) -
             luck = mix(mix(seed, world), -1 - deck)
             size = _shuffle_rest(evidence, origins, deck, luck, cards)
             if 0 < deck == trail[0].reshuffled:
-                _sink_recycled(trail[0], origins.occupants[deck], evidence.seen[deck], luck, cards[:size])
+                _sink_recycled(
+                    trail[0], origins.occupants[deck], evidence.seen[deck], luck, cards[:size]
+                )
             _fill(evidence, origins, deck, cards[:size], decks[world, deck])
 
 
@@ -255,7 +257,7 @@ def _sink_recycled(
 def _fill(
     evidence: Evidence, origins: Origins, deck: int, cards: np.ndarray, out: np.ndarray
 ) -> None:
-    """Write one deck into `out`: seen and played cards in their places, then `cards`, last first."""
+    """Write a deck into `out`: seen and played cards in place, and then `cards`, last first."""
     size = len(cards)
     for place in range(MOST_CARDS):
         out[place], play = evidence.seen[deck, place], origins.occupants[deck, place]

@@ -30,7 +30,7 @@ class Eenendertigen(TableGame):
         if wash := _wash(entry["move"], before, after):
             notes.append(wash)
         if after["phase"] == "last_lap" != before["phase"]:
-            notes.append(note("note_last_lap" if entry["move"] == "pass" else "note_swap_all"))
+            notes.append(note("note_swap_all" if entry["move"] == "swap all" else "note_last_lap"))
         elif before["laps"] < after["laps"] == before["settings"]["max_laps"] - 1:
             notes.append(note("note_lap_limit"))
 

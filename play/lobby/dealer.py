@@ -41,11 +41,12 @@ class Dealer:
         """
         game = self._setup.first_game
         rules, opponents = self._setup.table(game)
+        usual = game_spec(game).settings.model_construct().model_dump()  # For an older match.
         for saved in self._store.matches():
             if saved.stage(HOST) != "unfinished" or saved.replayed:
                 continue
-            record = saved.record
-            if (record.game, record.rules, _others(saved, HOST)) == (game, rules, opponents):
+            theirs = saved.record.game, usual | saved.record.rules, _others(saved, HOST)
+            if theirs == (game, rules, opponents):
                 with contextlib.suppress(Unreadable, NotFound), self._tables[saved.id].changing():
                     return saved.id
         return self._deal(HOST, game, rules, opponents)

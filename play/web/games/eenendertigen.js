@@ -7,8 +7,8 @@ import { chapter, example } from "../table/rules.js";
 import { headlines, lastTurn, others, plate, theirHand } from "../table/seats.js";
 
 /**
- * @typedef {View & {phase: string, hand: string[], worth: number | null, pot: string[], aside: string[], known: string[][], out: boolean[], dealer: number | null, passer: number | null, laps: number}} Own
- * @typedef {RoundResult & {worths: (number | null)[], pot: string[], losers: number[]}} Result
+ * @typedef {View & {phase: string, hand: string[], worth: number | null, pot: string[], aside: string[], known: string[][], out: boolean[], dealer: number | null, passer: number | null, has_called: boolean, spared: number[], laps: number}} Own
+ * @typedef {RoundResult & {worths: (number | null)[], pot: string[], losers: number[], lost: number[], spared: number[]}} Result
  */
 
 const FACE_DOWN = [BACK, BACK, BACK];
@@ -95,7 +95,7 @@ function result(last, names, seats, rules) {
           "span",
           {},
           hasLives && hearts(last.scores[seat], rules),
-          loses && h("span", { class: "label" }, t(last.scores[seat] ? "loses_life" : "out")),
+          loses && h("span", { class: "label" }, lossText(last, seat)),
         ),
       ),
       fan(null, "medium", sorted(last.hands[seat])),
@@ -106,11 +106,28 @@ function result(last, names, seats, rules) {
   const rank = (seat) => (hasLives ? -Number(last.losers.includes(seat)) : -(last.worths[seat] ?? 0));
   return [
     hasLives && !last.losers.length && h("p", {}, t("nobody_loses")),
+    last.losers.length > 0 && houseRulesApplied(last, rules).map((key) => h("p", {}, t(key))),
     seats
       .filter((seat) => last.hands[seat].length)
       .sort((a, b) => rank(a) - rank(b))
       .map(row),
   ];
+}
+
+/** @param {Result} last @param {number} seat */
+function lossText({ scores, spared, lost }, seat) {
+  if (spared.includes(seat)) return t("op_de_bok");
+  return scores[seat] ? t("loses_lives", lost[seat]) : t("out");
+}
+
+/** The texts that explain a result which the plain rules would not give. @param {Result} last @param {Rules} rules */
+function houseRulesApplied({ ending, ended_by, lost, spared }, rules) {
+  const applied = {
+    result_wrong_pass: rules.wrong_pass && ending === "pass" && lost[ended_by ?? 0] > 1,
+    result_all_lose: rules.after_31 === "all_lose" && ending === "verbied",
+    result_last_chance: spared.length > 0,
+  };
+  return Object.keys(applied).filter((key) => Reflect.get(applied, key));
 }
 
 /** @param {Own} view @param {Result} last @returns {Own} */
@@ -131,8 +148,10 @@ function hearts(lives, rules) {
 function namePlate(scene, seat, worth = null) {
   const { view } = scene;
   const lives = view.settings.scoring === "lives" && hearts(view.scores[seat], view.settings);
-  const call = view.phase === "last_lap" && view.passer === seat && h("b", { class: "passed" }, t("passed"));
-  return plate(scene, seat, [lives, worth, call], view.dealer === seat && t("dealer"), view.out[seat] && t("out"));
+  const word = t(view.has_called ? "move_verbied" : "passed");
+  const call = view.phase === "last_lap" && view.passer === seat && h("b", { class: "passed" }, word);
+  const standing = view.out[seat] ? t("out") : view.spared.includes(seat) && t("op_de_bok");
+  return plate(scene, seat, [lives, worth, call], view.dealer === seat && t("dealer"), standing);
 }
 
 /** @param {Scene<Own>} scene @param {number} seat */
@@ -178,10 +197,13 @@ const howToPlay = (rules) => [
     example("AC AD AS", "32"),
   ]),
   chapter(`e_${rules.scoring}`, [], Number(rules.lives)),
-  chapter("e_deal"),
+  rules.last_chance === true && rules.scoring === "lives" && chapter("e_last_chance"),
+  chapter(rules.open_pot ? "e_open_pot" : "e_deal"),
   chapter("e_turn"),
   chapter("e_pass"),
-  chapter("e_verbied"),
+  rules.wrong_pass === true && rules.scoring === "lives" && chapter("e_wrong_pass"),
+  chapter(rules.after_31 === "last_turn" ? "e_last_turn" : "e_verbied"),
+  rules.after_31 === "all_lose" && rules.scoring === "lives" && chapter("e_all_lose"),
   rules.swap_all === true && chapter("e_swap_all"),
   chapter(`e_was_${rules.vuile_was}`, [example("7C 8H 9S", t("vuile_was"))]),
   chapter("e_laps", [], Number(rules.max_laps)),

@@ -4,8 +4,10 @@ import { button, classes, find, h, toast } from "../page/dom.js";
 import { menu, wholeNumber } from "../page/forms.js";
 import { has, t } from "../page/language.js";
 
+const ABOUT_LIVES = ["lives", "wrong_pass", "last_chance"];
+
 /** Whether a setting does anything under these rules. @param {string} key @param {Rules} rules */
-export const applies = (key, rules) => !(key === "lives" && rules.scoring === "highest");
+export const applies = (key, rules) => !(ABOUT_LIVES.includes(key) && rules.scoring === "highest");
 
 /** The rules so far, with the usual number for one that cannot be used. @param {Offer} offer @returns {Rules} */
 export function usable({ settings, rules }) {
