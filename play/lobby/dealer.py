@@ -41,7 +41,8 @@ class Dealer:
         """
         game = self._setup.first_game
         rules, opponents = self._setup.table(game)
-        usual = game_spec(game).settings.model_construct().model_dump()  # For an older match.
+        fields = game_spec(game).settings.model_fields
+        usual = {key: it.default for key, it in fields.items()}  # An older match lacks some.
         for saved in self._store.matches():
             if saved.stage(HOST) != "unfinished" or saved.replayed:
                 continue
