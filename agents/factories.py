@@ -3,6 +3,7 @@
 import contextlib
 import importlib
 import itertools
+import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -17,6 +18,7 @@ from kaartspel.common.errors import CRASHES, KaartspelError, described
 
 LOCAL = "__local__"  # Stands for the module of a lambda, or other code that cannot be imported.
 _LOCALS: dict[str, Callable[..., Any]] = {}
+_FOLDERS: dict[str, str] = {}  # By module: the current folder that its code has chosen.
 _FILE: ContextVar[tuple[str, list[str]] | None] = ContextVar("file", default=None)
 
 
@@ -101,7 +103,25 @@ def import_users_module(name: str) -> ModuleType:
     """As `importlib.import_module`, but an installed command looks in the current folder too."""
     if "" not in sys.path:
         sys.path.append("")
-    return importlib.import_module(name)
+    with in_its_folder(name):
+        return importlib.import_module(name)
+
+
+@contextlib.contextmanager
+def in_its_folder(module: str) -> Iterator[None]:
+    """Run code of a user's `module`, so that its `os.chdir` holds for that module alone.
+
+    Otherwise our own paths, and other people's imports and files, would move with it.
+    """
+    home = os.getcwd()
+    if module in _FOLDERS:
+        os.chdir(_FOLDERS[module])
+    try:
+        yield
+    finally:
+        if (folder := os.getcwd()) != home:
+            _FOLDERS[module] = folder
+            os.chdir(home)
 
 
 def trusted() -> list[str]:

@@ -35,11 +35,6 @@ def import_games(*modules: str) -> None:
         add_to(IMPORTED, name)
 
 
-def game_modules() -> list[str]:
-    """The modules that registered users' games here, which another process has to import too."""
-    return [it for game, it in MODULES.items() if game in GAMES and it != "__main__"]
-
-
 def _module_name(text: str) -> str:
     parts = PurePath(text.strip().removesuffix(".py")).parts
     if not parts or not all(

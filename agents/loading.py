@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from kaartspel.agents.factories import code_name, import_factory
+from kaartspel.agents.factories import code_name, import_factory, in_its_folder
 from kaartspel.agents.features.inputs import Inputs
 from kaartspel.agents.games import knowledge_of
 from kaartspel.agents.heuristics import Heuristic
@@ -138,7 +138,8 @@ def lasting_name(name: str) -> str:
 def _from_factory(name: str, game: str, seed: int) -> Agent:
     factory = import_factory(name)
     try:
-        agent = factory(game, seed)
+        with in_its_folder(name.split(":")[0]):
+            agent = factory(game, seed)
     except CRASHES as error:
         raise KaartspelError(f"{name}(game, seed) raised {described(error)}") from error
     if not is_agent(agent):

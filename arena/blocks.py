@@ -22,7 +22,7 @@ class Block:
     """The work of one group on `deals` deals, starting at deal number `first`."""
 
     game: str
-    rules: Settings  # Unpickling these imports their game, and so registers it on a worker.
+    rules: Settings
     seed: int
     group: tuple[int, ...]
     entrants: list[Entrant]  # The agents that `group` has the numbers of.
@@ -54,8 +54,8 @@ def play_block(block: Block) -> Played:
     generator = np.random.default_rng([block.seed, block.first, *block.group])
     seating = schedule.seating(block.lineups, block.deals, generator)
     seeds = np.repeat(schedule.deal_seeds(block.seed, block.first, block.deals), block.lineups.size)
-    names, rules = [entrant.name for entrant in block.entrants], block.rules.model_dump()
-    matches = SeatedMatches(block.game, rules, seeds, seating, names, *_players(block, seating))
+    rules, players = block.rules.model_dump(), _players(block, seating)
+    matches = SeatedMatches(block.game, rules, seeds, seating, block.entrants, *players)
     scores = matches.play(block.record, block.deadline)
     recorded = [entrant.recorded_as or entrant.name for entrant in block.entrants]
     lines = [_line(matches, match, it, recorded) for match, it in enumerate(scores.actions)]

@@ -1,10 +1,12 @@
 """The agents of a tournament, each with a name of its own."""
 
+import contextlib
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from kaartspel.agents.factories import code_name, in_its_folder
 from kaartspel.agents.heuristics import Heuristic
 from kaartspel.agents.loading import SNAPSHOTS, lasting_name
 from kaartspel.agents.networks.compiled import CompiledNetwork
@@ -38,6 +40,13 @@ class Entrant(NamedTuple):
             if _judges_rows_alone(player.agent) or player.needs_games:
                 break
         return players
+
+    @contextlib.contextmanager
+    def called(self) -> Iterator[None]:
+        """Put this around each move that the agent is asked for."""
+        module = (code_name(self.agent.source) or self.name).split(":")[0]
+        with calling(self.name), in_its_folder(module):
+            yield
 
     def _player(self, *seed: object) -> Player:
         try:

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kaartspel.arena.time_limits import AgentFailure, calling
+from kaartspel.arena.entrants import Entrant
+from kaartspel.arena.time_limits import AgentFailure
 from kaartspel.common.errors import CRASHES, BrokenGame, described
 from kaartspel.envs.batch import Batch
 from kaartspel.envs.seats.players import Player
@@ -35,8 +36,8 @@ class SeatedMatches:
     game: str
     rules: dict[str, Any]
     seeds: np.ndarray
-    seating: np.ndarray  # By match and seat, an index into `names`.
-    names: Sequence[str]
+    seating: np.ndarray  # By match and seat, an index into `entrants`.
+    entrants: Sequence[Entrant]
     players: Sequence[Player]
     controllers: np.ndarray  # By match and seat, an index into `players`.
 
@@ -88,7 +89,7 @@ class SeatedMatches:
         """The actions in `rows`. Each `choose` is a call of its own, with its own time limit."""
         if player.needs_games and len(rows) > 1:
             return np.concatenate([self._ask(player, row) for row in rows[:, None]])
-        with calling(self.names[self.seating[rows[0], self._batch.to_move[rows[0]]]]):
+        with self.entrants[self.seating[rows[0], self._batch.to_move[rows[0]]]].called():
             return player.act(self._batch, rows)
 
     def _culprit(self, player: Player, rows: np.ndarray) -> int:
@@ -101,7 +102,7 @@ class SeatedMatches:
         return int(rows[0])
 
     def _failure(self, row: int, problem: str) -> AgentFailure:
-        seat, names = self._batch.to_move[row], [self.names[i] for i in self.seating[row]]
+        seat, names = self._batch.to_move[row], [self.entrants[i].name for i in self.seating[row]]
         return AgentFailure(
             names[seat],
             f"{problem}\nIt was in seat {seat}, in round "

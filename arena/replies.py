@@ -86,7 +86,7 @@ def look_ahead(
     play = _summing_advantages if is_exact and rules.players == 2 else play_block
     searcher = PortableAgent.pack(Lookahead(rival.agent), game)
     reply = Entrant("the lookahead", searcher)
-    with open_workers(workers) as pool:
+    with open_workers(workers, games=[game]) as pool:
         return measure(reply, rival, rules, seed, matches, seconds, on_progress, pool, 1, play)
 
 

@@ -95,7 +95,7 @@ def score(
     def show(done: float, matches: int) -> None:
         on_progress((len(marks) + done) / len(parts))
 
-    with open_workers(workers) as pool:
+    with open_workers(workers, games=[spec.name]) as pool:
         for rules, yardstick in parts:
             matches = math.ceil(fraction * sizes[rules.players])
             found = measure(own, yardstick, rules, SEED, matches, on_progress=show, pool=pool)

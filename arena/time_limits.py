@@ -1,4 +1,4 @@
-"""Bounding the time of each call of an agent.
+"""Working in a child process, which bounds the time of each call of an agent.
 
 A call that hangs cannot be stopped from inside its own process. So the work goes to a child
 process, which announces each call to its parent and has `faulthandler` end it if the call runs
@@ -8,27 +8,32 @@ over. That needs no signals and no GIL, so it works on any system and whatever t
 import base64
 import contextlib
 import faulthandler
+import functools
 import os
 import pickle
 import re
+import signal
 import subprocess
 import sys
 import sysconfig
 import threading
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
 
 import cloudpickle
 from numba.core import event
 
-from kaartspel.arena.executors import Result, Task, Work, packed, run_packed, start_worker
+from kaartspel.arena.worker import Work, kill_with_helpers, start_worker
 from kaartspel.common.errors import KaartspelError, described
 
 LOADING_SECONDS = 30  # An agent gets at least this long to import its libraries and to be made.
 # The child writes lines that start with one of these. Any other line is from `faulthandler`.
 _CALLING, _ANSWER = b"calling ", b"answer "
-_own = threading.local()  # Each thread that supervises has a child of its own.
+_TRIES = 3  # How often work is done, if it runs out of time while the machine is suspended.
+_children: dict[int, "_Child"] = {}  # Each thread that supervises has one of its own.
+_ended: set[str] = set()  # A cluster may still have work of these owners in its queue.
 
 
 class AgentFailure(KaartspelError):
@@ -45,67 +50,105 @@ class AgentFailure(KaartspelError):
 def calling(agent: str, at_least: float = 0) -> contextlib.AbstractContextManager[None]:
     """Put this around each call of an agent. It only has an effect under `supervised`."""
     watch = _Watch.current
-    return watch.over(agent, max(watch.limit, at_least)) if watch else contextlib.nullcontext()
+    if watch is None or not watch.limit:
+        return contextlib.nullcontext()
+    return watch.over(agent, max(watch.limit, at_least))
 
 
-def supervised(limit: float | None, job: Callable[[Task], Result], task: Task) -> Result:
-    """`job(task)`, in which no call of an agent may take over `limit` seconds, if there is one.
+def supervised(owner: str, limit: float | None, work: Work) -> Any:
+    """Do `work` in a child, where no call of an agent may take over `limit` seconds.
 
-    Raises `AgentFailure` if one does, or if it ends its process. The child process is kept for the
-    next task, until `end_supervision`.
+    Raises `AgentFailure` if one does, or if it ends its process. The child is kept for more work
+    of the same `owner`, until `end_supervision`.
     """
-    if limit is None:
-        return job(task)
-    work = limit, packed(job, task)
-    try:
-        result, error = _ask(_child(), work)
-    except BaseException:
-        end_supervision()
-        raise
-    if error is not None:
-        raise error
-    return result
+    thread = threading.get_ident()
+    for tries_left in reversed(range(_TRIES)):
+        if owner in _ended:
+            break
+        if (child := _children.get(thread)) is None or child.owner != owner:
+            _end(thread)
+            child = _children[thread] = _Child(owner)
+        try:
+            result, error = child.ask(limit, work)
+        except BaseException as failure:
+            _end(thread)
+            # Time in which everything stood still is not the agent's.
+            if isinstance(failure, AgentFailure) and tries_left and child.was_suspended():
+                continue
+            raise
+        if error is not None:
+            raise error
+        return result
+    raise KaartspelError("the work is no longer wanted")
 
 
-def end_supervision() -> None:
-    """End the child process of this thread, if it has one."""
-    if child := vars(_own).pop("child", None):
-        child.kill()
-        child.communicate()
+def end_supervision(owner: str) -> None:
+    """End the children of this process that work for `owner`."""
+    _ended.add(owner)
+    for thread, child in list(_children.items()):
+        if child.owner == owner:
+            _end(thread)
 
 
-def _child() -> subprocess.Popen[bytes]:
-    if not hasattr(_own, "child"):
+def _end(thread: int) -> None:
+    if child := _children.pop(thread, None):
+        child.end()
+
+
+class _Child:
+    """The parent's side."""
+
+    def __init__(self, owner: str) -> None:
         code = f"import {__name__} as module; module.serve({os.getpid()})"
         paths = {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
-        _own.child = subprocess.Popen(
+        self.owner, self._awake, self._has_slept = owner, time.monotonic(), False
+        self.process: Any = subprocess.Popen(
             [sys.executable, "-Pc", code],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | paths,
+            # Ctrl-Z then does not stop it with its clock running, and its helpers can be found.
+            start_new_session=True,
         )
-    return _own.child
+        threading.Thread(target=self._stay_awake, daemon=True).start()
 
+    def ask(self, limit: float | None, work: Work) -> tuple[Any, Exception | None]:
+        """The result or the error. If the child ends instead, the call that it was in is blamed."""
+        pickle.dump((limit, work), self.process.stdin)
+        self.process.stdin.flush()
+        call, dump, self._has_slept = None, "", False
+        for line in self.process.stdout:
+            if line.startswith(_ANSWER):
+                return _decoded(line)
+            if line.startswith(_CALLING):
+                call = _decoded(line)
+            else:
+                dump += line.decode(errors="replace")
+        status = self.process.wait()
+        if call is None:
+            raise KaartspelError(f"the process that does the work ended with status {status}")
+        agent, seconds = call
+        if dump.startswith("Timeout"):
+            raise AgentFailure(agent, f"took over {seconds:g} s for one call{_place(dump)}")
+        raise AgentFailure(agent, f"ended its process, with status {status}")
 
-def _ask(child: Any, work: object) -> tuple[Any, Exception | None]:
-    """The child's result or its error. If it ends instead, the call that it was in is blamed."""
-    pickle.dump(work, child.stdin)
-    child.stdin.flush()
-    call, dump = None, ""
-    for line in child.stdout:
-        if line.startswith(_ANSWER):
-            return _decoded(line)
-        if line.startswith(_CALLING):
-            call = _decoded(line)
-        else:
-            dump += line.decode(errors="replace")
-    status = child.wait()
-    if call is None:
-        raise KaartspelError(f"the process that plays the matches ended with status {status}")
-    agent, seconds = call
-    if dump.startswith("Timeout"):
-        raise AgentFailure(agent, f"took over {seconds:g} s for one call{_place(dump)}")
-    raise AgentFailure(agent, f"ended its process, with status {status}")
+    def was_suspended(self) -> bool:
+        """Whether this process stood still during the work, as when SLURM suspends a job."""
+        return self._has_slept or time.monotonic() - self._awake > 0.5
+
+    def end(self) -> None:
+        if self.process.poll() is None:
+            kill_with_helpers(self.process.pid)
+        if hasattr(os, "killpg"):  # This finds the helpers of a child that has already ended.
+            with contextlib.suppress(OSError):
+                os.killpg(self.process.pid, signal.SIGKILL)
+        with contextlib.suppress(OSError), self.process:  # That closes the pipes, and waits.
+            pass
+
+    def _stay_awake(self) -> None:
+        while self.process.returncode is None:
+            time.sleep(0.1)
+            self._has_slept, self._awake = self.was_suspended(), time.monotonic()
 
 
 def _place(dump: str) -> str:
@@ -165,6 +208,8 @@ def serve(parent: int) -> None:
     works, watch = os.fdopen(os.dup(0), "rb"), _Watch(os.fdopen(os.dup(1), "wb"))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
+    if hasattr(os, "register_at_fork"):  # A forked helper must not keep the parent's pipe open.
+        os.register_at_fork(after_in_child=functools.partial(os.dup2, 0, watch.parent.fileno()))
     _Watch.current = watch
     event.register("numba:compiler_lock", watch)
     while works.peek():
@@ -172,11 +217,12 @@ def serve(parent: int) -> None:
         answer = _answer(work)
         sys.stdout.flush()
         watch.tell(_ANSWER, answer)
+    kill_with_helpers(os.getpid())
 
 
 def _answer(work: Work) -> tuple[Any, Exception | None]:
     try:
-        return run_packed(work), None
+        return work.run(), None
     except KaartspelError as error:
         return None, error
     except Exception as error:  # It may not survive pickling, so only its text goes back.

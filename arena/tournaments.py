@@ -13,8 +13,8 @@ from kaartspel.arena.blocks import Block, Played, play_block, stretches
 from kaartspel.arena.entrants import Applicant, Entrant, Sources, applicants_of, enter
 from kaartspel.arena.executors import Workers, open_workers
 from kaartspel.arena.results import Results, Tally
-from kaartspel.arena.time_limits import AgentFailure, end_supervision, supervised
-from kaartspel.common.errors import CRASHES, KaartspelError, described, validated
+from kaartspel.arena.time_limits import AgentFailure
+from kaartspel.common.errors import CRASHES, BrokenGame, KaartspelError, described, validated
 from kaartspel.common.outputs import RecordFile, given_path, record_file
 from kaartspel.common.signals import Interrupts
 from kaartspel.envs.engine.registry import game_spec
@@ -91,16 +91,19 @@ def tournament(
             f"the time limit is from {SHORTEST_LIMIT} to {LONGEST_LIMIT:,} seconds"
         )
     record = None if record is None else given_path(record)
-    event = _Event(spec.name, settings, seed, keep_going, time_limit)
+    event = _Event(spec.name, settings, seed, keep_going)
     with contextlib.ExitStack() as stack:
-        stack.callback(end_supervision)
-        event.admit(applicants_of(agents, snapshots), sample)
+        # Under a time limit, an agent's code runs only in a child process. Loading does too.
+        here = stack.enter_context(open_workers(1, None, [spec.name], time_limit))
+        is_here = workers == 1 and cluster is None
+        event.admit(applicants_of(agents, snapshots), sample, here)
         event.deals_for(matches)  # Refuses a bad number before a file is touched.
         interrupts = stack.enter_context(Interrupts())
         event.file = None if record is None else stack.enter_context(record_file(record))
         while True:
             try:
-                with open_workers(workers, cluster) as pool:
+                elsewhere = open_workers(workers, cluster, [spec.name], time_limit)
+                with contextlib.nullcontext(here) if is_here else elsewhere as pool:
                     event.play(matches, precision, pool, interrupts, on_progress)
                     interrupts.hold()
             except (*CRASHES, KeyboardInterrupt) as error:  # However it stops, results are kept.
@@ -122,22 +125,20 @@ def with_players(rules: Mapping[str, Any] | None, players: int | None) -> dict[s
 class _Event:
     """A tournament while it is played."""
 
-    def __init__(
-        self, game: str, rules: Settings, seed: int, keep_going: bool, time_limit: float | None
-    ) -> None:
-        self.game, self.rules, self.seed = game, rules, seed
-        self.keep_going, self.time_limit = keep_going, time_limit
+    def __init__(self, game: str, rules: Settings, seed: int, keep_going: bool) -> None:
+        self.game, self.rules, self.seed, self.keep_going = game, rules, seed, keep_going
         self.withdrawn: dict[str, str] = {}
         self.file: RecordFile | None = None
 
-    def admit(self, applicants: list[Applicant], sample: bool | None) -> None:
+    def admit(self, applicants: list[Applicant], sample: bool | None, pool: Workers) -> None:
         """Load the agents. With `keep_going`, those that cannot be loaded are withdrawn."""
-        entrants, load = [], functools.partial(enter, self.game, sample)
+        entrants: list[Entrant] = []
+        load = functools.partial(enter, self.game, sample)
         for applicant in applicants:
             try:
-                entrants.append(supervised(self.time_limit, load, applicant))
+                entrants += pool.map(load, [applicant])
             except KaartspelError as error:
-                if not self.keep_going:
+                if not self.keep_going or isinstance(error, BrokenGame):
                     raise
                 cause = getattr(error, "cause", f"could not be loaded: {error}")
                 self.withdrawn[applicant.name] = cause
@@ -170,14 +171,11 @@ class _Event:
         on_progress: OnProgress | None,
     ) -> None:
         """Play `matches` for each group, and then more deals as long as `precision` asks for it."""
-        deals, job = (
-            self.deals_for(matches),
-            functools.partial(supervised, self.time_limit, play_block),
-        )
+        deals = self.deals_for(matches)
         while deals:
             blocks = self._blocks(len(self.tally.wins), deals)
             self.tally.grow(deals)
-            for played in pool.map(job, blocks):
+            for played in pool.map(play_block, blocks):
                 with interrupts.held():
                     self._keep(played)
                 if on_progress is not None:

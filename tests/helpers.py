@@ -4,9 +4,11 @@ import contextlib
 import random
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import gymnasium
+import psutil
 from hypothesis import strategies as st
 
 from kaartspel.agents import load_agent
@@ -91,6 +93,19 @@ def forgetting_games():
     for registry, known in zip((GAMES, gymnasium.registry, MODULES), before, strict=True):
         for name in set(registry) - known:
             del registry[name]
+
+
+def survivors(processes):
+    """Those of `processes` that do not end within a minute."""
+
+    def is_alive(process):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            return process.status() != psutil.STATUS_ZOMBIE
+
+    left, deadline = list(processes), time.monotonic() + 60
+    while (left := list(filter(is_alive, left))) and time.monotonic() < deadline:
+        time.sleep(0.1)
+    return left
 
 
 def as_arguments(overrides):

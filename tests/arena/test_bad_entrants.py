@@ -1,20 +1,25 @@
 """`keep_going` and `time_limit`: one bad entrant does not end a tournament."""
 
 import dataclasses
+import json
+import os
 from pathlib import Path
 
 import psutil
 import pytest
+from helpers import run, survivors
+from typer.testing import CliRunner
 
 from kaartspel.agents import Agent
 from kaartspel.arena import Stopped, reports, tournament
+from kaartspel.cli.main import app
 from kaartspel.envs import KaartspelError
 
 GAME = "eenendertigen"
 CLASS = """\
-import os, time
+import concurrent.futures, os, time; POOL = concurrent.futures.ProcessPoolExecutor(1)
 class Fine:
-    def __init__(self, game, seed): print("Hello")
+    def __init__(self, game, seed): print(POOL.submit(os.getpid).result(), file=open("pids", "a"))
     def act(self, observations, masks): return masks.argmax(axis=1)
 class Stubborn(Fine):
     def act(self, observations, masks):
@@ -79,8 +84,54 @@ def test_agents_that_hang_or_crash_are_withdrawn_and_the_limit_is_for_each_call(
     before = psutil.Process().children()
     results = tournament(GAME, agents, **options)
     assert set(psutil.Process().children()) <= set(before)
+    assert len(helpers := set(map(int, Path("pids").read_text().split()))) == 3
+    assert not survivors(psutil.Process(it) for it in helpers if psutil.pid_exists(it))
     assert [it.name for it in results.agents] == agents[2:]
     assert results.withdrawn == {
         "pupils:Stubborn": f"took over 2 s for one call (in {Path('pupils.py').resolve()}, line 7)",
         "pupils:Crashing": "ended its process, with status 3",
     }
+
+
+SUSPENDING = """\
+import os
+class Suspending:
+    def __init__(self, game, seed): pass
+    def act(self, observations, masks):
+        if not os.path.exists("done"):
+            both = f"{os.getppid()} {os.getpid()}"
+            os.system(f"touch done; kill -STOP {both}; sleep 1.5; kill -CONT {both}")
+        return masks.argmax(axis=1)
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(os.name == "nt", reason="suspends with POSIX signals")
+def test_time_in_which_the_tournament_is_suspended_is_not_the_agents():
+    Path("pupil.py").write_text(SUSPENDING)
+    done = run("tournament", GAME, "pupil:Suspending", "random", "--matches=2", "--time-limit=1")
+    assert (done.returncode, Path("done").exists()) == (0, True), done.stderr
+
+
+READER = """\
+import os
+{}
+class Reader:
+    def __init__(self, game, seed): assert open("note").read() == __name__
+    def act(self, observations, masks):
+        assert open("note").read() == __name__
+        return masks.argmax(axis=1)
+"""
+
+
+def test_an_entrant_changes_the_folder_for_itself_alone():
+    home = Path.cwd()
+    Path("own").mkdir()
+    Path("own/r.json").write_text("precious")
+    for name, folder, code in ("mover", "own", "os.chdir('own')"), ("stayer", "", ""):
+        Path(f"{name}.py").write_text(READER.format(code))
+        Path(folder, "note").write_text(name)
+    command = ["tournament", GAME, "mover:Reader", "stayer:Reader", "--matches=2", "--json=r.json"]
+    assert CliRunner().invoke(app, command, catch_exceptions=False).exit_code == 0
+    assert (Path.cwd(), Path("own/r.json").read_text()) == (home, "precious")
+    assert json.loads(Path("r.json").read_text())["matches"] == 2

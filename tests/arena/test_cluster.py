@@ -9,12 +9,17 @@ from pathlib import Path
 import psutil
 import pytest
 from distributed import Client
-from helpers import DATA, OWN_GAME, TINY, run
+from helpers import DATA, TINY, forgetting_games
 
 from kaartspel.arena import Stopped, tournament
 from kaartspel.arena.executors import open_workers
-from kaartspel.envs import KaartspelError
+from kaartspel.envs import KaartspelError, register_variant
 from kaartspel.train import sweep
+
+ENTRANT = """
+from kaartspel.agents import load_agent
+def make(game, seed): return load_agent("{}", game, seed)
+"""
 
 
 @pytest.fixture
@@ -26,7 +31,6 @@ def cluster(tmp_path_factory):
     worker = [*dask, "worker", address, "--nthreads", "1", "--no-nanny", *local]
     commands = [[*dask, "scheduler", "--port", str(port), *local], worker, worker]
     options = {"cwd": tmp_path_factory.mktemp("elsewhere"), "stderr": subprocess.DEVNULL}
-    (options["cwd"] / "mine.py").write_text(OWN_GAME)
     processes = [subprocess.Popen(command, **options) for command in commands]
     try:
         with Client(address, timeout=120, set_as_default=False) as client:
@@ -54,9 +58,15 @@ def test_a_killed_worker_changes_no_result_and_a_lost_scheduler_loses_none(clust
     assert workers[0].wait(10) != 0
     assert remote == tournament("eenendertigen", ["local", "random"], **options)
 
-    Path("mine.py").write_text(OWN_GAME)
-    own = run("--import", "mine", "tournament", "mine", "random", "random", "--cluster", address)
-    assert own.returncode == 0, own.stderr
+    there, options = Path(psutil.Process(workers[1].pid).cwd()), {"matches": 2, "cluster": address}
+    for name in "greedy", "champion":  # The entrant is edited, and must be scored as it is now.
+        for folder in there, Path():
+            (folder / "edited.py").write_text(ENTRANT.format(name))
+        with forgetting_games():
+            register_variant("mine", "eenendertigen")  # No import on the worker would do this.
+            found = tournament("mine", ["edited:make", "greedy"], **options)
+        assert (found.agents[0].margin.value == 0) == (name == "greedy")
+        assert not psutil.Process(workers[1].pid).children()
 
     overrides = TINY | {"opponents.agents.local": 1, "start_from": "local"}
     options = {"seeds": 2, "matches": 50, "overrides": overrides}
@@ -78,12 +88,14 @@ def test_a_scheduler_that_is_lost_while_a_result_is_fetched_ends_the_work(cluste
     address, scheduler, *_ = cluster
 
     class Fatal:
-        """A worker pickles a result only when it is fetched."""
+        """A worker's child pickles a result at once, and the worker only when it is fetched."""
 
-        def __init__(self, process):
-            self.process = process
+        def __init__(self, process, is_in_child=True):
+            self.process, self.is_in_child = process, is_in_child
 
         def __reduce__(self):
+            if self.is_in_child:
+                return Fatal, (self.process, False)
             psutil.Process(self.process).kill()
             return int, ()
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import platformdirs
 import psutil
 import pytest
-from helpers import COMMAND, DATA
+from helpers import COMMAND, DATA, survivors
 from typer.testing import CliRunner
 
 from kaartspel.arena import Stopped, read_records, tournament
@@ -157,23 +157,12 @@ def test_a_signal_keeps_the_finished_matches_and_leaves_no_workers(how):
     children = psutil.Process(process.pid).children(recursive=True)
     process.send_signal(getattr(signal, how))
     process.wait(60)
-    _, left = psutil.wait_procs(children, 0)
-    deadline = time.monotonic() + 60
-    while (left := [it for it in left if is_alive(it)]) and time.monotonic() < deadline:
-        time.sleep(0.1)
-    assert (len(children) >= 2, left) == (True, [])
+    assert (len(children) >= 2, survivors(children)) == (True, [])
     lines = record.read_bytes().count(b"\n")
     assert lines >= 1024
     if how == "SIGTERM":
         results = json.loads(Path("p.json").read_text())
         assert (results["matches"], results["stopped"]) == (lines, "interrupted")
-
-
-def is_alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 @pytest.mark.slow
