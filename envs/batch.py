@@ -1,10 +1,11 @@
 """`Batch`: many games side by side, started from seeds or from what one seat knows of a game."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from kaartspel.common.errors import KaartspelError, quoted
 from kaartspel.envs.engine.game import Game
-from kaartspel.envs.engine.matches import MAX_GAMES, Matches
+from kaartspel.envs.engine.matches import MAX_GAMES, Matches, integers
 from kaartspel.envs.seats.agent import Agent
 from kaartspel.envs.seats.likelihood import log_likelihoods
 from kaartspel.envs.seats.players import Player
@@ -58,3 +59,19 @@ class Batch(Matches):
             logs = log_likelihoods(scratch, game._past, worlds, seat, player, slips)
             batch.weights = np.exp(logs - np.logaddexp.reduce(logs))
         return batch
+
+    def _rows(self, rows: ArrayLike | None, distinct: bool = False) -> np.ndarray:
+        if rows is None:
+            return self._all
+        rows = self._numbers("rows", rows, np.size(rows), len(self))
+        is_unsorted = distinct and np.count_nonzero(rows[1:] <= rows[:-1])
+        if is_unsorted and len(np.unique(rows)) < len(rows):
+            raise KaartspelError("rows names a game twice")
+        return rows
+
+    def _numbers(self, name: str, values: ArrayLike, size: int, below: int) -> np.ndarray:
+        array = integers(name, values, size)
+        # A negative number is huge when unsigned. `argmax` is used because `max` is slow to start.
+        if size and not 0 <= array.item(array.view(np.uint64).argmax()) < below:
+            raise KaartspelError(f"{name} must be from 0 to {below - 1}")
+        return array

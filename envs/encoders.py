@@ -9,8 +9,8 @@ from gymnasium import spaces
 from numpy.typing import ArrayLike, DTypeLike
 
 from kaartspel.common.errors import KaartspelError, quoted
-from kaartspel.envs.batch import Batch
 from kaartspel.envs.engine.history import checked_history, history_for, history_length
+from kaartspel.envs.engine.matches import Matches
 from kaartspel.envs.engine.registry import game_spec
 from kaartspel.envs.spec import GameSpec
 
@@ -108,7 +108,7 @@ class Encoding(NamedTuple):
     table: Table
 
     @classmethod
-    def of(cls, encoder: Encoder | None, batch: Batch) -> "Encoding":
+    def of(cls, encoder: Encoder | None, batch: Matches) -> "Encoding":
         """`encoder` at the table of `batch`, which from now on keeps the history that it needs."""
         batch.keep_history(history_length(encoder))
         return cls(checked_encoder(encoder), Table(batch.spec.name, batch.settings.players))
@@ -120,10 +120,12 @@ class Encoding(NamedTuple):
         return self.encoder.encode(self.table, observations, masks, **memory)
 
     def observe(
-        self, batch: Batch, rows: ArrayLike | None = None, seats: ArrayLike | None = None
+        self, batch: Matches, rows: ArrayLike | None = None, seats: ArrayLike | None = None
     ) -> tuple[Any, np.ndarray]:
         """As `batch.observe`, but with the observations encoded."""
         observations, masks = batch.observe(rows, seats)
+        if batch.kept_moves is None:
+            return self.encoder.encode(self.table, observations, masks), masks
         memory = history_for(self.encoder, lambda length: batch.history(rows, seats, length))
         return self.encoder.encode(self.table, observations, masks, **memory), masks
 
@@ -172,7 +174,7 @@ def _unpickled(encoder: bytes, table: Table) -> Encoding:
 
 
 def _sample(encoder: Encoder, table: Table) -> Any:
-    batch = Batch(table.game, np.arange(_SAMPLES), players=table.players)
+    batch = Matches(table.game, np.arange(_SAMPLES), players=table.players)
     return Encoding.of(encoder, batch).observe(batch)[0]
 
 

@@ -9,7 +9,7 @@ from stable_baselines3.common.vec_env import VecEnv, VecMonitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
 from kaartspel.envs.adapters.adjustable import Adjustable
-from kaartspel.envs.adapters.learner import LearnerBatch, by_game
+from kaartspel.envs.adapters.learner import LearnerBatch
 from kaartspel.envs.encoders import row_of
 
 
@@ -35,18 +35,18 @@ class CardVecEnv(Adjustable, VecEnv):
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
-        outcome = self.games.step(self._actions, self.games.rows)
-        infos, done = by_game(self.games.infos(outcome)), outcome.terminated | outcome.truncated
-        if len(finished := np.flatnonzero(done)):
+        self.games.step(self._actions)
+        rewards, terminated, truncated, arrays = self.games.outcome()
+        finished = (done := terminated | truncated).nonzero()[0]
+        if len(finished):
             last, _ = self.games.observe(finished)
-            for place, row in enumerate(finished):
-                infos[row]["terminal_observation"] = row_of(last, place)
-                infos[row]["TimeLimit.truncated"] = not outcome.terminated[row]
             self.games.reset(finished)
         observations, self._masks = self.games.observe()
-        for info, mask in zip(infos, self._masks.copy(), strict=True):
-            info["action_mask"] = mask
-        return observations, outcome.rewards, done, infos
+        infos = _by_game(arrays, self._masks.copy())
+        for place, row in enumerate(finished.tolist()):
+            infos[row]["terminal_observation"] = row_of(last, place)
+            infos[row]["TimeLimit.truncated"] = not terminated[row]
+        return observations, rewards, done, infos
 
     def action_masks(self) -> np.ndarray:
         return self._masks.copy()
@@ -78,6 +78,22 @@ class CardVecEnv(Adjustable, VecEnv):
 
     def close(self) -> None:
         pass
+
+
+def _by_game(infos: dict[str, np.ndarray], masks: np.ndarray) -> list[dict[str, Any]]:
+    """A dict for each game, with plain numbers where a game has just one."""
+    columns = [array.tolist() if array.ndim == 1 else array for array in infos.values()]
+    return [
+        {
+            "seat": seat,
+            "illegal_action": illegal,
+            "scores": scores,
+            "rounds_ended": rounds,
+            "round_points": points,
+            "action_mask": mask,
+        }
+        for seat, illegal, scores, rounds, points, mask in zip(*columns, masks, strict=False)
+    ]
 
 
 def vec_env(game: str, num_envs: int, seed: int | None = None, **keywords: Any) -> VecEnv:

@@ -70,6 +70,8 @@ class GameSpec:
     shown: Callable[[Struct], RoundResult]  #: Of a round that has just ended.
     #: Lays a view out in rows; {2} in a label is the name of seat 2.
     table: Callable[[Any], list[Row]]
+    #: Writes many moves of one state, where that is quicker than `move` for each.
+    moves: Callable[[Struct, list[int]], list[str]] | None = None
     on_offer: Callable[[Any], str] = lambda view: ""  #: What lies open when a turn starts.
     #: What a turn's first move showed its player.
     just_seen: Callable[[Any], str] = lambda view: ""

@@ -10,13 +10,13 @@ from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 from kaartspel.common.errors import KaartspelError, unknown, validated
 from kaartspel.envs.adapters.learner import Options, forfeit_reward
 from kaartspel.envs.adapters.mask_watch import MaskWatch
-from kaartspel.envs.batch import Batch
 from kaartspel.envs.encoders import Encoder, Encoding, RawObservation, mask_space, row_of
 from kaartspel.envs.engine.drawing import RENDER_MODES, draw
+from kaartspel.envs.engine.matches import Matches
+from kaartspel.envs.engine.single import ROW
 from kaartspel.envs.seeds import SEEDS
 
 MODES = ["human", *RENDER_MODES]
-_ROW = np.zeros(1, np.int64)
 
 
 class CardAECEnv(AECEnv):
@@ -36,7 +36,7 @@ class CardAECEnv(AECEnv):
         **settings: Any,
     ) -> None:
         super().__init__()
-        self.batch = Batch(game, [0], **settings)
+        self.batch = Matches(game, [0], **settings)
         options = {"shaping": shaping, "episode": episode, "max_episode_steps": max_episode_steps}
         self.options = validated(Options, options, "option")
         if render_mode is not None and render_mode not in MODES:
@@ -50,6 +50,7 @@ class CardAECEnv(AECEnv):
         self.encoding = Encoding.of(encoder, self.batch)
         table = self.encoding.table
         self.possible_agents = [f"player_{seat}" for seat in range(table.players)]
+        self._seats = {name: np.array([seat]) for seat, name in enumerate(self.possible_agents)}
         self.action_spaces = {name: spaces.Discrete(spec.actions) for name in self.possible_agents}
         self.observation_spaces = {
             name: spaces.Dict(observation=self.encoding.space(), action_mask=mask_space(table))
@@ -70,24 +71,27 @@ class CardAECEnv(AECEnv):
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         if seed is not None:
             self._generator = np.random.default_rng(seed)
-        self.batch.reset(self._generator.integers(SEEDS, size=1))
+        self.batch.reset([self._generator.integers(SEEDS)])
         self.agents = self.possible_agents.copy()
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = self.rewards.copy()
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = self.terminations.copy()
-        self._steps, self._is_done = 0, False
+        self._steps, self._rounds, self._is_done = 0, 0, False
+        self._was_out = self.batch.is_out[0].copy()
         self._inform(ended=False)
         self._select()
         self._show()
 
     def observe(self, agent: str) -> dict[str, Any]:
         """Only the mover's mask allows anything, until the end: a last mask is never empty."""
-        seat = self.possible_agents.index(agent)
-        encoded, masks = self.encoding.observe(self.batch, seats=[seat])
-        observation = row_of(encoded, 0)
-        masks[0, 0] |= self._is_done and not masks.any()
-        return {"observation": observation, "action_mask": masks[0].view(np.int8)}
+        if agent not in self._seats:
+            raise KaartspelError(unknown("player", agent, self._seats))
+        encoded, masks = self.encoding.observe(self.batch, None, self._seats[agent])
+        observation, mask = row_of(encoded, 0), masks[0].view(np.int8)
+        if self._is_done and not mask.any():
+            mask[0] = 1
+        return {"observation": observation, "action_mask": mask}
 
     def state(self) -> np.ndarray:
         """Every seat's raw observation in a row, so with all hands: for a critic, not a policy."""
@@ -116,40 +120,42 @@ class CardAECEnv(AECEnv):
 
     def _play(self, mover: str, action: Any) -> None:
         batch, options = self.batch, self.options
-        played, was_out = batch.rounds_played[0], batch.is_out[0].copy()
-        is_legal = bool(batch.step(np.reshape(action, -1))[0])
-        ended = bool(batch.rounds_played[0] != played)
-        self._cumulative_rewards[mover] = 0.0
-        self._clear_rewards()
-        self._inform(ended, offender=None if is_legal else mover)
+        is_legal = not batch.play(np.asarray(action).ravel()).item()
+        ended = batch.rounds_played.item() != self._rounds
+        self._steps, self._cumulative_rewards[mover] = self._steps + 1, 0.0
+        self.rewards = dict.fromkeys(self.agents, 0)
+        self._inform(ended, None if is_legal else mover)
+        if is_legal and not ended and self._steps != options.max_episode_steps:
+            return
         if not is_legal:
             self.rewards[mover] = forfeit_reward(batch, options.episode, options.shaping)
         elif ended:
-            self.rewards = dict(zip(self.agents, self._pay(was_out).tolist(), strict=True))
+            self.rewards = dict(zip(self.agents, self._pay().tolist(), strict=True))
+            self._rounds, self._was_out = self._rounds + 1, batch.is_out[0].copy()
         self._accumulate_rewards()
-        self._steps += 1
-        is_over = not is_legal or bool(batch.is_over[0]) or (ended and options.episode == "round")
+        is_over = not is_legal or batch.is_over.item() or (ended and options.episode == "round")
         self._is_done = is_over or self._steps == options.max_episode_steps
         self.terminations = dict.fromkeys(self.agents, is_over)
         self.truncations = dict.fromkeys(self.agents, self._is_done and not is_over)
         self._watch.count(self._is_done, not is_legal)
 
-    def _pay(self, was_out: np.ndarray) -> np.ndarray:
+    def _pay(self) -> np.ndarray:
         """The rewards for the round that has just ended. Whoever drops out is paid only now."""
-        batch, margins = self.batch, self.batch.round_margins(_ROW)[0]
+        batch, margins = self.batch, self.batch.round_margins(ROW)[0]
         if self.options.episode == "round":
             return margins
-        is_settled = (batch.is_over[0] | batch.is_out[0]) & ~was_out
+        is_settled = (batch.is_over[0] | batch.is_out[0]) & ~self._was_out
         return self.options.shaping * margins + is_settled * (2 * batch.payoffs[0] - 1)
 
     def _inform(self, ended: bool, offender: str | None = None) -> None:
-        totals, points = self.batch.scores[0], self.batch.round_points[0]
+        totals = self.batch.scores[0]
+        points = self.batch.round_points[0] if ended else np.zeros(len(totals), np.float32)
         self.infos = {
             name: {
                 "illegal_action": name == offender,
                 "scores": totals.copy(),
                 "rounds_ended": int(ended),
-                "round_points": points.copy() if ended else np.zeros_like(points),
+                "round_points": points.copy(),
             }
             for name in self.agents
         }
@@ -158,12 +164,25 @@ class CardAECEnv(AECEnv):
         if self._is_done and self.agents:
             self.agent_selection = self.agents[0]
         elif self.agents:
-            self.agent_selection = self.possible_agents[self.batch.to_move[0]]
+            self.agent_selection = self.possible_agents[self.batch.to_move.item()]
 
     def _show(self) -> None:
         if self.render_mode == "human":
             self.render()
 
 
+class _InOrder(OrderEnforcingWrapper):
+    """PettingZoo's wrapper is slow to pass attributes on, so those of every step go round it."""
+
+    agents = property(lambda self: self.env.agents)
+    agent_selection = property(lambda self: self.env.agent_selection)
+
+    def last(self, observe: bool = True) -> Any:
+        return self.env.last(observe) if self._has_reset else super().last(observe)
+
+    def __str__(self) -> str:
+        return str(self.env)
+
+
 def make(game: str, **keywords: Any) -> AECEnv:
-    return OrderEnforcingWrapper(CardAECEnv(game, **keywords))
+    return _InOrder(CardAECEnv(game, **keywords))

@@ -11,7 +11,7 @@ from gymnasium.vector.utils import batch_space
 
 from kaartspel.common.errors import KaartspelError
 from kaartspel.envs.adapters.adjustable import Adjustable
-from kaartspel.envs.adapters.learner import LearnerBatch, Outcome, by_game
+from kaartspel.envs.adapters.learner import Infos, LearnerBatch
 from kaartspel.envs.encoders import row_of
 from kaartspel.envs.engine.drawing import RENDER_MODES, checked_mode
 from kaartspel.envs.seeds import checked_seed
@@ -37,16 +37,16 @@ class CardEnv(Adjustable, gymnasium.Env):
         self.games.seed(self.np_random)
         self.games.reset(self.games.rows)
         self._is_playing = True
-        return self._observe(self.games.no_outcome())
+        return self._observe(False, 0, np.zeros(self.games.players, np.float32))
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, Info]:
         if not self._is_playing:
             raise gymnasium.error.ResetNeeded("the episode is over; call reset()")
-        outcome = self.games.step(np.reshape(action, -1), self.games.rows)
-        terminated, truncated = bool(outcome.terminated[0]), bool(outcome.truncated[0])
+        self.games.step(np.asarray(action).ravel())
+        reward, terminated, truncated, illegal, rounds, points, *_ = self.games.tallies.item()
         self._is_playing = not terminated
-        observation, info = self._observe(outcome)
-        return observation, float(outcome.rewards[0]), terminated, truncated, info
+        observation, info = self._observe(illegal, rounds, points[: self.games.players].copy())
+        return observation, reward, terminated, truncated, info
 
     def action_masks(self) -> np.ndarray:
         return self.games.masks()[0]
@@ -54,10 +54,17 @@ class CardEnv(Adjustable, gymnasium.Env):
     def render(self) -> Any:
         return self.games.render(0, self.render_mode)
 
-    def _observe(self, outcome: Outcome) -> tuple[Any, Info]:
-        observations, masks = self.games.observe()
-        infos = self.games.infos(outcome) | {"action_mask": masks.view(np.int8)}
-        return row_of(observations, 0), by_game(infos)[0]
+    def _observe(self, illegal: bool, rounds: int, points: np.ndarray) -> tuple[Any, Info]:
+        games = self.games
+        observations, masks = games.observe()
+        return row_of(observations, 0), {
+            "seat": games.seats.item(),
+            "illegal_action": illegal,
+            "scores": games.batch.scores[0],
+            "rounds_ended": rounds,
+            "round_points": points,
+            "action_mask": masks[0].view(np.int8),
+        }
 
 
 class CardVectorEnv(Adjustable, VectorEnv):
@@ -75,6 +82,7 @@ class CardVectorEnv(Adjustable, VectorEnv):
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._done: np.ndarray | None = None
+        self._everywhere = np.ones(num_envs, np.bool_)
         self._own_generators: list[np.random.Generator] = []
 
     def reset(
@@ -87,20 +95,21 @@ class CardVectorEnv(Adjustable, VectorEnv):
             super().reset(seed=seed)
             self._own_generators = []
         chosen = (options or {}).get("reset_mask", True)
-        restart = np.ones(self.num_envs, np.bool_) & (self._done is None or chosen)
+        restart = self._everywhere & (self._done is None or chosen)
         self.games.seed(*(self._own_generators or [self.np_random]))
         self.games.reset(np.flatnonzero(restart))
         self._done = ~restart if self._done is None else self._done & ~restart
-        return self._observe(self.games.no_outcome())
+        return self._observe(self.games.outcome(silent=slice(None))[-1])
 
     def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, Info]:
         if self._done is None:
             raise gymnasium.error.ResetNeeded("call reset() before step()")
-        playing = np.flatnonzero(~self._done)
-        outcome = self.games.step(np.reshape(actions, self.num_envs)[playing], playing)
-        self._done = outcome.terminated | outcome.truncated
-        observations, infos = self._observe(outcome)
-        return observations, outcome.rewards, outcome.terminated, outcome.truncated, infos
+        restarts = self._done.nonzero()[0] if np.count_nonzero(self._done) else None
+        self.games.step(np.asarray(actions).reshape(self.num_envs), restarts)
+        rewards, terminated, truncated, infos = self.games.outcome(silent=restarts)
+        self._done = terminated | truncated
+        observations, infos = self._observe(infos)
+        return observations, rewards, terminated, truncated, infos
 
     def action_masks(self) -> np.ndarray:
         return self.games.masks()
@@ -134,8 +143,7 @@ class CardVectorEnv(Adjustable, VectorEnv):
             for generator, seed in zip(old, seeds, strict=True)
         ]
 
-    def _observe(self, outcome: Outcome) -> tuple[Any, Info]:
+    def _observe(self, infos: Infos) -> tuple[Any, Info]:
         observations, masks = self.games.observe()
-        infos = self.games.infos(outcome) | {"action_mask": masks.view(np.int8)}
-        present = np.ones((len(infos), self.num_envs), np.bool_)
-        return observations, infos | {f"_{key}": it for key, it in zip(infos, present, strict=True)}
+        infos["action_mask"] = masks.view(np.int8)
+        return observations, infos | {f"_{key}": self._everywhere.copy() for key in infos}

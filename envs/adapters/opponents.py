@@ -3,7 +3,7 @@
 import numpy as np
 
 from kaartspel.common.errors import KaartspelError
-from kaartspel.envs.batch import Batch
+from kaartspel.envs.engine.matches import Matches
 from kaartspel.envs.seats.agent import Agent, RandomAgent
 from kaartspel.envs.seats.players import Player
 
@@ -11,7 +11,7 @@ from kaartspel.envs.seats.players import Player
 class OtherSeats:
     """The opponent of each game. Every agent that joins gets a number, its *key*."""
 
-    def __init__(self, batch: Batch, agent: Agent | None) -> None:
+    def __init__(self, batch: Matches, agent: Agent | None) -> None:
         self._batch, self._joined = batch, 0
         self._seed: tuple[object, ...] = ()
         self._players: dict[int, Player] = {}
@@ -30,7 +30,7 @@ class OtherSeats:
         self._players[key], self._next[rows] = player, key
         self._batch.keep_history(player.history)
         if player.needs_games:
-            self._batch.keep_games([])
+            self._batch.keep_games(rows[:0])
         elif not player.history:
             self._now[rows] = key
         self._forget_unseated()
@@ -38,9 +38,9 @@ class OtherSeats:
     def seed(self, *seed: object) -> None:
         """Play from here on follows from `seed`, whoever came and went before."""
         self._seed, self._joined = seed, len(self._players)
-        keys = sorted(self._players)
-        self._players = {number: self._players[key] for number, key in enumerate(keys)}
-        self._now, self._next = np.searchsorted(keys, self._now), np.searchsorted(keys, self._next)
+        if (keys := sorted(self._players))[-1] >= len(keys):  # The keys are made 0, 1, 2 and so on.
+            self._players = {number: self._players[key] for number, key in enumerate(keys)}
+            self._now, self._next = np.searchsorted(keys, [self._now, self._next])
         for key, player in self._players.items():
             player.seed(key, *seed)
 
@@ -50,9 +50,10 @@ class OtherSeats:
             self._forget_unseated()
 
     def move(self, rows: np.ndarray) -> None:
+        batch = self._batch
         for key, player in self._players.items():
             own = rows if len(self._players) == 1 else rows[self._now[rows] == key]
-            if len(own) and not self._batch.step(player.act(self._batch, own), own).all():
+            if len(own) and np.count_nonzero(batch.play(player.act(batch, own), own)):
                 raise KaartspelError(f"the opponent {player.agent!r} played an illegal action")
 
     def _forget_unseated(self) -> None:

@@ -35,6 +35,7 @@ def _key(verb: str, rest: list[str]) -> tuple[str, ...]:
 
 MOVES = [_text(action) for action in range(actions.ACTIONS)]
 _ACTIONS = {_key(*move_words(text)): action for action, text in enumerate(MOVES)}
+_AS_WRITTEN = {text: action for action, text in enumerate(MOVES)}
 
 
 def move(state: Any, action: int) -> str:
@@ -42,6 +43,8 @@ def move(state: Any, action: int) -> str:
 
 
 def action(state: Any, move: str) -> int:
+    if isinstance(move, str) and move in _AS_WRITTEN:
+        return _AS_WRITTEN[move]
     verb, rest = move_words(move)
     if _key(verb, rest) in _ACTIONS:
         return _ACTIONS[_key(verb, rest)]

@@ -25,6 +25,7 @@ EENENDERTIGEN = GameSpec(
     refusals=REFUSALS,
     action=notation.action,
     move=notation.move,
+    moves=notation.moves,
     scores=view.scores,
     hands=view.hands,
     view=view.view,

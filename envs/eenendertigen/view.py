@@ -34,7 +34,7 @@ class EenendertigenResult(RoundResult):
 
 
 def scores(s: Struct) -> np.ndarray:
-    if not s["highest_wins"].any():
+    if not np.count_nonzero(s["highest_wins"]):
         return s["lives"]
     worths = HALVES[tuple(np.moveaxis(s["hand"], -1, 0))] / 2 * s["is_over"][..., None]
     seated = np.arange(SEATS) < s["players"][..., None]

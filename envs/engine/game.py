@@ -9,7 +9,7 @@ import numpy as np
 from kaartspel.common.errors import IllegalMove, KaartspelError, quoted, validated
 from kaartspel.envs import loops
 from kaartspel.envs.cards import words
-from kaartspel.envs.engine import drawing
+from kaartspel.envs.engine import drawing, single
 from kaartspel.envs.engine.history import checked_length, moves_along, padded, seen_by
 from kaartspel.envs.engine.registry import GAMES, game_spec
 from kaartspel.envs.engine.views import RoundResult, View, listed
@@ -20,7 +20,6 @@ from kaartspel.envs.spec import GameSpec
 MAX_DECKS = 200
 Deck = str | Sequence[str]
 
-_ROW = np.zeros(1, np.int64)
 _HOUSE_RULE = "house_rule", "a house rule forbids it"  # For a variant without words of its own.
 
 
@@ -40,8 +39,7 @@ class Game:
         self.moves: list[str] = []  #: Every move so far.
         #: The hands and the result of the round before, as the next one is dealt at once.
         self.last_round: RoundResult | None = None
-        self._states = self.spec.blank(self.settings).copy().view(self.spec.state)
-        self.spec.loops.start(self._states, _ROW, np.array([self.seed], np.int64))
+        self._states = single.started(self.spec, self.settings, self.seed)
         self.decks = self._read_decks(decks)
         self._start_round()
 
@@ -58,12 +56,12 @@ class Game:
     @property
     def to_move(self) -> int | None:
         """The seat whose turn it is, or None once the match is over."""
-        return None if self.is_over else int(self._state["to_move"])
+        return None if self.is_over else self._states["to_move"].item()
 
     @property
     def round(self) -> int:
         """The number of the round."""
-        return int(self._state["round"])
+        return self._states["round"].item()
 
     @property
     def moves_in_round(self) -> int:
@@ -73,7 +71,7 @@ class Game:
     @property
     def is_over(self) -> bool:
         """Whether the match has ended."""
-        return bool(self._state["is_over"])
+        return self._states["is_over"].item()
 
     @property
     def scores(self) -> list[Any]:
@@ -98,7 +96,9 @@ class Game:
 
     def legal_moves(self) -> list[str]:
         """The moves that `play` would take now, as text."""
-        return [self.move(action) for action in np.flatnonzero(self.action_mask())]
+        spec, s = self.spec, self._state
+        actions = single.legal_actions(spec, self._states)
+        return spec.moves(s, actions) if spec.moves else [spec.move(s, it) for it in actions]
 
     def action(self, move: str) -> int:
         """The action number of `move` in this position. Raises `IllegalMove` if it is no move."""
@@ -120,15 +120,15 @@ class Game:
         """
         if self.is_over:
             raise IllegalMove("the game is over", "game_over")
-        actions, refusals = np.array([self.action(move)], np.int64), np.empty(1, np.int64)
-        move = self.move(actions[0])
-        self.spec.loops.step(self._states, _ROW, actions, refusals, loops.STOP_AT_SHOW)
-        if refusals[0] != loops.ALLOWED:
-            rule, reason = self.spec.refusals.get(refusals[0], _HOUSE_RULE)
+        spec, s = self.spec, self._state
+        action = spec.action(s, move)
+        move = spec.move(s, action)
+        if refusal := single.play(spec, self._states, action):
+            rule, reason = spec.refusals.get(refusal, _HOUSE_RULE)
             raise IllegalMove(f"{move}: {reason}", rule)
         self.moves.append(move)
-        self._past.actions.append(int(actions[0]))
-        return self._close_round() if self._state["to_move"] == loops.NOBODY else None
+        self._past.actions.append(action)
+        return self._close_round() if self._states["to_move"].item() == loops.NOBODY else None
 
     def view(self, seat: int) -> View:
         """What `seat` may know, ready for JSON."""
@@ -142,11 +142,12 @@ class Game:
 
     def observation(self, seat: int) -> np.ndarray:
         """What `seat` may know, as an array."""
-        return self._observe(self._seat(seat))[0]
+        return single.observe(self.spec, self._states, self._seat(seat))[0][0]
 
     def action_mask(self, seat: int | None = None) -> np.ndarray:
         """Which actions are legal. None are for a `seat` that is not to move."""
-        return self._observe(loops.NOBODY if seat is None else self._seat(seat))[1]
+        seat = loops.NOBODY if seat is None else self._seat(seat)
+        return single.observe(self.spec, self._states, seat)[1][0]
 
     def history(self, seat: int, length: int) -> np.ndarray:
         """The round's last `length` moves, newest first, as `Batch.history` has them for `seat`."""
@@ -158,7 +159,7 @@ class Game:
         twin = object.__new__(type(self))
         vars(twin).update(vars(self), moves=self.moves.copy())
         twin._states = worlds.copied(self._states)
-        twin._past = self._past._replace(actions=self._past.actions.copy())
+        twin._past = worlds.Past(self._past.start, self._past.actions.copy(), self._past.decks)
         return twin
 
     __copy__ = copy
@@ -199,18 +200,12 @@ class Game:
         seat, generator = self._seat(seat), np.random.default_rng(checked_seed(seed))
         if not self.is_over:
             return worlds.sample_worlds(self.spec, self._past, seat, count, generator)
-        states = worlds.copied(self._states, np.zeros(count, np.int64))  # All hands are open.
+        states = self._states.repeat(count)  # All hands are open.
         states["seed"] = generator.integers(SEEDS, size=count)
         return worlds.Worlds(states, np.empty((count, 0), np.int16), states["deck"][:, None].copy())
 
     def _public_moves(self) -> np.ndarray:
         return moves_along(self.spec, *worlds.retraced(self.spec, self._past))
-
-    def _observe(self, seat: int) -> tuple[np.ndarray, np.ndarray]:
-        observations = np.empty((1, self.spec.layout.size), np.int8)
-        masks = np.empty((1, self.spec.actions), np.bool_)
-        self.spec.loops.observe(self._states, _ROW, np.array([seat], np.int64), observations, masks)
-        return observations[0], masks[0]
 
     def _close_round(self) -> RoundResult:
         self.last_round = self.spec.shown(self._state)
@@ -219,17 +214,13 @@ class Game:
             self._start_round()
         return self.last_round
 
-    def _shuffled(self) -> list[str]:
-        """The cards of a round that has just been dealt, top card first."""
-        return self.spec.pack.listed(self._state["deck"][: self._state["deck_end"]])
-
     def _read_decks(self, decks: Sequence[Deck]) -> list[list[str]]:
         if isinstance(decks, str) or not isinstance(decks, Sequence) or len(decks) > MAX_DECKS:
             raise KaartspelError(f"decks is a list of at most {MAX_DECKS} lists of cards")
         return [self._read_deck(deck, number) for number, deck in enumerate(decks, 1)]
 
     def _read_deck(self, deck: Deck, number: int) -> list[str]:
-        pack = self._shuffled()
+        pack = _shuffled(self.spec, self._state)
         if not isinstance(deck, Sequence) or len(deck) > 20 * len(pack):
             raise KaartspelError(f"deck {number} must be a list of at most {len(pack)} cards")
         cards = words(deck if isinstance(deck, str) else " ".join(map(str, deck)))
@@ -245,17 +236,23 @@ class Game:
 
     def _start_round(self) -> None:
         if self.round <= len(self.decks):
-            self._stack()
+            stack(self.spec, self._states, self.decks[self.round - 1])
         self._past = worlds.dealt(self.spec, self._states)
 
-    def _stack(self) -> None:
-        """Deal this round again with its stacked cards on top."""
-        top, rest = self.decks[self.round - 1], self._shuffled()
-        for card in top:
-            rest.remove(card)
-        cards = [self.spec.pack.card(card) for card in top + rest]
-        self._state["deck"][: len(cards)] = cards
-        self.spec.loops.deal(self._states, False)
+
+def stack(spec: GameSpec, states: np.ndarray, top: list[str]) -> None:
+    """Deal the round in `states`, an array of one, again with the cards `top` on top."""
+    rest = _shuffled(spec, states[0])
+    for card in top:
+        rest.remove(card)
+    cards = [spec.pack.card(card) for card in top + rest]
+    states["deck"][0, : len(cards)] = cards
+    spec.loops.deal(states, False)
+
+
+def _shuffled(spec: GameSpec, s: Any) -> list[str]:
+    """The cards of a round that has just been dealt, top card first."""
+    return spec.pack.listed(s["deck"][: s["deck_end"]])
 
 
 def new_game(

@@ -16,15 +16,18 @@ from kaartspel.envs import loops
 from kaartspel.envs.engine.game import Game
 from kaartspel.envs.engine.history import NOT_KEPT, checked_length, padded, seen_by
 from kaartspel.envs.engine.registry import GAMES, game_spec
+from kaartspel.envs.jit import Struct, entry, kernel
 from kaartspel.envs.seats.worlds import copied
+from kaartspel.envs.seeds import SEEDS
 from kaartspel.envs.spec import GameSpec, Settings
 
 MAX_GAMES = 1_000_000
 MAX_THREADS = 256
 MIN_ROWS_PER_THREAD = 256  # Below this, waking a thread costs more than it saves.
+_NOBODY = np.array([loops.NOBODY])
 
 
-class Lists(NamedTuple):
+class LegalActions(NamedTuple):
     """Observations with their legal actions, which all lie in one array."""
 
     observations: np.ndarray  #: A row of int8 for each game.
@@ -32,8 +35,8 @@ class Lists(NamedTuple):
     starts: np.ndarray  #: The actions of row `i` are `actions[starts[i] : starts[i + 1]]`.
 
 
-class Listing(NamedTuple):
-    """`Lists` of the games that have a choice, after each game's only move or else -1."""
+class OpenDecisions(NamedTuple):
+    """Each game's only move or else -1, and then the `LegalActions` of those with a choice."""
 
     forced: np.ndarray
     observations: np.ndarray
@@ -42,7 +45,10 @@ class Listing(NamedTuple):
 
 
 class Matches:
-    """The engine of a `Batch`. It knows nothing of agents."""
+    """The engine of a `Batch`. It knows nothing of agents.
+
+    It checks actions, as those come from outside. It trusts rows and seats, which `Batch` checks.
+    """
 
     def __init__(self, game: str, seeds: ArrayLike, threads: int = 1, **settings: Any) -> None:
         self._game = game_spec(game).name
@@ -61,7 +67,7 @@ class Matches:
         self._all = np.arange(size)
         self.states = np.zeros(size, self.spec.state)
         self.weights = np.full(size, 1 / size)
-        self.reset(seeds)
+        self.reset(integers("seeds", seeds, size))
 
     def take(self, rows: ArrayLike) -> Self:
         """A new batch with a copy of the game in each of `rows`, which may repeat."""
@@ -132,13 +138,9 @@ class Matches:
 
         The unit is the game's `round_scale`: 200 points, or one life.
         """
-        points = self.round_points[rows]
-        seated = np.arange(points.shape[1]) < self.states["players"][rows, None]
-        # Whoever is out lost something in their last round, and nothing in later ones.
-        took_part = seated & (~self.is_out[rows] | (points != 0))
-        rivals = took_part.sum(axis=1, keepdims=True) - 1
-        others = (points.sum(axis=1, keepdims=True) - points) / rivals
-        return (points - others) * took_part / self.spec.round_scale
+        margins = np.zeros((len(rows), self.settings.players))
+        _write_margins(self.states, self._rows(rows), float(self.spec.round_scale), margins)
+        return margins
 
     def reset(
         self,
@@ -154,11 +156,9 @@ class Matches:
             rules: Settings for each of them, in place of the batch's. None may seat more players.
         """
         rows = self._rows(rows, distinct=True)
-        seeds = _integers("seeds", seeds, len(rows))
+        seeds = self._numbers("seeds", seeds, len(rows), SEEDS)
         if not len(rows):
             return
-        if seeds[seeds.argmin()] < 0:
-            raise KaartspelError("seeds are whole numbers from 0 to 2**63 - 1")
         self.raw[rows] = self._blanks(rules, len(rows))
         self._run(self.spec.loops.start, (rows, seeds))
         self._moves_so_far = None
@@ -220,7 +220,7 @@ class Matches:
         if seats is None:
             seats = np.maximum(self.to_move[rows], 0)
         else:
-            seats = _integers("seats", seats, len(rows), below=self.settings.players)
+            seats = self._numbers("seats", seats, len(rows), self.settings.players)
         return seen_by(kept[rows, :length], seats, self.states["players"][rows])
 
     def step(
@@ -236,16 +236,21 @@ class Matches:
         Returns:
             Whether each action was legal. One that was not changes nothing.
         """
+        return np.logical_not(self.play(actions, rows, skip_forced))
+
+    def play(
+        self, actions: ArrayLike, rows: ArrayLike | None = None, skip_forced: bool = False
+    ) -> np.ndarray:
+        """As `step`, but it gives each action's refusal, which is 0 for a legal one."""
         rows = self._rows(rows, distinct=True)
-        actions, refusals = _integers("actions", actions, len(rows)), np.empty(len(rows), np.int64)
+        actions, refusals = integers("actions", actions, len(rows)), np.empty(len(rows), np.int64)
         reach = loops.SKIP_FORCED if skip_forced else loops.DEAL_ON
         kept = () if self.kept_moves is None else (self.kept_moves,)
-        self._run(self.spec.loops.step, (rows, actions, refusals), reach, *kept)
+        self._run(self.spec.loops.step, (rows, actions, refusals), (reach, *kept))
         self._moves_so_far = None
-        legal = refusals == loops.ALLOWED
         if self._games is not None:
-            self._play_games(rows[legal], actions[legal], skip_forced)
-        return legal
+            self._play_games(rows, actions, refusals, skip_forced)
+        return refusals
 
     def observe(
         self,
@@ -263,64 +268,61 @@ class Matches:
         Returns:
             The observations as int8 and the masks as bool, each with a row for every game.
         """
-        rows = self._rows(rows)
+        rows, spec = self._rows(rows), self.spec
         if seats is None:
-            seats = np.full(len(rows), loops.NOBODY)
+            seats = _NOBODY.repeat(len(rows))
         else:
-            seats = _integers("seats", seats, len(rows), below=self.settings.players)
-        forms = (
-            ((len(rows), self.spec.layout.size), np.dtype(np.int8)),
-            ((len(rows), self.spec.actions), np.dtype(np.bool_)),
-        )
+            seats = self._numbers("seats", seats, len(rows), self.settings.players)
+        wide, long = (len(rows), spec.layout.size), (len(rows), spec.actions)
         if out is None:
-            out = np.empty(*forms[0]), np.empty(*forms[1])
-        elif tuple((a.shape, a.dtype) for a in out if a.flags.c_contiguous) != forms:
+            out = np.empty(wide, np.int8), np.empty(long, np.bool_)
+        elif [(a.shape, a.dtype) for a in out if a.flags.c_contiguous] != [
+            (wide, "i1"),
+            (long, "?"),
+        ]:
             raise KaartspelError("out must be the result of an earlier call for as many games")
-        self._run(self.spec.loops.observe, (rows, seats, *out))
+        self._run(spec.loops.observe, (rows, seats, *out))
         return out
 
-    def observe_lists(self, rows: ArrayLike | None = None) -> Lists:
+    def observe_lists(self, rows: ArrayLike | None = None) -> LegalActions:
         """As `observe` for the players to move in `rows`, but with lists in place of masks.
 
         That is faster where few of the actions are legal. It runs on one thread, and raises
         `KaartspelError` if one of the games is over.
         """
-        return Lists(*self.choices(rows, skip_forced=False)[1:])
+        return LegalActions(*self.choices(rows, skip_forced=False)[1:])
 
-    def choices(self, rows: ArrayLike | None = None, skip_forced: bool = True) -> Listing:
+    def choices(self, rows: ArrayLike | None = None, skip_forced: bool = True) -> OpenDecisions:
         """As `observe_lists`, but a game with only one legal move is left out of the lists."""
         rows, spec = self._rows(rows), self.spec
         observations = np.empty((len(rows), spec.layout.size), np.int8)
         starts, forced = np.zeros(len(rows) + 1, np.int64), np.empty(len(rows), np.int64)
-        actions, done, found = np.empty(0, np.int64), 0, 0
+        actions = np.empty(16 * len(rows) + spec.actions, np.int64)
+        arrays = rows, observations, actions, starts, forced
+        done, found = spec.loops.choices(self.states, *arrays, skip_forced)
         while done < len(rows):
             if self.is_over[rows[done]]:
                 raise KaartspelError("a game that is over has no moves to choose from")
-            room = np.empty(len(actions) + 16 * len(rows) + spec.actions, np.int64)
-            actions = np.concatenate([actions, room]) if done else room
+            actions = np.concatenate([actions, np.empty_like(actions)])
             arrays = rows[done:], observations[found:], actions, starts[found:], forced[done:]
             more = spec.loops.choices(self.states, *arrays, skip_forced)
             done, found = done + more[0], found + more[1]
-        return Listing(forced, observations[:found], actions[: starts[found]], starts[: found + 1])
+        if found < len(rows):
+            observations, starts = observations[:found], starts[: found + 1]
+        return OpenDecisions(forced, observations, actions[: starts[found]], starts)
 
     def random_actions(self, rows: ArrayLike, uniforms: np.ndarray) -> np.ndarray:
         """In each game, the legal action that a number from 0 up to 1 picks; -1 if it is over."""
         rows = self._rows(rows)
-        actions, uniforms = np.empty(len(rows), np.int64), np.reshape(uniforms, len(rows))
+        actions, uniforms = np.empty(len(rows), np.int64), np.asarray(uniforms).reshape(len(rows))
         self.spec.loops.pick(self.states, rows, uniforms, actions)
         return actions
 
     def _rows(self, rows: ArrayLike | None, distinct: bool = False) -> np.ndarray:
-        if rows is None:
-            return self._all
-        rows = _integers("rows", rows, np.size(rows), len(self))
-        if (
-            distinct
-            and np.count_nonzero(rows[1:] <= rows[:-1])
-            and len(np.unique(rows)) < len(rows)
-        ):
-            raise KaartspelError("rows names a game twice")
-        return rows
+        return self._all if rows is None else np.asarray(rows)
+
+    def _numbers(self, name: str, values: ArrayLike, size: int, below: int) -> np.ndarray:
+        return np.asarray(values)
 
     def _is_just_dealt(self) -> np.ndarray:
         """By game: whether its round has had no move, so that dealing it again changes nothing."""
@@ -344,21 +346,24 @@ class Matches:
             seed = int(self.states["seed"][row])
             self._games[row] = Game(self._game, seed, **settings.model_dump())
 
-    def _play_games(self, rows: np.ndarray, actions: np.ndarray, skip_forced: bool) -> None:
-        for row, action in zip(rows.tolist(), actions.tolist(), strict=True):
-            if (game := (self._games or {}).get(row)) is None:
+    def _play_games(
+        self, rows: np.ndarray, actions: np.ndarray, refusals: np.ndarray, skip_forced: bool
+    ) -> None:
+        for row, action, refusal in zip(
+            *(it.tolist() for it in (rows, actions, refusals)), strict=True
+        ):
+            if refusal or (game := (self._games or {}).get(row)) is None:
                 continue
             game.play(game.move(action))
             while skip_forced and len(moves := game.legal_moves()) == 1:
                 game.play(moves[0])
 
-    def _run(self, loop: Callable[..., None], arrays: tuple[np.ndarray, ...], *rest: Any) -> None:
+    def _run(self, loop: Callable[..., None], arrays: tuple[Any, ...], rest: tuple = ()) -> None:
         """Run `loop`, giving each thread its own stretch of `arrays`."""
-        size = len(arrays[0])
-        parts = min(self.threads, size // MIN_ROWS_PER_THREAD)
-        if parts <= 1:
+        if self.threads == 1 or (size := len(arrays[0])) < 2 * MIN_ROWS_PER_THREAD:
             loop(self.states, *arrays, *rest)
             return
+        parts = min(self.threads, size // MIN_ROWS_PER_THREAD)
         bounds = itertools.pairwise(size * part // parts for part in range(parts + 1))
         mine, *others = ([array[low:high] for array in arrays] for low, high in bounds)
         jobs = [_pool(os.getpid()).submit(loop, self.states, *part, *rest) for part in others]
@@ -373,15 +378,34 @@ def _pool(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(MAX_THREADS)
 
 
-def _integers(name: str, values: ArrayLike, size: int, below: int | None = None) -> np.ndarray:
-    """`values` as int64, after the checks that the kernels leave out."""
+def integers(name: str, values: ArrayLike, size: int) -> np.ndarray:
+    """`values` as `size` int64s. Raises `KaartspelError` if they are anything else."""
     array = np.asarray(values)
     if array.shape != (size,) or (size and array.dtype.kind not in "iu"):
         raise KaartspelError(
             f"{name} must be {size} whole numbers, not {array.dtype} of shape {array.shape}"
         )
-    array = np.ascontiguousarray(array, np.int64)
-    # A negative number is huge when unsigned. `argmax` is used because `max` is slow to start.
-    if below is not None and size and not 0 <= array[array.view(np.uint64).argmax()] < below:
-        raise KaartspelError(f"{name} must be from 0 to {below - 1}")
-    return array
+    return np.ascontiguousarray(array, np.int64)
+
+
+@kernel
+def margin(s: Struct, seat: int) -> float:
+    """What the last round gave `seat`, less the average of the others who took part in it."""
+    total, rivals = np.float32(0), -1
+    for other in range(s.players):
+        total, rivals = total + s.round_points[other], rivals + _took_part(s, other)
+    own = s.round_points[seat]
+    return (own - (total - own) / rivals) * _took_part(s, seat)
+
+
+@kernel
+def _took_part(s: Struct, seat: int) -> bool:
+    """Whoever is out lost something in their last round, and nothing in later ones."""
+    return s.is_out[seat] == 0 or s.round_points[seat] != 0
+
+
+@entry
+def _write_margins(states: np.ndarray, rows: np.ndarray, scale: float, margins: np.ndarray) -> None:
+    for i, row in enumerate(rows):
+        for seat in range(states[row].players):
+            margins[i, seat] = margin(states[row], seat) / scale

@@ -1,6 +1,7 @@
 """The games for OpenSpiel, as single rounds. Importing this registers them as `kaartspel_NAME`."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -46,7 +47,7 @@ class CardGame(pyspiel.Game):
         spec, settings = batch.spec, batch.settings
         self.start, self.encoding = DealtRound.start(spec, settings), Encoding.of(encoder, batch)
         self.space = self.encoding.space()
-        worst = spec.worst_margin / spec.round_scale
+        worst = spec.worst_margin * settings.stakes() / spec.round_scale
         info = pyspiel.GameInfo(
             num_distinct_actions=spec.actions,
             max_chance_outcomes=len(spec.pack.names),
@@ -70,30 +71,33 @@ class CardGame(pyspiel.Game):
         return MAX_LENGTH
 
     def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> Any:
+        """None for a type of observation that we lack, as in OpenSpiel's own games."""
         # OpenSpiel passes the parameters alone if it has no type to ask for.
         kind = iig_obs_type if isinstance(iig_obs_type, pyspiel.IIGObservationType) else None
-        wanted = (kind.public_info, kind.private_info.name, kind.perfect_recall) if kind else None
-        match wanted, bool(params):
-            case None | (True, "SINGLE_PLAYER", False), False:
+        if params or (kind is None and iig_obs_type):
+            raise KaartspelError("the observations of these games take no parameters")
+        match (kind.public_info, kind.private_info.name, kind.perfect_recall) if kind else None:
+            case None | (True, "SINGLE_PLAYER", False):
                 return EncodingObserver(self.encoding, self.space)
-            case (True, "SINGLE_PLAYER", True), False:
+            case True, "SINGLE_PLAYER", True:
                 return TextObserver(recalled)
-            case (True, "NONE", False), False:
+            case True, "NONE", False:
                 return TextObserver(public_text)
-            case (False, "SINGLE_PLAYER", False), False:
+            case False, "SINGLE_PLAYER", False:
                 return TextObserver(private_text)
-        raise KaartspelError(
-            "the only observations are what one seat sees, its public and its private part, and "
-            "all that one seat has seen; they take no parameters"
-        )
+        return None
 
 
 class CardState(pyspiel.State):
-    """A position in a `CardGame`. Each card is a chance node when it leaves the deck."""
+    """A position in a `CardGame`. Each card is a chance node when it leaves the deck.
+
+    OpenSpiel's C++ would answer `is_chance_node`, `legal_actions` and `observation_tensor` by
+    calling back here several times, so their usual cases are answered at once.
+    """
 
     def __init__(self, game: CardGame) -> None:
         super().__init__(game)
-        self.round = game.start
+        self.round, self.has_encoder = game.start, ENCODER in game._params
 
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
         """For pickle, with the game as an object, so that its encoder comes along."""
@@ -107,10 +111,26 @@ class CardState(pyspiel.State):
     def is_terminal(self) -> bool:
         return not self.round.is_waiting and self.round.to_move == NOBODY
 
+    def is_chance_node(self) -> bool:
+        return self.round.is_waiting
+
+    def legal_actions(self, *player: int) -> list[int]:
+        return super().legal_actions(*player) if player else self.round.legal_actions()
+
+    def observation_tensor(self, player: int | None = None) -> list[float]:
+        round_, seat = self.round, self.current_player() if player is None else player
+        if self.has_encoder or not round_.steps or not 0 <= seat < round_.settings.players:
+            return super().observation_tensor(seat)
+        observation = round_.observe(int(seat))[0][0]
+        # Nearly all of it is zero, and `tolist` would spend most of a step on making those floats.
+        tensor, places = [0.0] * len(observation), observation.astype(np.bool_).nonzero()[0]
+        for place, value in zip(places.tolist(), observation[places].tolist(), strict=True):
+            tensor[place] = value + 0.0
+        return tensor
+
     def chance_outcomes(self) -> list[tuple[int, float]]:
-        deck = self.round.deck()
-        size = deck.total()
-        return [(card, copies / size) for card, copies in sorted(deck.items())]
+        deck = self.round.rest
+        return [(card, copies / len(deck)) for card, copies in Counter(deck).items()]
 
     def returns(self) -> list[float]:
         players, spec = self.round.settings.players, self.round.spec
@@ -127,7 +147,7 @@ class CardState(pyspiel.State):
         return _state_after(self.get_game(), resampled(self.round, player_id, generator))
 
     def _legal_actions(self, player: int) -> list[int]:
-        return np.flatnonzero(self.round.observe(player)[1]).tolist()
+        return self.round.legal_actions() if player == self.round.to_move else []
 
     def _apply_action(self, action: int) -> None:
         self.round = self.round.pick(action) if self.round.is_waiting else self.round.play(action)

@@ -1,10 +1,10 @@
 """Asking an agent for its moves, so that it learns nothing beyond its seat."""
 
-import contextlib
 import copy
+import functools
 import hashlib
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -17,14 +17,20 @@ from kaartspel.envs.seats.agent import Agent, ListAgent, RandomAgent
 from kaartspel.envs.seeds import SEEDS
 from kaartspel.envs.spec import GameSpec
 
+T = TypeVar("T")
 
-@contextlib.contextmanager
-def _without_exit() -> Iterator[None]:
+
+def _without_exit(ask: Callable[..., T]) -> Callable[..., T]:
     """An agent's `sys.exit` must not end a training run or a server as if all were well."""
-    try:
-        yield
-    except SystemExit as error:
-        raise KaartspelError(f"the agent called sys.exit: {described(error)}") from error
+
+    @functools.wraps(ask)
+    def guarded(*arguments: Any) -> T:
+        try:
+            return ask(*arguments)
+        except SystemExit as error:
+            raise KaartspelError(f"the agent called sys.exit: {described(error)}") from error
+
+    return guarded
 
 
 class Player:
@@ -48,9 +54,20 @@ class Player:
         self.seed(*seed)
 
     def seed(self, *seed: object) -> None:
-        self._own, self._redeals = own_generator(*seed), own_generator("redeals", *seed)
+        """Making a generator takes longer than a move, so each is made when it is first needed."""
+        self._seed = seed
+        vars(self).pop("_own", None)
+        vars(self).pop("_redeals", None)
 
-    @_without_exit()
+    @functools.cached_property
+    def _own(self) -> np.random.Generator:
+        return own_generator(*self._seed)
+
+    @functools.cached_property
+    def _redeals(self) -> np.random.Generator:
+        return own_generator("redeals", *self._seed)
+
+    @_without_exit
     def act(self, batch: Matches, rows: np.ndarray) -> np.ndarray:
         """The actions in `rows`.
 
@@ -60,11 +77,11 @@ class Player:
         if type(self.agent) is RandomAgent:  # It does not look at the cards.
             return batch.random_actions(rows, self._own.random(len(rows)))
         if not self.needs_games and _takes_lists(self.agent, batch):
-            actions, *choices = batch.choices(rows)
-            if len(choices[0]):
-                free = actions == NO_ACTION
-                memory = self.memory(batch, rows[free])
-                actions[free] = self._lend(self.agent).pick(*choices, **memory)
+            actions, observations, legal, starts = batch.choices(rows)
+            if len(observations):
+                free = slice(None) if len(observations) == len(rows) else actions == NO_ACTION
+                memory = self.memory(batch, rows[free]) if self.history else {}
+                actions[free] = self._lend(self.agent).pick(observations, legal, starts, **memory)
             return actions
         if not self.needs_games:
             memory = self.memory(batch, rows)
@@ -72,7 +89,7 @@ class Player:
         games = {row: batch.game(row) for row in rows.tolist()}
         return np.array([game.action(self.choose(game, row)) for row, game in games.items()], int)
 
-    @_without_exit()
+    @_without_exit
     def choose(self, game: Game, table: int = 0) -> str:
         """The move in `game`. Another `Game` object at the same `table` counts as a new match."""
         seat = game.to_move

@@ -39,16 +39,15 @@ def dealt(spec: GameSpec, states: np.ndarray) -> Past:
     return Past(copied(states), [], np.empty((0, *spec.state["deck"].shape), np.int8))
 
 
-def copied(states: np.ndarray, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
-    """Copy some states. It goes through bytes, which numpy copies far faster than records."""
-    raw = states.view(np.uint8).reshape(len(states), states.itemsize)[rows]
-    return raw.copy().reshape(-1).view(states.dtype)
+def copied(states: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
+    """Copy all states, or those in `rows`. numpy's `copy` and indexing go field by field."""
+    return states.repeat(1) if rows is None else states.take(rows)
 
 
 def retraced(spec: GameSpec, past: Past) -> tuple[np.ndarray, np.ndarray]:
     """The round's *trail*, which is its state as dealt and after each move, and its actions."""
     actions = np.array(past.actions, np.int64)
-    trail = copied(past.start, np.zeros(len(actions) + 1, np.int64))
+    trail = past.start.repeat(len(actions) + 1)
     spec.loops.trace(trail, actions, past.decks)
     return trail, actions
 
@@ -107,7 +106,7 @@ def observed(spec: GameSpec, states: np.ndarray, seat: int) -> np.ndarray:
 
 def starts_of(spec: GameSpec, past: Past, worlds: Worlds) -> np.ndarray:
     """Each world's state as its round was dealt."""
-    states = copied(past.start, np.zeros(len(worlds.states), np.int64))
+    states = past.start.repeat(len(worlds.states))
     states["seed"], states["deck"] = worlds.states["seed"], worlds.decks[:, 0]
     spec.loops.deal(states, False)
     return states

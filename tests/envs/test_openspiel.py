@@ -230,6 +230,31 @@ def test_the_public_observation_has_no_hidden_card_and_the_private_one_has_the_r
     assert [cards(private, seat) for seat in (0, 1)] == [{"8D", "TH"}, {"AH", "KH", "JD"}]
 
 
+def test_a_type_of_observation_that_we_lack_gives_none():
+    game = pyspiel.load_game("kaartspel_eenendertigen")
+    everything = pyspiel.IIGObservationType(True, False, pyspiel.PrivateInfoType.ALL_PLAYERS)
+    assert make_observation(game, everything) is None
+    with pytest.raises(KaartspelError, match="no parameters"):
+        make_observation(game, params={"colour": "red"})
+
+
+def test_what_we_answer_in_python_is_what_open_spiel_would(name):
+    game = pyspiel.load_game(f"kaartspel_{name}", {"players": 3})
+    state, generator = game.new_initial_state(), np.random.default_rng(0)
+    for _ in range(60):
+        assert state.is_chance_node() == pyspiel.State.is_chance_node(state)
+        assert state.legal_actions() == pyspiel.State.legal_actions(state)
+        for seat in range(3):
+            assert repr(state.observation_tensor(seat)) == repr(
+                pyspiel.State.observation_tensor(state, seat)
+            )
+        if state.is_terminal():
+            break
+        state.apply_action(generator.choice(state.legal_actions()))
+    with pytest.raises(pyspiel.SpielError):
+        state.observation_tensor(3)
+
+
 @pytest.mark.slow
 def test_is_mcts_and_nfsp_run(name):
     rules = {"packs": 1, "players": 3, "reshuffles": 0} if name == "duizenden" else {}
