@@ -65,6 +65,18 @@ def coloured(line: str, has_symbols: bool) -> Text:
     return text
 
 
+def hint_lines(hint: judging.Hint, names: Sequence[str]) -> Iterable[str]:
+    for rank, option in enumerate(hint["options"]):
+        verdict = "as good, as far as can be told" if option["low"] <= 0 else "costs {cost:.1%}"
+        line = ", ".join(map(move_text, option["line"]))
+        yield f"  {line}: {verdict.format(**option) if rank else 'best'}"
+        yield from (f"    {in_english(note, names)}" for note in option["reasons"])
+    yield from (in_english(note, names) for note in hint["reading"])
+    if hint["chance"] is not None:
+        texts = words("en")["hint_chance"], words("en")["hint_assumes"]
+        yield " ".join(texts).format(f"{hint['chance']:.0%}")
+
+
 class _Seat:
     state: State
 
@@ -159,15 +171,7 @@ class _Seat:
     def _hint(self, version: int) -> None:
         with self.table.seated(HOST) as (match, seat):
             position = match.hinted(seat, version)
-        hint = judging.hint(position)
-        for rank, option in enumerate(hint["options"]):
-            verdict = "as good, as far as can be told" if option["low"] <= 0 else "costs {cost:.1%}"
-            line = ", ".join(map(move_text, option["line"]))
-            self._print([f"  {line}: {verdict.format(**option) if rank else 'best'}"])
-            self._print(f"    {self._text(note)}" for note in option["reasons"])
-        if hint["chance"] is not None:
-            texts = words("en")["hint_chance"], words("en")["hint_assumes"]
-            self.console.print(" ".join(texts).format(f"{hint['chance']:.0%}"))
+        self._print(hint_lines(judging.hint(position), self._names))
 
     def _act(self, action: Callable[[Match, int], None]) -> None:
         with self.table.seated(HOST) as (match, seat):

@@ -25,7 +25,11 @@ class Step(TypedDict):
     onto: NotRequired[list[str]]  # The cards on the table that it joins.
 
 
-Value = int | float | list[str] | SeatName | Step  # A list is of cards.
+class Word(TypedDict):
+    word: str  # The key of a text.
+
+
+Value = int | float | list[str] | SeatName | Step | Word  # A list is of cards.
 
 
 def note(key: str, *values: Value) -> Note:
@@ -48,6 +52,8 @@ def _text(value: Value, names: Sequence[str]) -> str:
         return " ".join(value)
     if not isinstance(value, dict):
         return f"{value:g}"
+    if "word" in value:
+        return words("en")[cast(Word, value)["word"]]
     return move_text(cast(Step, value)) if "move" in value else names[value["seat"]]
 
 

@@ -1,10 +1,13 @@
 """What looking ahead needs of Eenendertigen."""
 
+from typing import Any
+
 import numpy as np
 
 from kaartspel.agents.eenendertigen import belief, stakes
 from kaartspel.agents.search.rollouts import Playouts, Search
 from kaartspel.envs.eenendertigen.state import VERBIED
+from kaartspel.envs.engine.game import Game
 from kaartspel.envs.engine.vectors import read_set
 from kaartspel.envs.jit import as_int, entry
 
@@ -16,6 +19,15 @@ def facts(playouts: Playouts) -> dict[str, np.ndarray]:
         "next_makes_31": playouts.call_turn == 1,
         "loses_life": playouts.own_points < 0,
     }
+
+
+def worth_after(game: Game, move: str) -> float:
+    """What the mover's hand is worth after `move`; zero for a dealer, who has not seen it yet."""
+    seat, trial = game.to_move or 0, game.copy()
+    if move in ("keep", "switch"):
+        return 0
+    after: Any = trial.play(move) or trial.view(seat)
+    return after["worths"][seat] if "worths" in after else after["worth"]
 
 
 def likeness(states: np.ndarray) -> np.ndarray:
@@ -41,6 +53,7 @@ SEARCH = Search(
     call=VERBIED,
     win_chances=stakes.win_chances,
     plausibility=plausibility,
+    worth_after=worth_after,
     likeness=likeness,
     speed=lambda players: 230_000 / players,
     pool=2000,

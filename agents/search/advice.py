@@ -1,13 +1,20 @@
 """Advice for people: the best few plans in a position, and whether a move was a mistake."""
 
 from collections.abc import Hashable
+from dataclasses import replace
+from itertools import filterfalse
 from typing import NamedTuple
 
-from kaartspel.agents.search.analysis import Verdict, analyse, compare, shipped
+import numpy as np
+
+from kaartspel.agents.games import knowledge_of
+from kaartspel.agents.search.analysis import Verdict, analyse, compare, likely_worlds, shipped
+from kaartspel.envs.batch import Batch
 from kaartspel.envs.engine.game import Game
 
 PLANS = 3
 NOTABLE = 0.005  # A move that costs less winning chance than this is no mistake, however surely.
+CLOSE = 0.02  # A move is as good as the best if the whole interval of its cost lies within this.
 GLANCE = 0.2  # The share of the effort that a move gets at first. Most moves need no more.
 # Each look at a position has worlds of its own, so that luck in one cannot carry over to the next.
 ADVICE_SEED, GLANCE_SEED, CHECK_SEED = range(3)
@@ -22,11 +29,16 @@ class Ruling(NamedTuple):
 def advise(game: Game, effort: float) -> list[Verdict]:
     """The best moves that start different plans. The same position always gets the same advice."""
     plans: dict[Hashable, Verdict] = {}
-    for verdict in analyse(game, ADVICE_SEED, effort):
+    for verdict in _plainest_first(game, analyse(game, ADVICE_SEED, effort)):
         plans.setdefault(_plan(game, verdict), verdict)
         if len(plans) == PLANS:
             break
     return list(plans.values())
+
+
+def beliefs(game: Game, effort: float) -> Batch:
+    """The weighed worlds on which the advice rests."""
+    return likely_worlds(game, np.random.default_rng(ADVICE_SEED), effort)
 
 
 def judge(game: Game, move: str, effort: float) -> Ruling:
@@ -35,7 +47,7 @@ def judge(game: Game, move: str, effort: float) -> Ruling:
     The best of many noisy estimates is too high, so the worlds that pick the better move never
     measure it. A move that the advice calls as good as any is never a mistake.
     """
-    verdicts = analyse(game, GLANCE_SEED, max(GLANCE * effort, 0.01), [move])
+    verdicts = _plainest_first(game, analyse(game, GLANCE_SEED, max(GLANCE * effort, 0.01), [move]))
     played = next(it for it in verdicts if it.move == move)
     if played.cost < NOTABLE:
         return Ruling(verdicts[0], played, False)
@@ -46,6 +58,22 @@ def judge(game: Game, move: str, effort: float) -> Ruling:
     verdicts = compare(game, move, advice[0].line, CHECK_SEED, effort, NOTABLE)
     played = next(it for it in verdicts if it.move == move)
     return Ruling(verdicts[0], played, played.low >= NOTABLE)
+
+
+def _plainest_first(game: Game, verdicts: list[Verdict]) -> list[Verdict]:
+    """Of moves that cannot be told apart, a sure win leads, then the higher hand, then points."""
+    worth_after = knowledge_of(game.name).search.worth_after
+
+    def is_tied(it: Verdict) -> bool:
+        is_close = it.facts["ends_round"] == 1 or max(it.high, -it.low) < CLOSE
+        return is_close and it.low <= 0 and it.cost < NOTABLE
+
+    def merit(it: Verdict) -> tuple[float, ...]:
+        wins = it.chance == it.facts["ends_round"] == 1
+        return wins, worth_after(game, it.move), -it.cost, it.facts["points"]
+
+    lead, *tied = sorted(filter(is_tied, verdicts), key=merit, reverse=True)
+    return [replace(lead, cost=0.0, low=0.0, high=0.0), *tied, *filterfalse(is_tied, verdicts)]
 
 
 def _plan(game: Game, verdict: Verdict) -> Hashable:

@@ -98,6 +98,22 @@ def compare(
     return analysis.verdicts()
 
 
+def likely_worlds(game: Game, generator: np.random.Generator, effort: float) -> Batch:
+    """What the mover may believe: worlds, weighed by how well they fit the others' moves."""
+    model, seed = shipped("champion", game.name, sample=True), int(generator.integers(SEEDS))
+    # Weighing a world replays the round, in which about half of the moves are the others'.
+    affordable = round(WEIGHING * _budget(game, effort) / (2 + game.moves_in_round / 2))
+    count = min(max(affordable, FEWEST_WORLDS), MOST_WORLDS)
+    worlds = Batch.from_game(game, game.to_move or 0, count, seed, model, SLIPS)
+    worlds.weights = evened(worlds.weights, min(EFFECTIVE_WORLDS * max(effort, 0.1), count / 2))
+    return worlds
+
+
+def _budget(game: Game, effort: float) -> float:
+    """In decisions."""
+    return effort * knowledge_of(game.name).search.speed(game.players - len(game.out))
+
+
 @functools.cache
 def shipped(name: str, game: str, sample: bool = False) -> Agent:
     return load_agent(name, game, 0, sample)
@@ -123,10 +139,10 @@ class _Analysis:
         if not isinstance(effort, int | float) or not 0.01 <= effort <= 100:
             raise KaartspelError(f"effort is from 0.01 to 100, not {quoted(effort)}")
         self.game, self.search = game, knowledge_of(game.name).search
-        self.budget = effort * self.search.speed(game.players - len(game.out))  # In decisions.
+        self.budget = _budget(game, effort)
         generator = np.random.default_rng(checked_seed(seed))
         champion, expert = (Player(shipped(name, game.name)) for name in ("champion", "expert"))
-        worlds = self._likely_worlds(effort, int(generator.integers(SEEDS)))
+        worlds = likely_worlds(game, generator, effort)
         lines = [*more, *self.search.lines(worlds.take([0]), actions), *([it] for it in actions)]
         self.race, self.best = Race(worlds, lines, champion, [champion, expert], generator), 0
 
@@ -160,15 +176,6 @@ class _Analysis:
         for verdict in sorted(map(self._verdict, lines), key=lambda it: it.cost):
             by_move.setdefault(verdict.move, verdict)
         return list(by_move.values())
-
-    def _likely_worlds(self, effort: float, seed: int) -> Batch:
-        game, model = self.game, shipped("champion", self.game.name, sample=True)
-        # Weighing a world replays the round, in which about half of the moves are the others'.
-        affordable = round(WEIGHING * self.budget / (2 + game.moves_in_round / 2))
-        count = min(max(affordable, FEWEST_WORLDS), MOST_WORLDS)
-        worlds = Batch.from_game(game, game.to_move or 0, count, seed, model, SLIPS)
-        worlds.weights = evened(worlds.weights, min(EFFECTIVE_WORLDS * max(effort, 0.1), count / 2))
-        return worlds
 
     def _is_twin(self, line: int, others: list[int]) -> bool:
         """Ways out in another order end alike, and need not all be followed."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from kaartspel.common.errors import KaartspelError
 from kaartspel.envs.batch import Batch
+from kaartspel.envs.engine.game import Game
 from kaartspel.envs.loops import NO_ACTION
 from kaartspel.envs.seats.players import Player
 
@@ -43,6 +44,8 @@ class Search:
     # Given the mover's observation and some worlds, how well each explains the others' earlier
     # moves. It is for a position that was set up, as that has no moves to weigh its worlds by.
     plausibility: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None
+    # What the mover's hand is worth after a move, where that can decide between equal moves.
+    worth_after: Callable[[Game, str], float] = lambda game, move: 0
     # States for which this is equal play out alike.
     likeness: Callable[[np.ndarray], np.ndarray] = all_different
     # Given the players who are still in, this is about the decisions played out in a second.

@@ -10,6 +10,7 @@ from kaartspel.agents.loading import shipped_agents
 from kaartspel.agents.search import advice
 from kaartspel.envs import Game
 from kaartspel.play.games import table_game
+from kaartspel.play.games.reasons import Reasons
 from kaartspel.play.words import Note, Step, note
 
 # Hints and reviews share this, so that the better move of a review is the one that a hint names.
@@ -28,6 +29,7 @@ class Option(TypedDict):
 class Hint(TypedDict):
     chance: float | None  # None if there is no choice.
     options: list[Option]
+    reading: list[Note]  # What the advice takes the others to hold.
 
 
 class Judgement(TypedDict):
@@ -46,14 +48,17 @@ def can_judge(game: str) -> bool:
 def hint(game: Game) -> Hint:
     if len(moves := game.legal_moves()) == 1:
         only = Option(line=_steps(game, moves), cost=0, low=0, high=0, reasons=[])
-        return {"chance": None, "options": [only]}
-    best, *others = advice.advise(game, EFFORT)
-    merits = table_game(game.name).merits(game, best)
-    options = [_option(game, best, best.line, _about(game, merits, best))]
+        return {"chance": None, "options": [only], "reading": []}
+    (best, *others), reasons = advice.advise(game, EFFORT), _reasons(game)
+    merits = _about(game, reasons.merits(best), best)
+    options = [_option(game, best, best.line, merits)]
     for other in others:
-        reasons = _reasons(game, other, best) if other.low > 0 else []
-        options.append(_option(game, other, other.line, reasons))
-    return {"chance": best.chance, "options": options}
+        faults = _faults(reasons, other, best) if other.low > 0 else []
+        options.append(_option(game, other, other.line, faults))
+    if not merits:  # Then what sets it apart from another move has to do.
+        contrasts = (_about(game, reasons.against(it, best), it, best) for it in others)
+        options[0]["reasons"] = next(filter(None, contrasts), [])[:1]
+    return {"chance": best.chance, "options": options, "reading": reasons.reading()}
 
 
 def judge(game: Game, move: str, earlier: Sequence[Game] = ()) -> Judgement:
@@ -61,7 +66,7 @@ def judge(game: Game, move: str, earlier: Sequence[Game] = ()) -> Judgement:
     best, played, is_mistake = advice.judge(game, move, EFFORT)
     if is_mistake and played.facts["ends_round"] == 1:
         is_mistake = not any(_is_hinted(it, [*game.moves[len(it.moves) :], move]) for it in earlier)
-    reasons = _reasons(game, played, best) if is_mistake else []
+    reasons = _faults(_reasons(game), played, best) if is_mistake else []
     return {
         "at": len(game.moves),
         "round": game.round,
@@ -78,15 +83,19 @@ def _is_hinted(game: Game, moves: Sequence[str]) -> bool:
     return any(Counter(moves) <= Counter(line) for line in lines)
 
 
-def _reasons(game: Game, worse: Verdict, best: Verdict) -> list[Note]:
-    found = table_game(game.name).reasons(game, worse, best) or [note("reason_played_out")]
-    return _about(game, found[:MOST_REASONS], worse, best)
+def _reasons(game: Game) -> Reasons:
+    return table_game(game.name).reasons(game, EFFORT)
+
+
+def _faults(reasons: Reasons, worse: Verdict, best: Verdict) -> list[Note]:
+    found = reasons.against(worse, best) or [note("reason_played_out")]
+    return _about(reasons.game, found, worse, best)
 
 
 def _about(game: Game, notes: list[Note], *verdicts: Verdict) -> list[Note]:
-    """`notes` with the moves of `verdicts` as their first values, so that each text names them."""
+    """The first `notes`, with the moves of `verdicts` as first values for their texts to name."""
     moves = [_steps(game, [it.move])[0] for it in verdicts]
-    return [note(it["key"], *moves, *it["values"]) for it in notes]
+    return [note(it["key"], *moves, *it["values"]) for it in notes[:MOST_REASONS]]
 
 
 def _option(game: Game, verdict: Verdict, line: Sequence[str], reasons: list[Note]) -> Option:

@@ -3,17 +3,15 @@
 import re
 from typing import Any, ClassVar, NotRequired, TypedDict
 
-from kaartspel.agents import Verdict
 from kaartspel.envs import Game
 from kaartspel.envs.cards import words
 from kaartspel.envs.engine.views import RoundResult
+from kaartspel.play.games.reasons import Reasons
 from kaartspel.play.words import Note
 
 # A Dutch card is rank then suit too: boer, vrouw, heer; klaveren, ruiten. None is another English.
 _DUTCH_CARD = re.compile(r"(\*?)([2-9TJQKABVH])([CDHSKR])")
 _RANKS, _SUITS = str.maketrans("BVH", "JQK"), str.maketrans("KR", "CD")
-
-TELLING = 0.05  # How much more often something must happen after a move to be given as a reason.
 
 
 class Entry(TypedDict):
@@ -53,6 +51,7 @@ class Ways(TypedDict):
 
 class TableGame:
     dutch: ClassVar[dict[str, str]] = {}  # Phrases that the terminal takes, and the game's own.
+    reasons: ClassVar[type[Reasons]] = Reasons
 
     def can_take_back(self, move: str) -> bool:
         """Whether `move` shows its player nothing new, and leaves the turn with them."""
@@ -84,18 +83,6 @@ class TableGame:
         """What the terminal says below the table."""
         return []
 
-    def reasons(self, game: Game, worse: Verdict, best: Verdict) -> list[Note]:
-        """Why one move is worse than the best, from nothing but what the mover can work out.
-
-        The most telling comes first. In the texts, {0} and {1} are the two moves, and then come the
-        notes' own values.
-        """
-        return []
-
-    def merits(self, game: Game, best: Verdict) -> list[Note]:
-        """What a hint says for its best move, which is {0} in the texts."""
-        return []
-
     def understand(self, game: Game, typed: str) -> list[str]:
         """The moves that someone typed, in the game's own words."""
         text = " ".join(typed.lower().split())
@@ -107,9 +94,3 @@ class TableGame:
 def _english_card(word: str) -> str:
     card = _DUTCH_CARD.fullmatch("".join(words(word)))
     return card[1] + card[2].translate(_RANKS) + card[3].translate(_SUITS) if card else word
-
-
-def more_often(fact: str, after: Verdict, than: Verdict) -> tuple[int, int] | None:
-    """In what percentage of the playouts `fact` holds after each move, if that tells them apart."""
-    more, less = after.facts.get(fact, 0), than.facts.get(fact, 0)
-    return (round(100 * more), round(100 * less)) if more - less >= TELLING else None

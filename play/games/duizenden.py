@@ -3,17 +3,16 @@
 import contextlib
 from typing import ClassVar, cast
 
-from kaartspel.agents import Verdict
 from kaartspel.envs import Game, IllegalMove
 from kaartspel.envs.cards import move_words
 from kaartspel.envs.duizenden.state import PACK
 from kaartspel.envs.duizenden.view import DuizendenResult, DuizendenView
 from kaartspel.envs.engine.views import RoundResult
 from kaartspel.play.games import laying
-from kaartspel.play.games.base import Entry, TableGame, Ways, more_often
+from kaartspel.play.games.base import Entry, TableGame, Ways
+from kaartspel.play.games.duizenden_reasons import DuizendenReasons
 from kaartspel.play.words import Note, in_english, note
 
-NOTABLE = 5  # Points: the cheapest card.
 _DUTCH = {
     "draw": "pak, pakken, pak kaart, kaart pakken, trek",
     "take": "stapel, pak stapel, pak de stapel, stapel pakken, neem",
@@ -29,6 +28,7 @@ _DUTCH = {
 
 class Duizenden(TableGame):
     dutch: ClassVar = {it: word for word, phrases in _DUTCH.items() for it in phrases.split(", ")}
+    reasons = DuizendenReasons
 
     def can_take_back(self, move: str) -> bool:
         return move.startswith(("take", "meld", "add", "swap"))  # The whole pile lies open.
@@ -67,16 +67,6 @@ class Duizenden(TableGame):
     def remarks(self, view: DuizendenView) -> list[Note]:
         drawn = [note("remark_drew", [view["drawn"]])] if view["drawn"] else []
         return [note("reshuffles_left", view["reshuffles_left"]), *drawn]
-
-    def reasons(self, game: Game, worse: Verdict, best: Verdict) -> list[Note]:
-        points = round(best.facts["points"] - worse.facts["points"])
-        ends, would_end = worse.facts["ends_round"] == 1, best.facts["ends_round"] == 1
-        if points >= NOTABLE and ends != would_end:
-            return [note("reason_too_soon" if ends else "reason_way_out", points)]
-        facts = {"reason_next_takes": "next_takes", "reason_next_ends": "next_ends_round"}
-        shares = {key: more_often(fact, worse, best) for key, fact in facts.items()}
-        found = [note(key, *it) for key, it in shares.items() if it]
-        return found + [note("reason_points", points)] * (points >= NOTABLE)
 
     def understand(self, game: Game, typed: str) -> list[str]:
         """Also takes a meld of any length, and leaves out what can only be one thing."""

@@ -1,11 +1,10 @@
 """Eenendertigen at the table."""
 
-from typing import Any, ClassVar, cast
+from typing import Any, ClassVar
 
-from kaartspel.agents import Verdict
-from kaartspel.envs import Game
 from kaartspel.envs.eenendertigen.view import EenendertigenView
-from kaartspel.play.games.base import Entry, TableGame, more_often
+from kaartspel.play.games.base import Entry, TableGame
+from kaartspel.play.games.eenendertigen_reasons import EenendertigenReasons
 from kaartspel.play.words import Note, note
 
 _DUTCH = {
@@ -20,6 +19,7 @@ _DUTCH = {
 
 class Eenendertigen(TableGame):
     dutch: ClassVar = {it: word for word, phrases in _DUTCH.items() for it in phrases.split(", ")}
+    reasons = EenendertigenReasons
 
     def describe(self, entry: Entry, before: EenendertigenView, after: Any) -> None:
         notes = entry["notes"]
@@ -39,28 +39,6 @@ class Eenendertigen(TableGame):
         notes = [note("last_lap") if view["phase"] == "last_lap" else lap]
         return notes + ([note("remark_worth", view["worth"])] if view["worth"] else [])
 
-    def reasons(self, game: Game, worse: Verdict, best: Verdict) -> list[Note]:
-        kept, could_keep = _worth_after(game, worse.move), _worth_after(game, best.move)
-        lost_chances = more_often("makes_31", best, worse)
-        next_31 = more_often("next_makes_31", worse, best)
-        facts = {
-            "reason_hand": kept < could_keep and (kept, could_keep),
-            "reason_next_31": next_31,
-            "reason_other_31": not next_31 and more_often("other_makes_31", worse, best),
-            "reason_loses_life": more_often("loses_life", worse, best),
-            "reason_own_31": lost_chances and lost_chances[::-1],
-        }
-        return [note(key, *values) for key, values in facts.items() if values]
-
-    def merits(self, game: Game, best: Verdict) -> list[Note]:
-        """A swap shows what it gains, but a pass needs explaining."""
-        if best.move != "pass":
-            return []
-        view = cast(EenendertigenView, game.view(game.to_move or 0))
-        key = "reason_to_keep" if view["phase"] == "last_lap" else "reason_to_pass"
-        risk = note("reason_pass_risk", round(100 * best.facts["loses_life"]))
-        return [note(key, view["worth"] or 0)] + [risk] * (view["settings"]["scoring"] == "lives")
-
 
 def _wash(move: str, before: EenendertigenView, after: EenendertigenView) -> Note | None:
     """What `move` did about vuile was. It can happen again at once, until the deck is spent."""
@@ -72,16 +50,3 @@ def _wash(move: str, before: EenendertigenView, after: EenendertigenView) -> Not
     if len(washed) > 3:
         return note("note_vuile_was_again", len(washed) // 3, washed)
     return note("note_vuile_was", washed) if washed else None
-
-
-def _worth_after(game: Game, move: str) -> float:
-    """What the mover's hand is worth after `move`; zero for a dealer, who has not seen it yet."""
-    seat, trial = game.to_move or 0, game.copy()
-    if move in ("keep", "switch"):
-        return 0
-    result: Any = trial.play(move)
-    return (
-        result["worths"][seat]
-        if result
-        else cast(EenendertigenView, trial.view(seat))["worth"] or 0
-    )

@@ -17,6 +17,9 @@ from kaartspel.play.words import note
 
 _RUNS = [[rank + suit for rank in PACK.ranks + "A"] for suit in SUITS]
 _SETS = [[rank + suit for suit in SUITS] for rank in PACK.ranks]
+# Every meld of three without a joker.
+TRIOS = [set(run[low : low + 3]) for run in _RUNS for low in range(len(run) - 2)]
+TRIOS += [set(it) for line in _SETS for it in itertools.combinations(line, 3)]
 # Why cards make no move of a kind at all, so that the game cannot be asked.
 _NO_MOVE = {"meld": "not_a_meld", "add": "no_fit", "swap": "no_stand_in", "discard": "one_card"}
 # The rulings by which legal moves put cards elsewhere than was meant.

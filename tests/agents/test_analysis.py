@@ -68,7 +68,9 @@ def test_every_table_size_gives_each_move_a_verdict_from_the_movers_knowledge(na
 
 
 def verdict(move, cost=0.0, low=0.0):
-    return Verdict(move, 0.6 - cost, cost, low, 2 * cost - low, (move,), {})
+    return Verdict(
+        move, 0.6 - cost, cost, low, 2 * cost - low, (move,), {"ends_round": 0, "points": 0}
+    )
 
 
 @pytest.mark.parametrize(
@@ -94,6 +96,15 @@ def test_a_mistake_is_confirmed_on_new_worlds(advised, checked, is_mistake, monk
     monkeypatch.setattr(advice, "compare", compare)
     game = played("7H KS TS JC TD JH AS 8D QD", "keep")
     assert advice.judge(game, "pass", 1).is_mistake == is_mistake
+
+
+def test_of_last_moves_that_come_to_the_same_the_highest_hand_leads():
+    """Seat 1 has shown all its cards and passed on 15, which seat 0 beats with 16, 24 or 27."""
+    laps = "swap 7C 8H", "swap 8C TS", "swap 8H 7C", "swap 8D 8C", "swap 7C 8H", "swap 8S 7C"
+    game = played("7H 9H 7C 8C 8D 8S 8H TS AH", "keep", *laps, "swap 8H 8D", "pass", lives=1)
+    assert game.view(0)["known"][1] == ["7C", "8C", "TS"]
+    assert [it.move for it in advice.advise(game, 0.05)][:2] == ["swap 8D AH", "swap 8D 8H"]
+    assert advice.judge(game, "swap 8D 8H", 0.05).best.move == "swap 8D AH"
 
 
 def test_advice_gives_each_plan_once():

@@ -401,7 +401,7 @@ def test_both_languages_have_every_text():
     needed = {
         *(f"rule_{key}" for spec in shipped for key, _ in spec.refusals.values()),
         *(f"error_{key}" for key in re.findall(r'Refused\(\s*"(\w+)"', python)),
-        *re.findall(r'"((?:note|detail|reason|remark)_\w+)"', python),
+        *re.findall(r'"((?:note|detail|reason|reading|remark)_\w+)"', python),
         *re.findall(r'\b(?:t|rich)\(\s*"(\w+)"', page),
     }
     english, dutch = words("en"), words("nl")

@@ -69,7 +69,8 @@ def test_a_step_of_a_hinted_way_out_is_never_a_mistake(monkeypatch):
 
 
 def reasons(game, worse, best):
-    return {it["key"]: it["values"] for it in table_game(game.name).reasons(game, worse, best)}
+    found = table_game(game.name).reasons(game, 0.1).against(worse, best)
+    return {it["key"]: it["values"] for it in found if it["key"] != "reason_next_reach"}
 
 
 def test_a_reason_is_given_only_for_a_fact_that_differs():

@@ -24,6 +24,7 @@ export function noteText({ key, values }, names) {
   const text = (value) => {
     if (Array.isArray(value)) return value.map(chip);
     if (typeof value === "number") return value;
+    if ("word" in value) return t(value.word);
     return "move" in value ? moveText(value) : names[value.seat];
   };
   const parts = values.map(text);

@@ -1,10 +1,11 @@
 // What the player is doing in one position. It ends with that position, but a hinted way out lasts the turn.
 
-import { cardsOf, costText, lineText, reasonsText, without } from "../cards/moves.js";
+import { cardsOf, lineText, without } from "../cards/moves.js";
 import { complain } from "../page/api.js";
 import { button, h } from "../page/dom.js";
 import { confirmed, waiting } from "../page/forms.js";
-import { percent, t } from "../page/language.js";
+import { t } from "../page/language.js";
+import { advice } from "./advice.js";
 
 export class Turn {
   /** @type {string[]} Which cards are picked, in the game's own terms. */
@@ -160,22 +161,4 @@ export class Turn {
         : h("p", { class: "plan" }, h("b", {}, `${t("hint_plan")}: `), lineText(rest)),
     );
   }
-}
-
-/** @param {Hint} hint @param {string[]} names */
-function advice({ options, chance }, names) {
-  /** @param {Choice} option @param {number} rank */
-  const verdict = (option, rank) =>
-    rank ? (option.low > 0 ? costText(option) : t("as_good")) : t(chance === null ? "only_move" : "best_move");
-  return [
-    h(
-      "ol",
-      {},
-      options.map((option, rank) =>
-        h("li", {}, lineText(option.line), h("small", {}, verdict(option, rank)), reasonsText(option, names)),
-      ),
-    ),
-    chance !== null &&
-      h("p", {}, h("b", {}, t("hint_chance", percent(chance))), " ", h("small", {}, t("hint_assumes"))),
-  ];
 }

@@ -2,7 +2,7 @@
 
 type Content = Node | string | number | false | null | undefined | Content[];
 type Rules = Record<string, number | string | boolean>;
-type Note = { key: string; values: (number | string[] | { seat: number } | Step)[] };
+type Note = { key: string; values: (number | string[] | { seat: number } | { word: string } | Step)[] };
 type Step = { move: string; onto?: string[] };
 type Entry = Step & { number: number; round: number; seat: number; notes: Note[] };
 
@@ -34,7 +34,7 @@ type Place = { kind: string; seat: number | null; meld: number | null };
 type Way = Place & { cards: string[]; moves: string[]; ending: string | null };
 type Ways = { ways: Way[]; blocked: (Place & { rule: string; instead?: Note })[]; legal: string[] };
 type Choice = { line: Step[]; cost: number; low: number; high: number; reasons: Note[] };
-type Hint = { chance: number | null; options: Choice[] };
+type Hint = { chance: number | null; options: Choice[]; reading: Note[] };
 type Judgement = { at: number; round: number; chance: number; played: Choice; best: Step[]; is_mistake: boolean };
 type Turn = import("./turn.js").Turn;
 
