@@ -1,6 +1,7 @@
 """A tournament's results as one self-contained HTML page."""
 
 import base64
+import functools
 import io
 from importlib import resources
 
@@ -15,7 +16,7 @@ from kaartspel.arena.results import Results
 
 def as_html(results: Results) -> str:
     """The page, with its plots inside it, so that it can be sent as one file."""
-    order = reports.ranked(results)
+    order, (duels, even) = results.ranking, results.duels
     agents = [results.agents[i] for i in order]
     names = [reports.printable(agent.name) for agent in agents]
     rates = [Estimate(100 * a.win_rate, 100 * a.low, 100 * a.high) for a in agents]
@@ -23,6 +24,8 @@ def as_html(results: Results) -> str:
         "Win rate (%)": _plot(names, rates, 100 * results.par),
         "Rating": _plot(names, [agent.rating for agent in agents], 0),
     }
+    if results.leads is not None:
+        plots = {"Margin a round": _plot(names, [it.margin for it in agents], 0)} | plots
     source = resources.files("kaartspel.arena").joinpath("page.html").read_text(encoding="utf-8")
     return jinja2.Template(source, autoescape=True).render(
         title=f"{results.game.title()} tournament",
@@ -31,8 +34,9 @@ def as_html(results: Results) -> str:
         columns=reports.COLUMNS,
         rows=[reports.cells(agent) for agent in agents],
         names=names,
-        versus=[[results.head_to_head[i][j] for j in order] for i in order],
-        cell=reports.versus,
+        versus=[[duels[i][j] for j in order] for i in order],
+        cell=functools.partial(reports.versus, results),
+        even=even,
         plots=plots,
     )
 

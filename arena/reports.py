@@ -37,6 +37,8 @@ def remarks(results: Results) -> list[str]:
     """The lines under the ranking, which say how to read it and what went wrong."""
     anchor = "their mean" if results.anchor is None else printable(results.anchor)
     lines = [f"Par is {results.par:.1%}. Ratings are on the Elo scale, with {anchor} at 0."]
+    if results.leads is not None:
+        lines.insert(0, "This game pays points, so the margin ranks. Ratings count only wins.")
     for pair in results.inseparable:
         lines.append("{} and {} cannot be told apart.".format(*map(printable, pair)))
     lines += withdrawals(results)
@@ -49,11 +51,6 @@ def withdrawals(results: Results) -> list[str]:
     """A line for each agent that was withdrawn, with the cause."""
     lines = (f"Withdrawn: {name} {cause}" for name, cause in results.withdrawn.items())
     return [printable(" ".join(line.splitlines())) for line in lines]
-
-
-def ranked(results: Results) -> list[int]:
-    """The indexes of the agents, highest win rate first."""
-    return sorted(range(len(results.agents)), key=lambda i: -results.agents[i].win_rate)
 
 
 def cells(agent: Standing) -> list[str]:
@@ -76,11 +73,14 @@ def margin_text(margin: Estimate) -> str:
     return f"{margin.value:+z.{digits}f}{error}"
 
 
-def versus(result: Estimate | None) -> str:
-    """A cell of the head-to-head table."""
+def versus(results: Results, result: Estimate | None, is_short: bool = False) -> str:
+    """A cell of the head-to-head table, which shows `results.duels`."""
     if result is None:
         return ""
-    return f"{result.value:.1%} ({100 * result.low:.1f} to {100 * result.high:.1f})"
+    if results.leads is not None:
+        return margin_text(result)
+    interval = "" if is_short else f" ({100 * result.low:.1f} to {100 * result.high:.1f})"
+    return f"{result.value:.1%}{interval}"
 
 
 def as_json(results: Results) -> str:

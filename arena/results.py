@@ -52,22 +52,42 @@ class Results:
     anchor: str | None  #: The agent whose rating is 0, or None if the mean is.
     agents: list[Standing]  #: How each one did.
     head_to_head: list[list[Estimate | None]]  #: The row's share of what the two won together.
+    #: For a game that is played for points, and so is ranked by margin: how many points a round
+    #: the row was ahead of the column. Otherwise None.
+    leads: list[list[Estimate | None]] | None = None
     stopped: str | None = None  #: Why the tournament is incomplete, if it is.
     withdrawn: dict[str, str] = field(default_factory=dict)  #: Agents that failed, with the cause.
 
     @property
+    def ranked_by(self) -> str:
+        """What the game pays, and so which figure of a `Standing` counts."""
+        return "win_rate" if self.leads is None else "margin"
+
+    @property
+    def ranking(self) -> list[int]:
+        """The indexes of the agents, best first."""
+        paid = [it.win_rate if self.leads is None else it.margin.value for it in self.agents]
+        return sorted(range(len(paid)), key=lambda i: -paid[i])
+
+    @property
+    def duels(self) -> tuple[list[list[Estimate | None]], float]:
+        """Each pair's result in what the game pays, and the result that equals would have."""
+        return (self.head_to_head, 0.5) if self.leads is None else (self.leads, 0)
+
+    @property
     def inseparable(self) -> list[tuple[str, str]]:
-        """The pairs whose head-to-head interval includes an even split."""
+        """The pairs whose interval against each other includes an even result."""
+        duels, even = self.duels
         return [
             (self.agents[i].name, self.agents[j].name)
             for i, j in itertools.combinations(range(len(self.agents)), 2)
-            if (result := self.head_to_head[i][j]) and result.low <= 0.5 <= result.high
+            if (result := duels[i][j]) and result.low <= even <= result.high
         ]
 
     def as_dict(self) -> dict[str, Any]:
         """What `tournament --json` writes."""
         header = {"format": FORMAT, "environment": game_spec(self.game).version}
-        return header | plain(self) | {"inseparable": self.inseparable}
+        return header | plain(self) | {"ranked_by": self.ranked_by, "inseparable": self.inseparable}
 
 
 def plain(value: Any) -> Any:
@@ -84,20 +104,26 @@ def plain(value: Any) -> Any:
 class Tally:
     """What each agent has won so far, kept by deal because that is the unit of the intervals."""
 
-    def __init__(self, agents: int) -> None:
+    def __init__(self, agents: int, keeps_leads: bool = False) -> None:
         # `wins[deal, i, j]` is what agent `i` won at tables with agent `j`.
         self.wins = np.zeros((0, agents, agents), np.float32)
         self.counts = np.zeros((0, agents, 3), np.float32)  # Matches, margins and rounds.
+        # The margins and the rounds of `i` at tables with `j`. Only a game for points needs them.
+        self.points = np.zeros((0, agents, agents, 2), np.float32) if keeps_leads else None
         self.matches = self.decisions = 0
 
     def grow(self, deals: int) -> None:
         more = ((0, deals - len(self.wins)), (0, 0), (0, 0))
         self.wins, self.counts = np.pad(self.wins, more), np.pad(self.counts, more)
+        if self.points is not None:
+            self.points = np.pad(self.points, (*more, (0, 0)))
 
     def add(self, group: tuple[int, ...], first: int, totals: DealTotals, decisions: int) -> None:
         deals, agents = np.arange(first, first + len(totals.wins)), np.array(group)
         self.wins[np.ix_(deals, agents, agents)] += totals.wins[:, :, None]
         self.counts[np.ix_(deals, agents)] += np.stack(totals[1:], axis=2)
+        if self.points is not None:
+            self.points[np.ix_(deals, agents, agents)] += np.stack(totals[2:], axis=2)[:, :, None]
         self.matches += int(totals.matches[:, 0].sum())
         self.decisions += decisions
 
@@ -131,6 +157,7 @@ class Tally:
             anchor=None if anchor is None else entrants[present[anchor]].name,
             agents=[self._standing(i, entrants[i], r) for i, r in zip(present, rated, strict=True)],
             head_to_head=[[self._versus(i, j) for j in present] for i in present],
+            leads=None if self.points is None else _leads(self.points, present),
             stopped=stopped,
         )
 
@@ -144,3 +171,15 @@ class Tally:
     def _versus(self, i: int, j: int) -> Estimate | None:
         stakes = self.wins[:, i, j] + self.wins[:, j, i]
         return share(self.wins[:, i, j], stakes) if i != j and stakes.any() else None
+
+
+def _leads(points: np.ndarray, agents: list[int]) -> list[list[Estimate | None]]:
+    """Half of the difference between two agents' margins. Heads-up, that is the row's margin."""
+
+    def lead(i: int, j: int) -> Estimate | None:
+        (own, own_rounds), (other, other_rounds) = points[:, i, j].T, points[:, j, i].T
+        return (
+            ratio(own - other, own_rounds + other_rounds) if i != j and own_rounds.any() else None
+        )
+
+    return [[lead(i, j) for j in agents] for i in agents]

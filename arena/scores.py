@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from kaartspel.agents.loading import as_name, game_of, lasting_name
+from kaartspel.agents.loading import as_name, game_of, lasting_name, plain_name, shipped_agents
 from kaartspel.agents.portable import PortableAgent, Source
 from kaartspel.arena.entrants import Entrant
 from kaartspel.arena.executors import open_workers
 from kaartspel.arena.intervals import Estimate
 from kaartspel.arena.replies import measure
 from kaartspel.arena.results import plain
+from kaartspel.common.commands import our_command
 from kaartspel.common.errors import KaartspelError, validated
 from kaartspel.envs.engine.registry import game_spec
 
@@ -84,6 +85,14 @@ def score(
     if not 0 < fraction <= 1:
         raise KaartspelError(f"fraction is above 0 and at most 1, not {fraction}")
     spec = game_spec(game or game_of(agent))
+    if lacking := [it for it in YARDSTICKS if plain_name(it) not in shipped_agents(spec.name)]:
+        who = as_name(agent) if isinstance(agent, str | Path) else "AGENT"
+        raise KaartspelError(
+            f"a score is measured against fixed yardsticks, and {spec.name} has no "
+            f"{' or '.join(lacking)}.\nCompare agents with: "
+            f"{our_command('tournament', spec.name, who, shipped_agents(spec.name)[-1])}\n"
+            f"See how beatable one is with: {our_command('exploit', who, '--game', spec.name)}"
+        )
     name = lasting_name(as_name(agent)) if isinstance(agent, str | Path) else type(agent).__name__
     own = Entrant(name, PortableAgent.pack(agent, spec.name, sample))
     yardsticks = [Entrant(it, PortableAgent.pack(it, spec.name)) for it in YARDSTICKS]

@@ -204,7 +204,8 @@ class _Event:
         return stop
 
     def _start(self, entrants: list[Entrant]) -> None:
-        self.entrants, self.tally = entrants, Tally(len(entrants))
+        for_points = game_spec(self.game).played_for == "points"
+        self.entrants, self.tally = entrants, Tally(len(entrants), for_points)
         self.groups = schedule.groups(len(entrants), self.rules.players)
         self.lineups = schedule.lineups(tuple(range(len(self.groups[0]))), self.rules.players)
         self.most_deals = MAX_CELLS // len(entrants) ** 2

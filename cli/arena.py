@@ -152,15 +152,14 @@ def _publish(results: "Results", files: "dict[Kind, Path]") -> None:
 def _print(results: "Results") -> None:
     from kaartspel.arena import reports
 
-    order = reports.ranked(results)
+    order, (duels, _) = results.ranking, results.duels
     say(*reports.conditions(results))
     table(reports.COLUMNS, [reports.cells(results.agents[i]) for i in order])
     if len(order) > 2:
         names = [
             f"{n}. {reports.printable(results.agents[i].name)}" for n, i in enumerate(order, 1)
         ]
-        shares = [[results.head_to_head[i][j] for j in order] for i in order]
-        rows = [[f"{it.value:.1%}" if it else "" for it in row] for row in shares]
+        rows = [[reports.versus(results, duels[i][j], True) for j in order] for i in order]
         columns = ["head to head", *(f"v {n}" for n in range(1, len(order) + 1))]
         table(columns, [[name, *row] for name, row in zip(names, rows, strict=True)])
     say(*reports.remarks(results))
