@@ -153,7 +153,9 @@ class Dealer:
         try:
             game = new_game(name, **validated(game_spec(name).settings, rules, "rule").model_dump())
         except KaartspelError as error:
-            raise Refused(f"rules_{name}", str(error)) from None
+            raise Refused(
+                "rules" if game_spec(name).bases else f"rules_{name}", str(error)
+            ) from None
         if len(others) != game.players - 1:
             raise Refused("rules", f"a table of {game.players} has {game.players - 1} other seats")
         seat = secrets.randbelow(game.players)

@@ -6,9 +6,9 @@ from typing import Any
 from kaartspel.common.errors import validated
 from kaartspel.envs import GAMES, KaartspelError, game_spec
 from kaartspel.envs.spec import Settings
+from kaartspel.play.games import page_of
 from kaartspel.play.players.opponents import Roster
 from kaartspel.play.storage.saved import HOST
-from kaartspel.play.words import WEB
 
 Rules = Mapping[str, Any]
 
@@ -35,7 +35,7 @@ class Setup:
 
     def games(self, guest: int) -> list[str]:
         """The games that the page can show, and that are on offer to `guest`."""
-        games = [it for it in GAMES if (WEB / "games" / f"{it}.js").is_file()]
+        games = [it for it in GAMES if page_of(it)]
         return self.studied if self.is_blind(guest) else games
 
     @property

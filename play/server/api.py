@@ -1,7 +1,7 @@
 """What the page can ask. Positions reach it over the live connection, and only from its seat."""
 
 import asyncio
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 from fastapi import APIRouter, BackgroundTasks, Depends, Query, Request
 from fastapi.concurrency import run_in_threadpool
@@ -42,7 +42,7 @@ class Body(BaseModel):
 
 class NewMatch(Body):
     game: str
-    rules: dict[str, int | bool | str] = {}
+    rules: dict[str, int | bool | float | str | None] = {}
     others: list[str | None] = Field(max_length=16)
 
 
@@ -258,5 +258,6 @@ def _range(field: Any) -> Json:
     bounds = {
         key: getattr(it, key) for it in field.metadata for key in ("ge", "le") if hasattr(it, key)
     }
-    choices = list(getattr(field.annotation, "__args__", ()))
-    return bounds | {"choices": choices, "usual": field.default}
+    choices = get_args(field.annotation) if get_origin(field.annotation) is Literal else ()
+    told = {"choices": choices, "usual": field.default, "help": field.description}
+    return told | bounds if field.annotation is int else told

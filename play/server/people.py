@@ -8,6 +8,7 @@ from fastapi import APIRouter, Depends, Request, Response
 
 from kaartspel.play import limits
 from kaartspel.play.errors import NotFound, Refused
+from kaartspel.play.games import own_refusals, page_of
 from kaartspel.play.lobby import Lobby
 from kaartspel.play.past.reviews import Reviews
 from kaartspel.play.players.guests import Guests
@@ -56,6 +57,11 @@ def session_routes(lobby: Lobby, reviews: Reviews, site: Site, warm_up: WarmUp) 
             "invitation": invitation(lobby.guests, site) if is_host and site.is_shared else None,
             "under_way": [table_listing(lobby, saved, guest) for saved in under_way],
             "answer_within": limits.ANSWER,
+            "variants": {
+                it: {"base": page_of(it), "refusals": own_refusals(it)}
+                for it in lobby.setup.games(HOST)
+                if page_of(it) != it
+            },
         }
 
     @router.post("/join")

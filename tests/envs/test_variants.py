@@ -1,4 +1,4 @@
-"""The manual's house rule, and what else a variant may and may not change."""
+"""The manual's house rules, old and new, and what else a variant may and may not change."""
 
 import re
 import subprocess
@@ -30,6 +30,7 @@ from kaartspel.train import SelfPlayPPO
 
 PAGE = (ROOT / "docs/variants.md").read_text(encoding="utf-8")
 EXAMPLE = re.search(r"(?s)```python\n(.*?)```", PAGE)[1]
+OLD_EXAMPLE = (ROOT / "tests/data/bold.py").read_text(encoding="utf-8")
 # Seat 0 holds 8 and the dealer 30; with the second deck, both hold 8.
 DECK, EVEN = "7H 7C 8S JC TC QC 9D 8D 9H", "7H 7C 8S 7D 7S 8H 9D TD 9H"
 
@@ -38,7 +39,7 @@ DECK, EVEN = "7H 7C 8S JC TC QC 9D 8D 9H", "7H 7C 8S 7D 7S 8H 9D TD 9H"
 def bold():
     """A variant is compiled each time that it is registered, so the tests share one."""
     with forgetting_games():
-        exec(EXAMPLE, {"__name__": "bold"})
+        exec(OLD_EXAMPLE, {"__name__": "bold"})
         yield game_spec("bold")
 
 
@@ -54,8 +55,14 @@ def shown(moves, deck=DECK, **rules):
     return game, [game.play(move) for move in ["keep", *moves]][-1]
 
 
-def test_the_example_is_short():
-    assert len([line for line in EXAMPLE.splitlines() if line]) <= 11
+@pytest.mark.slow
+def test_the_example_is_short_and_makes_the_dealer_pay_double():
+    assert len([line for line in EXAMPLE.splitlines() if line]) <= 10
+    exec(EXAMPLE, {"__name__": "house"})
+    game = new_game("house", decks=[EVEN])
+    for move in "keep", "pass", "pass":
+        game.play(move)
+    assert game.scores == [2, 1]
 
 
 @pytest.mark.parametrize(

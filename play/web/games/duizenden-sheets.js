@@ -31,6 +31,8 @@ export function result(last, names, seats) {
         h("b", {}, number(last.scores[seat])),
       ),
     );
+  /** What a variant has added or taken away. @param {number} seat */
+  const extra = (seat) => last.points[seat] - last.table_points[seat] + last.hand_points[seat];
   // With many players the cards take scrolling, so the standing comes first.
   const ranked = seats.toSorted((a, b) => last.scores[b] - last.scores[a]);
   return [
@@ -46,6 +48,7 @@ export function result(last, names, seats) {
           `+${last.table_points[seat]}`,
         ),
         line("in_hand", fan(null, "small", sorted(last.hands[seat])), number(-last.hand_points[seat] || 0)),
+        extra(seat) !== 0 && line("house_rules", null, `${extra(seat) > 0 ? "+" : ""}${number(extra(seat))}`),
       ),
     ),
   ];

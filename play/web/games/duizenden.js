@@ -5,6 +5,7 @@ import { cardsOf, entryText, noteText, without } from "../cards/moves.js";
 import { ask, button, classes, h, toast } from "../page/dom.js";
 import { confirmed } from "../page/forms.js";
 import { number, rich, t } from "../page/language.js";
+import { ruleText } from "../page/variants.js";
 import { headlines, lastTurn, others, plate, theirHand } from "../table/seats.js";
 import { howToPlay, result } from "./duizenden-sheets.js";
 
@@ -267,8 +268,7 @@ function lay(turn, place) {
   return turn.act(async ({ ways, blocked }) => {
     const found = ways.filter((way) => isAt(way, place));
     const refusal = blocked.find((it) => isAt(it, place)) ?? blocked.findLast((it) => it.kind === place.kind);
-    if (!found.length)
-      return toast([t(`rule_${refusal?.rule}`), " ", refusal?.instead && noteText(refusal.instead, [])]);
+    if (!found.length) return toast([ruleText(refusal?.rule), " ", refusal?.instead && noteText(refusal.instead, [])]);
     const way = found.length === 1 ? found[0] : await choose(found);
     if (!way) return;
     const isSurprise = way.ending && way.ending !== "went_out";

@@ -4,6 +4,7 @@ import { session } from "../page/api.js";
 import { button, find, h, show } from "../page/dom.js";
 import { listed, t } from "../page/language.js";
 import { nameOf } from "../page/names.js";
+import { capitalised } from "../page/variants.js";
 
 /** @type {Set<string>} */
 const dismissed = new Set();
@@ -30,7 +31,7 @@ function notice(table, screen) {
   return h(
     "div",
     { class: "summons" },
-    h("p", {}, t(isKept(table) ? "kept_call" : "cards_dealt", t(game), listed(people.map(nameOf)))),
+    h("p", {}, t(isKept(table) ? "kept_call" : "cards_dealt", capitalised(game), listed(people.map(nameOf)))),
     h(
       "div",
       { class: "buttons" },

@@ -4,6 +4,7 @@ import { call, complain } from "../page/api.js";
 import { button, h, show, toast } from "../page/dom.js";
 import { listed, number, percent, t, when } from "../page/language.js";
 import { nameOf } from "../page/names.js";
+import { capitalised } from "../page/variants.js";
 import { costGraph } from "../review/graphs.js";
 
 /**
@@ -77,7 +78,7 @@ function standingsTable(rows) {
       h(
         "tr",
         {},
-        h("td", {}, t(row.game), h("small", {}, t("table_of", row.players))),
+        h("td", {}, capitalised(row.game), h("small", {}, t("table_of", row.players))),
         h("td", {}, nameOf(row.against)),
         h("td", {}, t("won_of", Math.round(100 * row.wins) / 100, row.matches)),
         h("td", {}, `${percent(row.value)} (${percent(row.low)}–${percent(row.high)})`, range(row)),
@@ -152,7 +153,7 @@ function listing({ id, game, others, started, scores, payoff, is_over, why_apart
     h(
       "span",
       {},
-      h("b", {}, t(game)),
+      h("b", {}, capitalised(game)),
       " ",
       t("against", listed([...new Set(others.map(nameOf))])),
       h("small", {}, when(started), apartMark(why_apart)),

@@ -3,6 +3,7 @@
 import { button, classes, find, h, toast } from "../page/dom.js";
 import { menu, wholeNumber } from "../page/forms.js";
 import { has, t } from "../page/language.js";
+import { settingName } from "../page/variants.js";
 
 const ABOUT_LIVES = ["lives", "wrong_pass", "last_chance"];
 
@@ -33,7 +34,7 @@ export class HouseRules {
       if (!applies(key, rules)) checked[key] = usual;
       if (ge === undefined || le === undefined) continue;
       const value = wholeNumber(checked[key]);
-      if (!(value >= ge && value <= le)) return this.pointOut(key, t("bad_number", t(`setting_${key}`), ge, le));
+      if (!(value >= ge && value <= le)) return this.pointOut(key, t("bad_number", settingName(key), ge, le));
       checked[key] = value;
     }
     return checked;
@@ -55,11 +56,13 @@ export class HouseRules {
     if (!all.length) return null;
     const shown = all.filter((key) => applies(key, rules));
     const changed = shown.filter((key) => String(rules[key]) !== String(settings[key].usual));
-    const changes = changed.map((key) => `${t(`setting_${key}`)}: ${choiceText(rules[key])}`);
+    const changes = changed.map((key) => `${settingName(key)}: ${choiceText(rules[key])}`);
     const reset = () => this.set(offer, Object.fromEntries(all.map((key) => [key, settings[key].usual])));
     /** @param {{target: HTMLDetailsElement}} event */
     const ontoggle = (event) => Object.assign(this, { isOpen: event.target.open });
-    const fields = shown.map((key) => h("div", { "data-key": `setting-${key}` }, this.field(offer, key), help(key)));
+    const fields = shown.map((key) =>
+      h("div", { "data-key": `setting-${key}` }, this.field(offer, key), help(key, settings[key])),
+    );
     return h(
       "div",
       { class: "house-rules" },
@@ -82,10 +85,10 @@ export class HouseRules {
 
   /** @param {Offer} offer @param {string} key */
   field(offer, key) {
-    const [{ choices }, value, label] = [offer.settings[key], offer.rules[key], t(`setting_${key}`)];
-    /** @param {string | boolean} chosen */
+    const [{ choices }, value, label] = [offer.settings[key], offer.rules[key], settingName(key)];
+    /** @param {Rules[string]} chosen */
     const set = (chosen) => this.set(offer, { [key]: chosen });
-    if (choices.length) return menu(key, label, choices, String(value), choiceText, set);
+    if (choices.length) return menu(key, label, choices, value, choiceText, set);
     const isFlag = typeof value === "boolean";
     /** @param {{target: HTMLInputElement}} event */
     const oninput = ({ target }) => set(isFlag ? target.checked : target.value);
@@ -102,5 +105,8 @@ export class HouseRules {
 /** @param {Rules[string]} value */
 const choiceText = (value) => (has(`choice_${value}`) ? t(`choice_${value}`) : String(value));
 
-/** @param {string} key */
-const help = (key) => has(`help_${key}`) && h("p", { class: "aside" }, t(`help_${key}`));
+/** A variant's setting has only its own description. @param {string} key @param {Setting} setting */
+function help(key, setting) {
+  const text = has(`help_${key}`) ? t(`help_${key}`) : !has(`setting_${key}`) && setting.help;
+  return text && h("p", { class: "aside" }, text);
+}

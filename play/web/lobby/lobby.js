@@ -6,6 +6,7 @@ import { button, classes, h, show } from "../page/dom.js";
 import { confirmed, form, gettingReady, menu } from "../page/forms.js";
 import { has, listed, t } from "../page/language.js";
 import { agentName, fitted, nameOf, shortAgentName } from "../page/names.js";
+import { baseOf, capitalised, isVariant } from "../page/variants.js";
 import { games, loadGame } from "../table/games.js";
 import { showRules } from "../table/rules.js";
 import { invitationPanel, showOwnLink } from "./guests.js";
@@ -130,7 +131,7 @@ export class Lobby {
     return h(
       "li",
       { "data-key": id },
-      h("span", {}, h("b", {}, t(game)), ` · ${room}`, h("small", {}, listed(present.map(nameOf)))),
+      h("span", {}, h("b", {}, capitalised(game)), ` · ${room}`, h("small", {}, listed(present.map(nameOf)))),
       h(
         "span",
         { class: "buttons" },
@@ -172,8 +173,8 @@ export class Lobby {
         onclick,
       },
       fan(null, "emblem", games[name].emblem),
-      h("b", {}, t(name)),
-      h("span", {}, t(`about_${name}`)),
+      h("b", {}, capitalised(name)),
+      h("span", {}, isVariant(name) ? t("about_variant", capitalised(baseOf(name))) : t(`about_${name}`)),
     );
   }
 
@@ -202,7 +203,7 @@ export class Lobby {
         { class: "button primary large", "data-key": "deal" },
         t(seated.includes(null) ? "open_table" : "deal"),
       ),
-      button("how-to-play", t("how_to_play", t(this.game)), () => showRules(this.topic), "plain"),
+      button("how-to-play", t("how_to_play", capitalised(this.game)), () => showRules(this.topic), "plain"),
     );
   }
 

@@ -3,7 +3,7 @@
 type Occupant = { kind: "you" | "person" | "host" | "gone" | "open" | "agent"; name: string; is_expected?: boolean };
 type TableListing = { id: string; game: string; seats: Occupant[] };
 type WhyApart = "practice" | "stand_in" | "hint" | null;
-type Setting = { ge?: number; le?: number; choices: string[]; usual: Rules[string] };
+type Setting = { ge?: number; le?: number; choices: string[]; usual: Rules[string]; help: string | null };
 type Offer = {
   settings: Record<string, Setting>;
   rules: Rules;
@@ -29,6 +29,7 @@ interface Session {
   invitation: string | null;
   under_way: TableListing[];
   answer_within: number;
+  variants: Record<string, { base: string; refusals: Record<string, string> }>;
 }
 
 interface State {

@@ -3,6 +3,7 @@
 import { toast } from "./dom.js";
 import { confirmed } from "./forms.js";
 import { has, t } from "./language.js";
+import { ruleText, variants } from "./variants.js";
 
 export class Refusal extends Error {
   /** @param {Problem} problem */
@@ -17,8 +18,8 @@ export const isCutOff = ({ key }) => key === "offline" || key === "no_answer";
 
 /** In the page's language. The host is also told which file or agent it is about. @param {Problem} problem */
 export function problemText({ key, rule, message }) {
-  const text = t([`rule_${rule}`, `error_${key}`].find(has) ?? "error_malformed");
-  const names = ["unreadable", "cannot_save", "missing_agent"].includes(key ?? "");
+  const text = ruleText(rule) || t(has(`error_${key}`) ? `error_${key}` : "error_malformed");
+  const names = ["unreadable", "cannot_save", "missing_agent", "rules"].includes(key ?? "");
   return names && message ? `${text} (${message})` : text;
 }
 
@@ -53,6 +54,7 @@ export const session = /** @type {Session} */ ({});
 export async function refreshSession() {
   try {
     Object.assign(session, await call("session"));
+    Object.assign(variants, session.variants);
   } catch (error) {
     const isShutOut = error instanceof Refusal && (error.key === "not_invited" || error.key === "removed");
     if (isShutOut) Object.assign(session, { role: "outsider", has_guests: false, under_way: [] });

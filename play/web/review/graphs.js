@@ -2,6 +2,7 @@
 
 import { h, svg } from "../page/dom.js";
 import { percent, t, when } from "../page/language.js";
+import { capitalised } from "../page/variants.js";
 
 const [LEFT, TOP] = [36, 8];
 
@@ -66,7 +67,7 @@ export function costGraph(game, costs) {
   return h(
     "figure",
     {},
-    h("b", {}, t(game)),
+    h("b", {}, capitalised(game)),
     svg(
       "svg",
       { class: "graph", viewBox, "aria-label": t("cost_trend") },

@@ -7,6 +7,7 @@ import { button, classes, find, h, show, toast } from "../page/dom.js";
 import { menu, wholeNumber } from "../page/forms.js";
 import { percent, t } from "../page/language.js";
 import { seatNames } from "../page/names.js";
+import { baseOf } from "../page/variants.js";
 import { games, loadGame } from "../table/games.js";
 import { roundResult, winnersText } from "../table/result.js";
 import { latestTurns, sizeClasses } from "../table/seats.js";
@@ -150,7 +151,7 @@ export class Review {
       this.root,
       h(
         "div",
-        { class: classes("table review", view.game, ...sizeClasses(view)) },
+        { class: classes("table review", baseOf(view.game), ...sizeClasses(view)) },
         h(
           "div",
           { class: "felt" },
@@ -174,7 +175,7 @@ export class Review {
             result &&
               h(
                 "div",
-                { class: classes("sheet", view.game) },
+                { class: classes("sheet", baseOf(view.game)) },
                 roundResult(view, result, names, entry ? [...log, entry] : log),
               ),
             outline.judged.length > 0 && [

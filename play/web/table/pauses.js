@@ -7,6 +7,7 @@ import { button, classes, h } from "../page/dom.js";
 import { linkBox, waiting } from "../page/forms.js";
 import { listed, t } from "../page/language.js";
 import { nameOf } from "../page/names.js";
+import { baseOf, capitalised } from "../page/variants.js";
 import { roundResult, winnersText } from "./result.js";
 
 /** @typedef {import("./table.js").Table} Table */
@@ -30,7 +31,7 @@ export function waitingRoom(table, state) {
   return h(
     "div",
     { class: "page narrow" },
-    h("h1", {}, t(state.game)),
+    h("h1", {}, capitalised(state.game)),
     waiting(t("waiting_for_people", free)),
     h("ul", { class: "panel rows" }, state.seats.map(seat)),
     h(
@@ -111,7 +112,11 @@ export function resultSheet(table, state, names) {
     { class: "veil" },
     h(
       "div",
-      { class: classes("sheet", view.game, `seats-${names.length}`), role: "dialog", "aria-label": t("round", round) },
+      {
+        class: classes("sheet", baseOf(view.game), `seats-${names.length}`),
+        role: "dialog",
+        "aria-label": t("round", round),
+      },
       heading && h("h2", {}, heading),
       roundResult(view, view.last_round, names, table.log),
       h("div", { class: "buttons" }, buttons),

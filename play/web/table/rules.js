@@ -4,6 +4,7 @@ import { fan } from "../cards/cards.js";
 import { applies } from "../lobby/house-rules.js";
 import { ask, button, h } from "../page/dom.js";
 import { has, number, t } from "../page/language.js";
+import { baseOf, capitalised, isVariant, settingName, variants } from "../page/variants.js";
 import { games } from "./games.js";
 
 /** @param {{game: string, rules: Rules}} topic */
@@ -13,13 +14,21 @@ export function showRules({ game, rules }) {
     typeof value === "number" ? number(value) : has(`choice_${value}`) ? t(`choice_${value}`) : value;
   const inForce = Object.entries(rules)
     .filter(([key]) => applies(key, rules))
-    .map(([key, value]) => h("li", {}, `${t(`setting_${key}`)}: `, h("b", {}, String(text(value)))));
+    .map(([key, value]) => h("li", {}, `${settingName(key)}: `, h("b", {}, String(text(value)))));
   return ask(
     (answer) => [
-      h("h2", {}, t(game)),
+      h("h2", {}, capitalised(game)),
       h(
         "div",
         { class: "scrolls", tabindex: 0 },
+        isVariant(game) && [
+          h("p", {}, t("variant_rules", capitalised(baseOf(game)))),
+          h(
+            "ul",
+            {},
+            Object.values(variants[game].refusals).map((it) => h("li", {}, capitalised(it))),
+          ),
+        ],
         games[game].howToPlay(rules),
         h("h3", {}, t("rules_in_force")),
         h("ul", { class: "in-force" }, inForce),

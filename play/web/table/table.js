@@ -10,6 +10,7 @@ import { deadEnd, menu } from "../page/forms.js";
 import { t } from "../page/language.js";
 import { seatNames } from "../page/names.js";
 import { usesKeyboard } from "../page/presses.js";
+import { baseOf, capitalised, isVariant } from "../page/variants.js";
 import { loadGame } from "./games.js";
 import { Live } from "./live.js";
 import { idleControls, resultSheet, waitingRoom } from "./pauses.js";
@@ -198,7 +199,7 @@ export class Table {
       h(
         "div",
         {
-          class: classes("table", view.game, ...sizeClasses(view)),
+          class: classes("table", baseOf(view.game), ...sizeClasses(view)),
           inert: showsResult,
           "data-version": this.isBusy ? "" : state.version,
         },
@@ -208,6 +209,7 @@ export class Table {
           h(
             "p",
             { class: "status" },
+            isVariant(view.game) && `${capitalised(view.game)} · `,
             h("b", {}, t("round", view.round)),
             " · ",
             game.subtitle(view),
