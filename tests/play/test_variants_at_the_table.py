@@ -49,7 +49,7 @@ def test_a_variant_has_its_games_table_and_its_own_words(device, serve):
     player.click("hint")
     player.click("confirm")
     player.reads(".side", "chance")
-    player.finish()
+    player.press("pass")
     player.visit(f"#/review/matches/{player.saved.id}")
     player.page.wait_for_selector(".review.eenendertigen")
     player.visit("#/record")
