@@ -1,5 +1,7 @@
 """Writes the tables of the manual that follow from the code: `python docs/tables.py`."""
 
+import importlib
+import inspect
 import itertools
 import json
 import re
@@ -85,6 +87,16 @@ def features(game: str) -> str:
     return "\n".join(sections)
 
 
+def steps(game: str) -> str:
+    rules = importlib.import_module(f"kaartspel.envs.{game}.rules")
+    rows = [
+        (f"`{name}({', '.join(inspect.signature(it).parameters)})`", it.__doc__)
+        for name, it in vars(rules).items()
+        if getattr(it, "__module__", "") == rules.__name__ and not name.startswith("_")
+    ]
+    return _table((f"in `{game}.rules`", "what it does"), rows)
+
+
 def config(_: str) -> str:
     def rows(model: type[BaseModel], prefix: str) -> Iterator[tuple[str, ...]]:
         for key, field in model.model_fields.items():
@@ -115,7 +127,7 @@ def commands(_: str) -> str:
 
 
 def refreshed(text: str) -> str:
-    makers = settings, actions, observation, features, config, commands
+    makers = settings, actions, observation, features, steps, config, commands
     tables = {table.__name__: table for table in makers}
     return BLOCK.sub(lambda it: it[1] + tables[it[2]](it[3]) + it[4], text)
 

@@ -38,11 +38,12 @@ from kaartspel.envs.seeds import mix, shuffle
 
 @kernel
 def start(s: Struct) -> None:
-    """There is nothing to do, as a blank state is already a match at zero points."""
+    """Start a match. A blank state already is one at zero points."""
 
 
 @kernel
 def next_round(s: Struct) -> None:
+    """Shuffle the packs, and `deal`."""
     s.round += 1
     s.deck_end = 54 * s.packs
     for i in range(s.deck_end):
@@ -62,15 +63,15 @@ def deal(s: Struct) -> None:
         seat = (starter + place) % s.players
         _clear_seat(s, seat)
         for _ in range(HAND):
-            _draw(s, seat)
+            draw(s, seat)
     s.pile[0], s.pile_size = s.deck[s.deck_top], 1
     s.deck_top += 1
-    _start_turn(s, starter)
+    start_turn(s, starter)
 
 
 @kernel
 def play(s: Struct, action: int) -> None:
-    """Play a legal action. A variant can change a round's `round_points` between the two halves."""
+    """Play a legal action: `make_move`, and then `settle` if that ended the round."""
     make_move(s, action)
     if s.to_move == NOBODY:
         settle(s)
@@ -78,23 +79,23 @@ def play(s: Struct, action: int) -> None:
 
 @kernel
 def make_move(s: Struct, action: int) -> None:
-    """If this ends the round, `round_points` says what each seat has scored in it."""
+    """Play a legal action, but leave a finished round's result in `round_points`."""
     seat, kind = s.to_move, KIND[action]
     if kind == TAKE:
         s.phase = CLAIMING
         return
     if kind == DRAW:
         s.declined[seat] |= 1 << s.pile[s.pile_size - 1]
-        s.drawn = _draw(s, seat)
+        s.drawn = draw(s, seat)
     else:
-        _play_cards(s, action)
+        play_cards(s, action)
     s.phase = LAYING
     if s.hand_size[seat] == 0:
-        _end_round(s, as_int(WENT_OUT))
+        end_round(s, as_int(WENT_OUT))
     elif holds_last_pair(s, seat):
-        _end_round(s, as_int(LAST_PAIR))
+        end_round(s, as_int(LAST_PAIR))
     elif kind == DISCARD:
-        _end_turn(s)
+        end_turn(s)
 
 
 @kernel
@@ -105,7 +106,7 @@ def settle(s: Struct) -> None:
         s.totals[seat] += int(s.round_points[seat])
         best = max(best, s.totals[seat])
     if best >= s.target or s.round == s.max_rounds:
-        _end_match(s, best)
+        end_match(s, best)
 
 
 @kernel
@@ -129,12 +130,14 @@ def _clear_seat(s: Struct, seat: int) -> None:
 
 
 @kernel
-def _start_turn(s: Struct, seat: int) -> None:
+def start_turn(s: Struct, seat: int) -> None:
+    """Give the turn to `seat`, who must draw or take."""
     s.to_move, s.phase, s.drawn, s.has_melded = seat, DRAWING, NO_CARD, False
 
 
 @kernel
-def _draw(s: Struct, seat: int) -> int:
+def draw(s: Struct, seat: int) -> int:
+    """Move the top card of the deck, which must have one, into a hand, and give that card."""
     card = as_int(s.deck[s.deck_top])
     s.deck_top += 1
     _receive(s, seat, card)
@@ -149,13 +152,14 @@ def _receive(s: Struct, seat: int, card: int) -> None:
 
 
 @kernel
-def _receive_openly(s: Struct, card: int) -> None:
+def receive_openly(s: Struct, card: int) -> None:
+    """Put `card` into the mover's hand, where everyone knows it to be."""
     _receive(s, s.to_move, card)
     s.known[s.to_move, card] += 1
 
 
 @kernel
-def _shed(s: Struct, card: int) -> None:
+def shed(s: Struct, card: int) -> None:
     """Take one copy of `card` out of the mover's hand."""
     seat = s.to_move
     # The others cannot tell copies apart, so they take it for the one that they knew of.
@@ -168,19 +172,19 @@ def _shed(s: Struct, card: int) -> None:
 
 
 @kernel
-def _play_cards(s: Struct, action: int) -> None:
+def play_cards(s: Struct, action: int) -> None:
     """Move the cards of a meld, add, swap or discard."""
     seat, kind, card = s.to_move, KIND[action], CARD[action]
     if s.phase == CLAIMING:
         for i in range(s.pile_size):
-            _receive_openly(s, as_int(s.pile[i]))
+            receive_openly(s, as_int(s.pile[i]))
         s.pile_size = 0
     real = REAL[action]
     while real:
-        _shed(s, lowest(real))
+        shed(s, lowest(real))
         real &= real - 1
     for _ in range(JOKERS[action]):
-        _shed(s, as_int(JOKER))
+        shed(s, as_int(JOKER))
     if kind == MELD:
         melds.lay(s, action)
         s.has_melded = True
@@ -188,7 +192,7 @@ def _play_cards(s: Struct, action: int) -> None:
         melds.extend(s, action)
     elif kind == SWAP:
         melds.free_joker(s, card)
-        _receive_openly(s, as_int(JOKER))
+        receive_openly(s, as_int(JOKER))
     else:
         s.pile[s.pile_size] = card
         s.pile_size += 1
@@ -196,14 +200,15 @@ def _play_cards(s: Struct, action: int) -> None:
 
 
 @kernel
-def _end_turn(s: Struct) -> None:
+def end_turn(s: Struct) -> None:
+    """Give the turn to the next player. An empty deck is reshuffled, or ends the round."""
     if deck_is_spent(s):
-        _end_round(s, as_int(DECK_SPENT))
+        end_round(s, as_int(DECK_SPENT))
         return
     if s.deck_top == s.deck_end:
         _reshuffle(s)
     s.turns += 1
-    _start_turn(s, (s.to_move + 1) % s.players)
+    start_turn(s, (s.to_move + 1) % s.players)
 
 
 @kernel
@@ -221,7 +226,8 @@ def _reshuffle(s: Struct) -> None:
 
 
 @kernel
-def _end_round(s: Struct, ending: int) -> None:
+def end_round(s: Struct, ending: int) -> None:
+    """End the round with `WENT_OUT`, `LAST_PAIR` or `DECK_SPENT`, and fill `round_points`."""
     s.ending, s.ended_by = ending, s.to_move
     s.to_move, s.phase, s.drawn = NOBODY, SHOWN, NO_CARD
     s.rounds_played += 1
@@ -235,7 +241,8 @@ def _end_round(s: Struct, ending: int) -> None:
 
 
 @kernel
-def _end_match(s: Struct, best: int) -> None:
+def end_match(s: Struct, best: int) -> None:
+    """End the match. The seats whose total is `best` share the win."""
     s.is_over = True
     winners = 0
     for seat in range(s.players):

@@ -34,6 +34,7 @@ from kaartspel.envs.seeds import mix, shuffle
 
 @kernel
 def start(s: Struct) -> None:
+    """Give everyone their lives."""
     s.dealer = s.players - 2  # `next_round` moves the deal on, to the last seat at first.
     for seat in range(s.players):
         s.lives[seat] = s.starting_lives
@@ -41,6 +42,7 @@ def start(s: Struct) -> None:
 
 @kernel
 def next_round(s: Struct) -> None:
+    """Pass the deal on, shuffle, and `deal`."""
     s.round += 1
     s.dealer = left_of(s, s.dealer)
     s.deck_end = CARDS
@@ -62,15 +64,15 @@ def deal(s: Struct) -> None:
         if s.is_out[seat]:
             s.hand[seat, 0] = s.hand[seat, 1] = s.hand[seat, 2] = NO_CARD
         else:
-            _deal_three(s, s.hand[seat])
-    _deal_three(s, s.pot)
+            deal_three(s, s.hand[seat])
+    deal_three(s, s.pot)
     if s.open_pot:
-        _turn_up(s, FALSE)
+        turn_up(s, FALSE)
 
 
 @inlined
 def play(s: Struct, action: int) -> None:
-    """Play a legal action. A variant can change a round's `round_points` between the two halves."""
+    """Play a legal action: `make_move`, and then `settle` if that ended the round."""
     make_move(s, action)
     if s.to_move == NOBODY:
         settle(s)
@@ -78,37 +80,38 @@ def play(s: Struct, action: int) -> None:
 
 @inlined
 def make_move(s: Struct, action: int) -> None:
-    """If this ends the round, `round_points` says what each seat stands to lose or to win."""
+    """Play a legal action, but leave a finished round's result in `round_points`."""
     if action in (KEEP, SWITCH):
-        _turn_up(s, action == SWITCH)
+        turn_up(s, action == SWITCH)
     elif action == VERBIED:
         s.passer, s.has_called = s.to_move, True
         if s.after_31 == LAST_TURN:
             s.phase, s.to_move = LAST_LAP, left_of(s, s.to_move)
         else:
-            _show(s, as_int(FORBIDDEN))
+            end_round(s, as_int(FORBIDDEN))
     else:
-        _exchange(s, action)
+        exchange(s, action)
         if not must_call(s):
-            _end_turn(s, action in (PASS, SWAP_ALL))
+            end_turn(s, action in (PASS, SWAP_ALL))
 
 
 @kernel
 def settle(s: Struct) -> None:
     """Carry out the `round_points` of a finished round, which may end the match."""
     if s.highest_wins:
-        _end_match(s, _extreme_hands(s, as_int(1)))
+        end_match(s, extreme_hands(s, as_int(1)))
     else:
         _lose_lives(s)
 
 
 @kernel
 def left_of(s: Struct, seat: int) -> int:
-    """The next player clockwise who is still in."""
-    while True:
+    """The next player clockwise who is still in, or `NOBODY`."""
+    for _ in range(s.players):
         seat = seat + 1 if seat + 1 < s.players else 0
         if not s.is_out[seat]:
             return seat
+    return NOBODY
 
 
 @kernel
@@ -119,7 +122,8 @@ def _sort(cards: np.ndarray) -> None:
 
 
 @kernel
-def _deal_three(s: Struct, cards: np.ndarray) -> None:
+def deal_three(s: Struct, cards: np.ndarray) -> None:
+    """Fill `cards`, a hand or the pot, from the top of the deck."""
     for i in range(3):
         cards[i] = s.deck[s.deck_top + i]
     s.deck_top += 3
@@ -133,27 +137,27 @@ def _trade_hand(s: Struct) -> None:
 
 
 @kernel
-def _turn_up(s: Struct, switch: bool) -> None:
+def turn_up(s: Struct, switch: bool) -> None:
     """The dealer has chosen, and the other three cards become the open pot."""
     if switch:
         _trade_hand(s)
-    _wash(s)
+    wash(s)
     s.phase, s.to_move = SWAPPING, left_of(s, s.dealer)
 
 
 @kernel
-def _wash(s: Struct) -> None:
+def wash(s: Struct) -> None:
     """Vuile was: replace a pot of a seven, an eight and a nine."""
     while s.deck_top + 3 <= CARDS:
         ranks = 1 << s.pot[0] % RANKS | 1 << s.pot[1] % RANKS | 1 << s.pot[2] % RANKS
         if ranks != 0b111:  # These are the three lowest ranks.
             return
         s.aside |= as_set(s.pot)
-        _deal_three(s, s.pot)
+        deal_three(s, s.pot)
 
 
 @inlined
-def _exchange(s: Struct, action: int) -> None:
+def exchange(s: Struct, action: int) -> None:
     """Move the cards of a pass, a swap or `swap all`, and note what everyone saw."""
     seat, hand = s.to_move, s.hand[s.to_move]
     held, offered = as_set(hand), as_set(s.pot)
@@ -170,29 +174,31 @@ def _exchange(s: Struct, action: int) -> None:
     s.given[seat] |= held & ~holds
     s.declined[seat] |= offered & ~holds
     if s.always_wash and action != PASS:
-        _wash(s)
+        wash(s)
 
 
 @inlined
-def _end_turn(s: Struct, passes: bool) -> None:
+def end_turn(s: Struct, passes: bool) -> None:
+    """Give the turn to the next player, or end the round. `passes` starts the last lap."""
     seat = s.to_move
     if passes and s.phase == SWAPPING:
         s.phase, s.passer = LAST_LAP, seat
     s.to_move = left_of(s, seat)
     if s.phase == LAST_LAP:
         if s.to_move == s.passer:
-            _show(s, as_int(FORBIDDEN if s.has_called else PASSED))
+            end_round(s, as_int(FORBIDDEN if s.has_called else PASSED))
     elif seat == s.dealer:
         s.laps += 1
         if s.laps == s.max_laps:
-            _show(s, as_int(LAP_LIMIT))
+            end_round(s, as_int(LAP_LIMIT))
 
 
 @kernel
-def _show(s: Struct, ending: int) -> None:
+def end_round(s: Struct, ending: int) -> None:
+    """End the round with `PASSED`, `FORBIDDEN` or `LAP_LIMIT`, and fill `round_points`."""
     s.to_move, s.phase, s.ending = NOBODY, SHOWN, ending
     s.rounds_played += 1
-    seats = _extreme_hands(s, 1 if s.highest_wins else -1)
+    seats = extreme_hands(s, 1 if s.highest_wins else -1)
     points = 1 / count(seats) if s.highest_wins else -1
     for seat in range(s.players):
         s.round_points[seat] = points if has(seats, seat) else 0
@@ -212,8 +218,8 @@ def _raise_stakes(s: Struct) -> None:
 
 
 @kernel
-def _extreme_hands(s: Struct, sign: int) -> int:
-    """The set of seats with the highest hand, or with sign -1 the lowest."""
+def extreme_hands(s: Struct, sign: int) -> int:
+    """The seats with the highest hand, or with `sign` -1 the lowest, as bits."""
     seats, extreme = 0, -100
     for seat in range(s.players):
         if not s.is_out[seat]:
@@ -243,11 +249,12 @@ def _lose_lives(s: Struct) -> None:
             survivors |= 1 << seat
         s.is_out[seat] = s.lives[seat] == 0
     if count(survivors) == 1:
-        _end_match(s, survivors)
+        end_match(s, survivors)
 
 
 @kernel
-def _end_match(s: Struct, winners: int) -> None:
+def end_match(s: Struct, winners: int) -> None:
+    """End the match. `winners` has a bit for each seat that shares the win."""
     s.is_over = True
     for seat in range(s.players):
         s.payoffs[seat] = ((winners >> seat) & 1) / count(winners)
