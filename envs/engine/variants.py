@@ -1,18 +1,19 @@
 """Variants: games that change another's rules, and keep its observations and actions."""
 
 import dataclasses
+import warnings
 from collections.abc import Callable
-from types import ModuleType
 from typing import Any
 
 import numpy as np
+from numba.core.errors import NumbaExperimentalFeatureWarning
 from numba.extending import is_jitted
 
 from kaartspel.common.errors import KaartspelError, unknown
 from kaartspel.envs.engine.faults import KERNELS
-from kaartspel.envs.engine.registry import game_spec, register_game
+from kaartspel.envs.engine.registry import copy_of, game_spec, register_game
 from kaartspel.envs.jit import Struct, kernel
-from kaartspel.envs.loops import ALLOWED, Loops, compile_loops
+from kaartspel.envs.loops import ALLOWED, compile_loops
 
 # The fields of a `GameSpec` that a variant may change.
 FIELDS = (
@@ -21,6 +22,8 @@ FIELDS = (
 )
 # What the base game's agents and checkpoints depend on.
 KEPT = ("layout", "observe", "actions", "action", "move", "involved", "pack", "max_players")
+# numba notes at length that a state with more fields could pass for its base's. It compiles both.
+warnings.filterwarnings("ignore", "(?s)Record.* a subtype", NumbaExperimentalFeatureWarning)
 
 
 def register_variant(name: str, base: str, **changes: Any) -> None:
@@ -40,7 +43,8 @@ def register_variant(name: str, base: str, **changes: Any) -> None:
     kernels = {key: changes.pop(key) for key in KERNELS if key in changes}
     if "refusal" in kernels:
         kernels.setdefault("list_actions", _lister(kernels["refusal"], spec.actions))
-    loops = _loops_with(spec.loops, kernels) if kernels else spec.loops
+    module = copy_of(spec.loops.kernels, **kernels)
+    loops = compile_loops(module, spec.loops) if kernels else spec.loops
     register_game(dataclasses.replace(spec, name=name, bases=spec.family, loops=loops, **changes))
 
 
@@ -76,10 +80,3 @@ def _lister(refusal: Callable[..., int], actions: int) -> Callable[..., int]:
         return size
 
     return list_actions
-
-
-def _loops_with(base: Loops, kernels: dict[str, Any]) -> Loops:
-    """The loops of `base`, with other `kernels`."""
-    module = ModuleType("variant")  # That is not one of our names, so it is never cached.
-    vars(module).update(vars(base.kernels) | kernels | {"__name__": module.__name__})
-    return compile_loops(module, base)

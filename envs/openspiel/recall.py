@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 
 from kaartspel.envs.cards import FACE_DOWN
-from kaartspel.envs.engine.registry import GAMES
+from kaartspel.envs.engine.registry import CACHES, GAMES
 from kaartspel.envs.loops import NOBODY
 from kaartspel.envs.openspiel.dealing import DealtRound
 from kaartspel.envs.seats.worlds import Past, sample_worlds
@@ -66,3 +66,6 @@ def _news(game: str, settings: Settings, seat: int, before: bytes | None, after:
             news.append(f"{label}: {' '.join(sorted(new.elements()))}")
     mover = np.frombuffer(after, GAMES[game].state)[0]["to_move"]
     return "; ".join([*news, f"seat {mover} to move" if mover != NOBODY else "over"])
+
+
+CACHES += _in_sight, _news

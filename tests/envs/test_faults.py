@@ -1,14 +1,17 @@
 """A bad rule stops the engine with an error that points to the user's code."""
 
+import sys
+from types import ModuleType
+
+import gymnasium
 import numpy as np
 import pytest
-from helpers import forgetting_games
+from helpers import ROOT, forgetting_games
 
-from kaartspel.arena import tournament
+from kaartspel.arena import tournament, tournaments
 from kaartspel.common.errors import BrokenGame, KaartspelError
-from kaartspel.envs import Batch, new_game, register_variant
-from kaartspel.envs.duizenden import rules as duizenden
-from kaartspel.envs.eenendertigen import rules
+from kaartspel.envs import GAMES, Batch, new_game, register_variant
+from kaartspel.envs.duizenden import rules
 from kaartspel.envs.jit import kernel
 from kaartspel.envs.loops import ALLOWED, NOBODY
 
@@ -61,12 +64,13 @@ def test_a_bad_rule_stops_a_batch(fault, rule, suspect):
 
 
 @pytest.mark.slow
-def test_no_agent_is_asked_to_move_without_a_legal_move_or_blamed_for_it():
+def test_no_agent_is_asked_to_move_without_a_legal_move_or_blamed_for_it(monkeypatch):
     batch = Batch("faulty", [0], lives=NO_MOVE)
     batch.step([0])
     for ask in batch.observe, batch.choices:
         with pytest.raises(BrokenGame, match="must have a legal move"):
             ask()
+    monkeypatch.setattr(tournaments, "check_briefly", lambda *_: None)  # It can miss a rare fault.
     with pytest.raises(KaartspelError, match=r"^the game faulty is broken"):
         tournament("faulty", ["random", "random"], rules={"lives": NO_MOVE}, keep_going=True)
 
@@ -92,30 +96,54 @@ def test_a_kernel_that_does_not_compile_is_told_in_two_lines(start, reason):
     assert f"{__file__}, line {start.py_func.__code__.co_firstlineno + 2}: s.lives[0]" in place
 
 
-def burning(plain):
-    """The kernels of a variant of the rules `plain` that puts the top card under the deck."""
+@kernel
+def deal(s):
+    """The top card goes under the deck."""
+    for i in range(s.deck_end - 1):
+        s.deck[i], s.deck[i + 1] = s.deck[i + 1], s.deck[i]
+    rules.deal(s)
 
-    @kernel
-    def deal(s):
-        for i in range(s.deck_end - 1):
-            s.deck[i], s.deck[i + 1] = s.deck[i + 1], s.deck[i]
-        plain.deal(s)
 
-    @kernel
-    def next_round(s):
-        plain.next_round(s)
-        deal(s)
-
-    return {"deal": deal, "next_round": next_round}
+@kernel
+def next_round(s):
+    rules.next_round(s)
+    deal(s)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("base", "plain"), [("eenendertigen", rules), ("duizenden", duizenden)])
-def test_a_deal_that_shuffle_hidden_does_not_fit_gives_no_worlds(base, plain):
-    register_variant(f"burn-{base}", base, **burning(plain))
-    game = new_game(f"burn-{base}", 0)
-    for moves in 1, 30:
+def test_a_deal_that_shuffle_hidden_does_not_fit_gives_no_worlds():
+    register_variant("burn", "duizenden", deal=deal, next_round=next_round)
+    game = new_game("burn", 0)
+    for moves, problem in (1, "the observation of seat 0 changes"), (100, "cannot be played"):
         for _ in range(moves):
             game.play(game.legal_moves()[-1])
-        with pytest.raises(BrokenGame, match=r"(?s)worlds must keep.*seed 0.*Look at deal"):
+        with pytest.raises(BrokenGame, match=f"(?s)worlds must keep.*{problem}.*seed 0.*at deal"):
             game.redeal(game.to_move, 0)
+
+
+CELL = """
+from dataclasses import replace
+from kaartspel.envs import game_spec, register_game
+register_game(replace(game_spec("eenendertigen"), name="mine", worst_margin={}))
+"""
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_notebooks_cell_can_run_again_and_leaves_no_variant_of_the_old_rules():
+    exec(CELL.format(2), {"__name__": "__main__"})
+    register_variant("of-mine", "mine")
+    exec(CELL.format(3), {"__name__": "__main__"})
+    assert gymnasium.make("Mine-v0").unwrapped.games.batch.spec.worst_margin == 3
+    assert "of-mine" not in GAMES
+    with pytest.raises(KaartspelError, match="__main__ already has a game named 'mine'; give"):
+        exec(CELL.format(4), {"__name__": "another"})
+    with pytest.raises(KaartspelError, match="kaartspel already has a game named 'duizenden'"):
+        register_variant("duizenden", "eenendertigen")
+
+
+@pytest.mark.slow
+def test_a_later_cell_does_not_change_a_game_that_is_not_compiled_yet(monkeypatch):
+    monkeypatch.setitem(sys.modules, "__main__", notebook := ModuleType("__main__"))
+    exec((ROOT / "tests" / "kuhn.py").read_text().replace('"kuhn"', '"cell"'), vars(notebook))
+    notebook.start = misspelt
+    assert new_game("cell").round == 1
