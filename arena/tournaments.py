@@ -17,6 +17,7 @@ from kaartspel.arena.time_limits import AgentFailure
 from kaartspel.common.errors import CRASHES, BrokenGame, KaartspelError, described, validated
 from kaartspel.common.outputs import RecordFile, given_path, record_file
 from kaartspel.common.signals import Interrupts
+from kaartspel.envs.checking import check_briefly
 from kaartspel.envs.engine.registry import game_spec
 from kaartspel.envs.seeds import checked_seed
 from kaartspel.envs.spec import Settings
@@ -91,6 +92,7 @@ def tournament(
             f"the time limit is from {SHORTEST_LIMIT} to {LONGEST_LIMIT:,} seconds"
         )
     record = None if record is None else given_path(record)
+    check_briefly(spec, settings)
     event = _Event(spec.name, settings, seed, keep_going)
     with contextlib.ExitStack() as stack:
         # Under a time limit, an agent's code runs only in a child process. Loading does too.

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from kaartspel.cli import arena, exploit, imitate, play, score, sweep, training
+from kaartspel.cli import arena, check, exploit, imitate, play, score, sweep, training
 from kaartspel.common.commands import IMPORTED, listed_in
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -22,6 +22,7 @@ for _command in (
     imitate.imitate,
     exploit.exploit,
     sweep.sweep,
+    check.check,
 ):
     app.command()(_command)
 

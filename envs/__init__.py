@@ -4,6 +4,7 @@ from typing import Any
 
 from kaartspel.common.errors import IllegalMove, KaartspelError
 from kaartspel.envs.batch import Batch
+from kaartspel.envs.checking import check_game
 from kaartspel.envs.encoders import Encoder, RawObservation, Table, WithMask
 from kaartspel.envs.engine.game import Game, new_game
 from kaartspel.envs.engine.registry import GAMES, game_spec, register_game
@@ -23,6 +24,7 @@ __all__ = [
     "Table",
     "WithMask",
     "aec_env",
+    "check_game",
     "game_spec",
     "new_game",
     "register_game",

@@ -5,6 +5,7 @@ from typing import Any
 
 from kaartspel.common.errors import validated
 from kaartspel.envs import GAMES, KaartspelError, game_spec
+from kaartspel.envs.checking import check_briefly
 from kaartspel.envs.spec import Settings
 from kaartspel.play.games import page_of
 from kaartspel.play.players.opponents import Roster
@@ -24,6 +25,8 @@ class Setup:
         self._settings = _fitting(rules, games)
         if not blind and any(len(opponents) >= it.players for it in self._settings.values()):
             raise KaartspelError(f"{len(opponents)} opponents need a larger table")
+        for name, settings in self._settings.items():
+            check_briefly(game_spec(name), settings)
         self.opponents = Roster(opponents, games)
 
     @property

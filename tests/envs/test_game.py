@@ -26,29 +26,21 @@ def all_cards(game):
 
 @pytest.mark.slow
 @given(TABLES, SEEDS)
-def test_what_holds_in_every_position(table, seed):
+def test_no_card_is_lost_or_made(table, seed):
     name, rules = table
     pack = Counter(duizenden.pack(rules["packs"]) if "packs" in rules else eenendertigen.PACK)
     game = new_game(name, seed, **rules)
     for _ in positions(game, seed):
         assert all_cards(game) == pack
         assert len(game.moves) % 7 or all_cards(game.redeal(0, seed)) == pack
-        actions = np.flatnonzero(game.action_mask()).tolist()
-        assert actions
-        assert [game.action(move) for move in game.legal_moves()] == actions
-        observation = game.observation(seed % game.players)
-        assert (game.spec.layout.low <= observation).all()
-        assert (observation <= game.spec.layout.high).all()
     assert (game.to_move, game.legal_moves()) == (None, [])
     assert sum(game.payoffs) == pytest.approx(1)
     assert json.loads(json.dumps(game.view(0))) == game.view(0)
 
 
-@pytest.mark.slow
-@given(TABLES, SEEDS)
-def test_a_move_outside_the_mask_is_refused_and_changes_nothing(table, seed):
-    game, generator = new_game(table[0], seed, **table[1]), np.random.default_rng(seed)
-    for _ in positions(game, seed):
+def test_a_move_outside_the_mask_is_refused_and_changes_nothing(name):
+    game, generator = new_game(name, 0, players=3, **SHORT[name]), np.random.default_rng(0)
+    for _ in positions(game, 0):
         before = pickle.dumps(game)
         with pytest.raises(IllegalMove):
             game.play(game.move(generator.choice(np.flatnonzero(~game.action_mask()))))

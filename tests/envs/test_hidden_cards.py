@@ -8,37 +8,7 @@ from helpers import SEEDS, TABLES, played_out, positions
 from hypothesis import given
 from reference.eenendertigen import worth
 
-from kaartspel.envs import Game, aec_env, new_game
-
-
-def told(game, seat):
-    arrays = game.observation(seat), game.action_mask(seat), game.history(seat, 12)
-    return [array.tolist() for array in arrays], game.view(seat)
-
-
-def assert_no_leaks(game, seed):
-    for number, _ in enumerate(positions(game, seed)):
-        for seat in {game.to_move, number % game.players}:
-            assert told(game.redeal(seat, number), seat) == told(game, seat)
-
-
-@pytest.mark.slow
-@given(TABLES, SEEDS)
-def test_nothing_leaks(table, seed):
-    assert_no_leaks(new_game(table[0], seed, **table[1]), seed)
-
-
-@pytest.mark.parametrize("told", ["observation", "history"])
-@pytest.mark.parametrize("secret", ["hand", "deck", "seed"])
-def test_a_planted_leak_is_found(name, told, secret, monkeypatch):
-    honest = getattr(Game, told)
-
-    def leaky(game, *arguments):
-        return np.append(honest(game, *arguments), game._states[secret])
-
-    monkeypatch.setattr(Game, told, leaky)
-    with pytest.raises(AssertionError):
-        assert_no_leaks(new_game(name, 1), 1)
+from kaartspel.envs import aec_env, new_game
 
 
 def test_the_pettingzoo_environment_leaks_nothing(name):
