@@ -6,7 +6,7 @@ import itertools
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextvars import ContextVar
 from types import ModuleType
 from typing import Annotated, Any
@@ -83,13 +83,13 @@ def import_factory(name: str) -> Callable[..., Any]:
     """
     _check_trust(name)
     module, attribute = name.split(":")
-    if module == LOCAL:
-        if name not in _LOCALS:
-            raise KaartspelError(
-                f"{name} was defined in another process, and in no module's top level; give the "
-                "same function to train or to kaartspel.agents.trust, in Python and with one worker"
-            )
+    if name in _LOCALS:
         return _LOCALS[name]
+    if module == LOCAL:
+        raise KaartspelError(
+            f"{name} was defined in another process, and in no module's top level; give the "
+            "same function to train or to kaartspel.agents.trust, in Python and with one worker"
+        )
     try:
         factory = getattr(import_users_module(module), attribute)
     except CRASHES as error:
@@ -97,6 +97,11 @@ def import_factory(name: str) -> Callable[..., Any]:
     if not callable(factory):
         raise KaartspelError(f"{name} is not a function or a class")
     return factory
+
+
+def adopt(code: Mapping[str, Callable[..., Any]]) -> None:
+    """Let names stand for `code` that another process has sent, as it cannot be imported here."""
+    _LOCALS.update(code)
 
 
 def import_users_module(name: str) -> ModuleType:

@@ -7,7 +7,7 @@ import pickle
 import secrets
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, CancelledError
+from concurrent.futures import BrokenExecutor, CancelledError, Executor
 from dataclasses import dataclass
 from typing import Any
 
@@ -97,15 +97,22 @@ def open_workers(
         finally:
             end_supervision(owner)
     else:
-        import loky
-
-        start = {"initializer": start_worker, "initargs": (os.getpid(),)}
-        executor = loky.ProcessPoolExecutor(workers, env={"OMP_NUM_THREADS": "1"}, **start)
         run, failures = in_child if time_limit else Work.run, (BrokenExecutor, pickle.PicklingError)
-        try:
-            yield Workers(packed, lambda it: executor.submit(run, it).result, 4 * workers, failures)
-        finally:
-            executor.shutdown(kill_workers=True)
+        with local_pool(workers) as pool:
+            yield Workers(packed, lambda it: pool.submit(run, it).result, 4 * workers, failures)
+
+
+@contextlib.contextmanager
+def local_pool(workers: int) -> Iterator[Executor]:
+    """So many processes on this machine, which end with this block or with this process."""
+    import loky
+
+    start = {"initializer": start_worker, "initargs": (os.getpid(),)}
+    executor = loky.ProcessPoolExecutor(workers, env={"OMP_NUM_THREADS": "1"}, **start)
+    try:
+        yield executor
+    finally:
+        executor.shutdown(kill_workers=True)
 
 
 def _connect(address: str) -> Any:

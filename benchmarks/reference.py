@@ -7,12 +7,12 @@ import itertools
 import json
 import runpy
 import sys
-import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
 
 import torch
+from learning import iterations
 from stock import RECIPE, stock_ppo
 
 from kaartspel.agents import Agent, SB3Agent
@@ -22,7 +22,7 @@ from kaartspel.arena import score
 from kaartspel.arena.entrants import Entrant
 from kaartspel.arena.replies import look_ahead
 from kaartspel.envs import new_game
-from kaartspel.train import Minibatch, SelfPlayPPO, ppo_loss
+from kaartspel.train import Minibatch, load_config, ppo_loss
 
 SECONDS = 180
 FRACTION = 0.1  # The share of the matches of `kaartspel score` that each seed plays.
@@ -36,15 +36,10 @@ def clock() -> Callable[[], float]:
 
 
 def self_play(config: str, seed: int, overrides: dict | None = None) -> Agent:
-    settings = {"threads": 1, "seed": seed} | (overrides or {})
-    SelfPlayPPO(config, settings | {"ppo.games": 8}).learn(1)  # So that compiling does not count.
-    spent, model = clock(), SelfPlayPPO(config, settings)
-
-    def after_update() -> None:
-        model.progress, model.should_stop = spent(), spent() >= 1
-
-    model.progress, model.after_update = 0, after_update
-    return TrainedAgent(model.learn(10**12, log_interval=None).agent_actor.for_play())
+    settings = load_config(config, {"threads": 1, "seed": seed} | (overrides or {}))
+    next(iterations(settings, lambda: 0))  # So that compiling does not count.
+    *_, actor = iterations(settings, clock())
+    return TrainedAgent(actor.for_play())
 
 
 def magnetic(batch: Minibatch) -> torch.Tensor:
@@ -54,8 +49,7 @@ def magnetic(batch: Minibatch) -> torch.Tensor:
 
 def deep_monte_carlo(game: str, seed: int) -> Agent:
     example = runpy.run_path(str(Path(__file__).parents[1] / "examples" / "deep_monte_carlo.py"))
-    with tempfile.TemporaryDirectory() as logs:
-        return example["train"](game, seed, SECONDS, logs)
+    return self_play(game, seed, {"algorithm": example["DeepMonteCarlo"], "network": {}})
 
 
 def stock(game: str, seed: int) -> Agent:

@@ -12,6 +12,7 @@ from collections.abc import Callable
 
 import numpy as np
 import torch
+from learning import iterations
 from stable_baselines3.common.callbacks import BaseCallback
 from stock import RECIPE, STEPS, TUNED, stock_ppo
 
@@ -19,7 +20,7 @@ from common import heading
 from kaartspel.agents import Agent, SB3Agent
 from kaartspel.agents.networks.trained import TrainedAgent
 from kaartspel.arena import tournament
-from kaartspel.train import SelfPlayPPO
+from kaartspel.train import SelfPlayPPO, load_config
 
 GOALS = {"duizenden": 0.9, "eenendertigen": 0.68}
 MATCHES = {"duizenden": 1000, "eenendertigen": 5000}
@@ -57,15 +58,10 @@ class Watch:
 
 
 def ours(game: str, seed: int, first: float = 0.5) -> float:
-    watch, model = Watch(game, first), SelfPlayPPO(game, {"threads": 1, "seed": seed})
-
-    def after_update() -> None:
-        model.progress = watch.seconds / model.config.budget
-        is_done = watch.is_done(lambda: TrainedAgent(model.agent_actor.for_play()))
-        model.should_stop = is_done or model.progress >= 1
-
-    model.progress, model.after_update = 0, after_update
-    model.learn(10**12, log_interval=None)
+    watch, config = Watch(game, first), load_config(game, {"threads": 1, "seed": seed})
+    for actor in iterations(config, lambda: watch.seconds / config.budget):
+        if watch.is_done(lambda actor=actor: TrainedAgent(actor.for_play())):
+            break
     return watch.result()
 
 

@@ -35,17 +35,21 @@ def imitate(
     settings = options.pairs(overrides) | ({} if seed is None else {"seed": seed})
     from kaartspel import train as training
 
-    with progress_bar("imitating") as bar:
-        clone = training.imitate(
-            records,
-            agents,
-            out,
-            game=game,
-            config=config,
-            overrides=settings,
-            epochs=epochs,
-            on_progress=lambda epoch, loss: bar(epoch / epochs, f"epoch {epoch}, loss {loss:.3f}"),
-        )
+    try:
+        with progress_bar("imitating") as bar:
+            clone = training.imitate(
+                records,
+                agents,
+                out,
+                game=game,
+                config=config,
+                overrides=settings,
+                epochs=epochs,
+                on_progress=lambda done, loss: bar(done / epochs, f"epoch {done}, loss {loss:.3f}"),
+            )
+    except training.Paused as pause:
+        say(f"Stopped. The best of the finished epochs is saved as {pause.folder}.")
+        raise typer.Exit(130) from None
     _print(clone, config)
 
 

@@ -7,14 +7,15 @@ import typer
 
 from kaartspel.cli import options
 from kaartspel.cli.output import progress_bar, say, table
-from kaartspel.cli.training import Config
 
 if TYPE_CHECKING:
     from kaartspel.train.sweeps.sweeping import Sweep
 
 
 def sweep(
-    config: Config,
+    configs: Annotated[
+        list[str], typer.Argument(help="TOML files or shipped names.", show_default=False)
+    ],
     grid: Annotated[
         list[str] | None,
         typer.Option(metavar="KEY=A,B", help="Values to try for a key; repeatable."),
@@ -26,7 +27,7 @@ def sweep(
     workers: options.Workers = 1,
     cluster: options.Cluster = None,
 ) -> None:
-    """Train a grid of settings over several seeds, rank and draw them. Run it again to go on.
+    """Train configs or a grid of settings over several seeds, and rank them. Run it again to go on.
 
     Example: kaartspel sweep eenendertigen --grid ppo.gae_lambda=0.7,0.9 --set steps=1000000
     """
@@ -36,7 +37,7 @@ def sweep(
     try:
         with progress_bar("sweep") as bar:
             outcome = training.sweep(
-                config,
+                configs,
                 out,
                 grid=lists,
                 seeds=seeds,

@@ -40,11 +40,14 @@ def train(
     from kaartspel.agents import trust
     from kaartspel.agents.loading import as_name
     from kaartspel.play.games import TABLE_GAMES
+    from kaartspel.train.processes import is_follower
 
     with watching(resume) as on_status:
         run = training.train(
             config, out, seed=seed, overrides=settings, resume=resume, on_status=on_status
         )
+    if is_follower():
+        return
     report(run)
     trust(*run.config.network.code())  # Playing needs this code, and none of the rest.
     game, agent, rules = run.config.game, as_name(run.folder), _rules(run)
@@ -87,6 +90,7 @@ def watching(resume: bool) -> Iterator[Callable[["Status"], None]]:
     """Show a run's progress, and how to go on if it is stopped."""
     from kaartspel.agents.loading import as_name
     from kaartspel.train import Paused
+    from kaartspel.train.processes import is_follower
 
     def on_status(status: "Status") -> None:
         if resume and not status.steps:
@@ -97,10 +101,9 @@ def watching(resume: bool) -> Iterator[Callable[["Status"], None]]:
         with progress_bar("training") as bar, keeping(TRUSTED):
             yield on_status
     except Paused as pause:
-        say(
-            "Stopped and saved. Go on with: "
-            + our_command("train", as_name(pause.folder), "--resume")
-        )
+        going_on = our_command("train", as_name(pause.folder), "--resume")
+        if not is_follower():
+            say(f"Stopped and saved. Go on with: {going_on}")
         raise typer.Exit(130) from None
 
 
@@ -127,6 +130,8 @@ def _note(status: "Status") -> str:
 def report(run: "Run") -> None:
     say(f"Trained {run.steps:,} steps in {run.seconds:.0f} s; saved in {run.folder}.")
     say(*(f"Against {name}, on fresh deals: {_rate(rate)}." for name, rate in run.final.items()))
+    if run.against_start:
+        say(f"Against the agent that it started from: {_rate(run.against_start)}.")
 
 
 def _rate(rate: "Estimate") -> str:

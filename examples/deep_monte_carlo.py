@@ -1,87 +1,77 @@
 """Deep Monte Carlo (Zha and others, 2021) in one file, to copy for an algorithm of your own.
 
-A network learns what each move is worth: the margin by which its player then won or lost the round.
-All seats play the move that it likes best, or now and then a random one.
+The network learns what each move is worth: the margin by which its player then won or lost the
+round. All seats play the move that it likes best, or now and then a random one.
 
-    python examples/deep_monte_carlo.py eenendertigen
-    tensorboard --logdir runs
+    kaartspel train eenendertigen --set algorithm=examples.deep_monte_carlo:DeepMonteCarlo
 """
 
 import sys
-import time
 
 import numpy as np
 import torch
-from torch import nn
-from torch.utils.tensorboard import SummaryWriter
 
-from kaartspel.agents import Agent, MoveFeatures
-from kaartspel.arena import score
-from kaartspel.envs import Batch, Table
-
-GAMES, BATCH_SIZE, LEARNING_RATE, EXPLORATION = 256, 256, 2e-3, 0.05
+from kaartspel.envs import Batch
+from kaartspel.train import train
 
 
-class DeepMonteCarlo(Agent):
-    def __init__(self, game: str) -> None:
-        self.game, self.encoder, self.table = game, MoveFeatures(), Table(game, players=2)
-        width = sum(map(len, self.encoder.names(self.table)))
-        layers = nn.Linear(width, 64), nn.ReLU(), nn.Linear(64, 32), nn.ReLU(), nn.Linear(32, 1)
-        self.network = nn.Sequential(*layers, nn.Flatten(0))
+class DeepMonteCarlo:
+    """A `kaartspel.train.Learner`. The config's `[options]` can set its keyword arguments."""
 
-    @torch.no_grad()
-    def best(
-        self, observations: np.ndarray, masks: np.ndarray, exploration: float = 0
-    ) -> tuple[np.ndarray, torch.Tensor]:
-        """The action that it picks in each position, and the network's input for that move."""
-        positions, moves, actions, starts = self.encoder.ragged(self.table, observations, masks)
-        rows = np.repeat(np.arange(len(positions)), np.diff(starts))  # Each move's position.
-        inputs = torch.from_numpy(np.hstack([positions[rows], moves]))
-        values = self.network(inputs)
-        if exploration:
-            is_random = (torch.rand(len(positions)) < exploration)[rows]
-            values = torch.where(is_random, torch.rand(len(values)), values)
-        picks = np.lexsort((values.numpy(), rows))[starts[1:] - 1]  # The highest of each position.
-        return actions[picks], inputs[picks]
+    def __init__(self, actor, config, games=256, batch_size=256, rate=2e-3, exploration=0.05):
+        self.actor, self.config, self.games, self.batch_size = actor, config, games, batch_size
+        self.rate, self.exploration, self.loss = rate, exploration, np.nan
+        self.optimizer = torch.optim.Adam(actor.parameters(), fused=True)
+        actor.sample = False  # Its outputs are values, so the agent should take the highest.
 
-    def act(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        return self.best(observations, masks)[0]
+    def iterate(self, progress):
+        positions, moves, margins = self.play_rounds()
+        self.optimizer.param_groups[0]["lr"] = self.rate * (1 - progress.done)
+        for some in torch.randperm(len(margins)).split(self.batch_size):
+            # Each of these positions comes with one move, the one that was made.
+            values = self.actor(positions[some], moves[some], torch.arange(len(some)))
+            loss = torch.nn.functional.mse_loss(values, margins[some])
+            self.optimizer.zero_grad()
+            loss.backward()
+            self.optimizer.step()
+        self.loss = loss.item()
+        return len(margins)
 
+    def play_rounds(self):
+        """Play a first round in many games. Give each decision's inputs, and its mover's margin."""
+        seeds, played = torch.randint(2**62, (self.games,)), []
+        batch = Batch(self.config.game, seeds, **self.config.first_rules())
+        batch.keep_history(self.config.network.history)
+        while len(rows := np.flatnonzero(batch.rounds_played == 0)):
+            history = self.actor.inputs.history_in(batch, rows)
+            inputs = self.actor.inputs.of(*batch.observe_lists(rows), history)
+            picks = self.pick(inputs)
+            played.append((inputs.positions, inputs.moves[picks], rows, batch.to_move[rows]))
+            batch.step(inputs.actions[picks], rows)
+        positions, moves, games, seats = map(np.concatenate, zip(*played, strict=True))
+        margins = batch.round_margins(np.arange(self.games))[games, seats]
+        return (torch.from_numpy(it).float() for it in (positions, moves, margins))
 
-def play_rounds(agent: DeepMonteCarlo) -> tuple[torch.Tensor, torch.Tensor]:
-    """Play a first round in many games. Give each move's input, and the margin of its player."""
-    batch, inputs, games, seats = Batch(agent.game, torch.randint(2**62, (GAMES,))), [], [], []
-    while len(rows := np.flatnonzero(batch.rounds_played == 0)):
-        actions, chosen = agent.best(*batch.observe(rows), EXPLORATION)
-        inputs.append(chosen)
-        games.append(rows)
-        seats.append(batch.to_move[rows])
-        batch.step(actions, rows)
-    margins = batch.round_margins(np.arange(GAMES))[np.concatenate(games), np.concatenate(seats)]
-    return torch.cat(inputs), torch.from_numpy(margins).float()
+    def pick(self, inputs):
+        """For each position, the place among all moves of its best one, or of a random one."""
+        values, counts = self.actor.logits(inputs), np.diff(inputs.starts)
+        rows = np.repeat(np.arange(len(counts)), counts)  # Each move's position.
+        is_random = (torch.rand(len(counts)) < self.exploration).numpy()[rows]
+        values = np.where(is_random, torch.rand(len(values)), values)
+        return np.lexsort((values, rows))[inputs.starts[1:] - 1]
 
+    def figures(self):
+        return {"train/loss": self.loss}
 
-def train(game: str, seed: int = 0, seconds: float = 180, logs: str = "runs") -> DeepMonteCarlo:
-    """Learn for so many `seconds` of CPU time, on one thread."""
-    torch.set_num_threads(1)
-    torch.backends.mkldnn.enabled = False  # It would set itself up anew for each number of moves.
-    torch.manual_seed(seed)
-    agent, steps, start = DeepMonteCarlo(game), 0, time.process_time()
-    optimizer = torch.optim.Adam(agent.network.parameters(), fused=True)
-    with SummaryWriter(f"{logs}/dmc-{game}-{seed}") as log:
-        while (left := 1 - (time.process_time() - start) / seconds) > 0:
-            optimizer.param_groups[0]["lr"] = LEARNING_RATE * left
-            inputs, margins = play_rounds(agent)
-            for some in torch.randperm(len(inputs)).split(BATCH_SIZE):
-                loss = nn.functional.mse_loss(agent.network(inputs[some]), margins[some])
-                optimizer.zero_grad()
-                loss.backward()
-                optimizer.step()
-            log.add_scalar("train/loss", loss.item(), steps := steps + len(inputs))
-    return agent
+    def state_dict(self):
+        return {"optimizer": self.optimizer.state_dict()}
+
+    def load_state_dict(self, stored):
+        self.optimizer.load_state_dict(stored["optimizer"])
 
 
 if __name__ == "__main__":
-    card = score(train(sys.argv[1] if sys.argv[1:] else "eenendertigen"), fraction=0.2)
-    for yardstick, mark in card.against.items():
-        print(f"against {yardstick}: {mark.value:.1%} ({mark.low:.1%} to {mark.high:.1%})")
+    game = sys.argv[1] if sys.argv[1:] else "eenendertigen"
+    run = train({"game": game, "algorithm": DeepMonteCarlo, "minutes": 3}, f"runs/dmc-{game}")
+    for yardstick, rate in run.final.items():
+        print(f"against {yardstick}: {rate.value:.1%} ({rate.low:.1%} to {rate.high:.1%})")

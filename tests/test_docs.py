@@ -5,7 +5,6 @@ import re
 import runpy
 import shlex
 import tomllib
-from pathlib import Path
 
 import nbformat
 import pytest
@@ -14,10 +13,8 @@ from helpers import ROOT, forgetting_games
 from nbclient import NotebookClient
 
 from kaartspel import agents, arena, envs, train
-from kaartspel.agents.networks.layers import seeded
 from kaartspel.cli.main import app
 from kaartspel.train import load_config
-from kaartspel.train.ppo.machine import torch_settings
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # A thousandth of each budget is run.
@@ -68,16 +65,6 @@ def test_every_public_name_says_what_it_takes(package):
         words = re.findall(r"\w+", public.__doc__)
         is_function = inspect.isfunction(public)
         assert not is_function or set(inspect.signature(public).parameters) <= set(words), name
-
-
-@pytest.mark.slow
-def test_the_deep_monte_carlo_example_learns_and_logs():
-    example = runpy.run_path(str(ROOT / "examples" / "deep_monte_carlo.py"))
-    with seeded(0), torch_settings(load_config("eenendertigen")):  # It changes torch's globals.
-        example["train"]("eenendertigen", seconds=0.01)  # This one may have to compile.
-        agent = example["train"]("eenendertigen", seconds=3)
-    assert arena.tournament("eenendertigen", [agent, "greedy"]).agents[0].low > 0.5
-    assert list(Path("runs").glob("dmc-*/events.out.tfevents.*"))
 
 
 @pytest.mark.slow

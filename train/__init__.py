@@ -3,15 +3,20 @@
 from kaartspel.train.config_files import load_config
 from kaartspel.train.exploits.exploiting import exploit
 from kaartspel.train.imitation import imitate
-from kaartspel.train.ppo.learner import SelfPlayPPO
+from kaartspel.train.learners import Learner, Progress
+from kaartspel.train.ppo.learner import PPO
 from kaartspel.train.ppo.loss import Minibatch, ppo_loss
 from kaartspel.train.runs.board import read_curves
 from kaartspel.train.runs.training import Paused, Run, train
+from kaartspel.train.sb3.model import SelfPlayPPO
 from kaartspel.train.sweeps.sweeping import sweep
 
 __all__ = [
+    "PPO",
+    "Learner",
     "Minibatch",
     "Paused",
+    "Progress",
     "Run",
     "SelfPlayPPO",
     "exploit",

@@ -1,9 +1,11 @@
 """The schema of a training config. Every field's description ends up in the template."""
 
+import math
 import re
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
+import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from kaartspel.agents.factories import Code
@@ -17,7 +19,7 @@ from kaartspel.envs.spec import AnyCase, Whole
 from kaartspel.train.mixing import RuleMix
 
 FORMAT = 1
-MAX_ROLLOUT = 1_048_576
+MAX_GAMES, MAX_ROLLOUT = 65_536, 1_048_576
 DEFAULT_MINUTES = 2.0
 # For a game that we know nothing of. Where good play is a mix, as in poker, self-play runs in
 # circles unless its steps are small, have no momentum, and keep some entropy.
@@ -29,7 +31,9 @@ STEADY = {
     "gae_lambda": 0.9,
     "averaging": 0.98,
 }
-PPO_LOSS = "kaartspel.train:ppo_loss"
+OUR_PPO, PPO_LOSS = "kaartspel.train:PPO", "kaartspel.train:ppo_loss"
+# Unless they are given, these settings of PPO follow from the numbers of threads and processes.
+SCALED = ("games", "batch_size", "rate_scale")
 
 
 def _as_list(value: object) -> object:
@@ -51,6 +55,11 @@ Schedule = Annotated[
 Weight = Annotated[float, Field(ge=0, le=1000)]
 
 
+def scheduled(values: list[float], done: float) -> float:
+    """The value of a schedule when the share `done` of the budget is spent."""
+    return float(np.interp(done, np.linspace(0, 1, len(values)), values))
+
+
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
@@ -59,14 +68,16 @@ AnySection = TypeVar("AnySection", bound=Section)
 
 
 def _with_defaults(section: AnySection, **defaults: object) -> AnySection:
+    """A copy of `section` with these values where none was given. They do not count as given."""
     unset = {key: it for key, it in defaults.items() if key not in section.model_fields_set}
-    return section.model_copy(update=unset)
+    vars(section := section.model_copy()).update(unset)
+    return section
 
 
-class PPO(Section):
+class PPOSettings(Section):
     """A schedule is one number, or a list that is followed linearly over the budget."""
 
-    games: Whole = Field(1024, ge=1, le=65_536, description="Games played side by side.")
+    games: Whole = Field(1024, ge=1, le=MAX_GAMES, description="Games played side by side.")
     n_steps: Whole = Field(32, ge=2, le=4096, description="Moves in each game per rollout.")
     n_epochs: Whole = Field(1, ge=1, le=100, description="Passes over each rollout.")
     batch_size: Whole = Field(2048, ge=16, le=MAX_ROLLOUT, description="Decisions a minibatch.")
@@ -74,6 +85,9 @@ class PPO(Section):
         0, ge=0, le=1_000_000, description="Rollouts over which the games in play grow to all."
     )
     learning_rate: Schedule = Field([4e-3, 1e-3], description="Adam's step size; a schedule.")
+    rate_scale: float = Field(
+        1.0, gt=0, le=100, description="Multiplies the learning rate; it grows with processes."
+    )
     momentum: float = Field(0.9, ge=0, lt=1, description="Adam's beta 1; lower it if play cycles.")
     ent_coef: Schedule = Field([0.05, 0.01], description="The entropy bonus; a schedule.")
     clip_range: Schedule = Field([0.2], description="PPO's clipping; a schedule.")
@@ -101,6 +115,10 @@ class PPO(Section):
     precision: Annotated[Literal["float32", "bfloat16"], AnyCase] = Field(
         "float32", description='"bfloat16" can pay for wide networks, on hardware that has it.'
     )
+
+    @property
+    def own_loss(self) -> str:
+        return "" if self.policy_loss == PPO_LOSS else self.policy_loss
 
 
 class Reward(Section):
@@ -182,13 +200,18 @@ class Config(Section):
     start_from: AgentName = Field(
         "", description="An agent whose network and weights to start from."
     )
-    threads: Whole = Field(2, ge=1, le=64, description="Each plays and learns its share of games.")
+    algorithm: Code = Field(OUR_PPO, min_length=1, description="The learner, as module:Class.")
+    processes: Whole = Field(1, ge=1, le=1024, description="Each plays and learns its share.")
+    threads: Whole = Field(
+        2, ge=1, le=64, description="The same in each process; 1 if there are several of those."
+    )
     device: Annotated[str, AnyCase] = Field("cpu", description='"cpu", "cuda", "mps" or "auto".')
     rules: dict[str, Any] = Field(
         {}, description="The game's settings. A list, as in players = [2, 2, 4], trains on a mix."
     )
+    options: dict[str, Any] = Field({}, description="The settings of an algorithm of your own.")
     network: Blueprint = Blueprint()
-    ppo: PPO = PPO()
+    ppo: PPOSettings = PPOSettings()
     reward: Reward = Reward()
     opponents: Opponents = Opponents()
     evaluation: Evaluation = Evaluation()
@@ -200,8 +223,14 @@ class Config(Section):
         if self.minutes is None and self.steps is None:
             self.minutes = DEFAULT_MINUTES
         self._fit_defaults(knowledge_of(game_spec(self.game).name))
-        if not self.threads <= self.ppo.games <= MAX_ROLLOUT // self.ppo.n_steps:
-            raise ValueError(f"ppo.games must be from threads to {MAX_ROLLOUT:,} / ppo.n_steps")
+        self._scale()
+        if not self.workers <= self.ppo.games <= MAX_ROLLOUT // self.ppo.n_steps:
+            most = f"{MAX_ROLLOUT:,} / ppo.n_steps"
+            raise ValueError(f"ppo.games must be from threads times processes to {most}")
+        if self.algorithm == OUR_PPO and self.options:
+            raise ValueError("options are for an algorithm of your own; ours has the section ppo")
+        if self.algorithm != OUR_PPO and self.processes > 1:
+            raise ValueError(f"{self.algorithm} runs in one process; only our PPO shares its work")
         if not any(self.reward.model_dump(exclude={"waste", "charges"}).values()):
             raise ValueError("reward: chance, margin and win are all 0, and none is your own")
         if not self.opponents.current + self.opponents.pool + sum(self.opponents.agents.values()):
@@ -213,8 +242,7 @@ class Config(Section):
         return self
 
     def _fit_defaults(self, known: Knowledge) -> None:
-        """Replace the defaults that depend on the threads, or on what this game has brought."""
-        given = set(self.ppo.model_fields_set)
+        """Replace the defaults that depend on what this game has brought."""
         has = {"champion-2": known.champion, "greedy": "greedy" in known.heuristics}
         shipped = [name for name in has if has[name]]
         if len(shipped) < 2:
@@ -223,10 +251,25 @@ class Config(Section):
             self.reward = _with_defaults(self.reward, chance=0.0, margin=1.0)
         if known.features is None:
             self.ppo = _with_defaults(self.ppo, **STEADY)
-        if self.threads > 2:  # Each keeps the work that it has with two, or they would mostly wait.
-            games = min(self.ppo.games * self.threads // 2, MAX_ROLLOUT // self.ppo.n_steps)
-            sizes = {"games": games, "batch_size": self.ppo.batch_size * self.threads // 2}
-            self.ppo = self.ppo.model_copy(update={it: sizes[it] for it in sizes.keys() - given})
+
+    def _scale(self) -> None:
+        """Give each thread the work that it has with two, or they would mostly wait."""
+        if self.processes > 1 and "threads" not in self.model_fields_set:
+            vars(self)["threads"] = 1
+        ppo, most = self.ppo, min(MAX_ROLLOUT // self.ppo.n_steps, MAX_GAMES)
+        growth = max(min(self.workers / 2, most / ppo.games), 1)
+        scaled: dict[str, float] = {
+            "games": int(ppo.games * growth),
+            "batch_size": int(ppo.batch_size * growth),
+        }
+        if self.processes > 1 and "batch_size" not in ppo.model_fields_set:
+            scaled["rate_scale"] = math.sqrt(growth)
+        self.ppo = _with_defaults(ppo, **scaled)
+
+    @property
+    def workers(self) -> int:
+        """The threads of all processes together."""
+        return self.threads * self.processes
 
     @property
     def budget(self) -> float:

@@ -3,7 +3,7 @@
 import inspect
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 import tomli_w
 from pydantic import BaseModel
 
+from kaartspel.agents.networks.blueprint import Blueprint
 from kaartspel.common.errors import KaartspelError, unknown, validated
 from kaartspel.configs.reading import check_size, parse
 from kaartspel.envs.engine.registry import GAMES, game_spec
@@ -117,6 +118,11 @@ def resolved(config: Config) -> Config:
     return config.model_copy(update={"rules": rules, "network": network})
 
 
+def with_network(config: Config, network: Blueprint) -> Config:
+    """`config`, resolved, with the `network` that its first agent has turned out to have."""
+    return resolved(config.model_copy(update={"network": network}))
+
+
 def to_toml(config: Config) -> str:
     return tomli_w.dumps(config.model_dump(exclude_none=True))
 
@@ -128,6 +134,15 @@ def flattened(config: Config) -> dict[str, Any]:
         is_section = isinstance(value, dict)
         flat |= {f"{key}.{k}": v for k, v in value.items()} if is_section else {key: value}
     return flat
+
+
+def dotted(table: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """The values of `table` by their dotted keys, which TOML has read as nested tables."""
+    if not isinstance(table, dict):
+        yield prefix.removesuffix("."), table
+        return
+    for key, value in table.items():
+        yield from dotted(value, f"{prefix}{key}.")
 
 
 def template(config: Config) -> str:

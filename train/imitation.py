@@ -1,8 +1,10 @@
 """Behavioural cloning: a network that learns to make the moves in a file of records."""
 
 import copy
+import logging
 import math
 import os
+import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,21 +19,26 @@ from kaartspel.agents import Agent, load_agent
 from kaartspel.agents.features.named import DecisionInputs, move_rows
 from kaartspel.agents.networks import checkpoint
 from kaartspel.agents.networks.actor import Actor, save_actor
-from kaartspel.agents.networks.layers import log_softmax, one_thread, seeded
+from kaartspel.agents.networks.layers import check_gradient, log_softmax, one_thread, seeded
 from kaartspel.agents.picking import pick_best
 from kaartspel.arena.decisions import Agents, decisions_by_match
 from kaartspel.arena.intervals import Estimate, share
 from kaartspel.common.errors import KaartspelError
 from kaartspel.common.outputs import Kind, check_outputs
+from kaartspel.common.signals import Interrupts
 from kaartspel.envs.seats.agent import legal_actions
-from kaartspel.train.config_files import ConfigSource, load_config
+from kaartspel.train.config import Config, scheduled
+from kaartspel.train.config_files import ConfigSource, dotted, load_config
+from kaartspel.train.machine import checked_device
 from kaartspel.train.named import first_actor, run_code
+from kaartspel.train.runs.training import Paused
 
 # The shares of the deals that are kept out of training: one to pick the best epoch, and one that
 # does nothing but measure the result.
 PICKING, HELD_OUT = 0.1, 0.15
 EPOCHS, BATCH_SIZE, LEARNING_RATE = 30, 128, 3e-3
 SETBACKS = 4  # An epoch that brings no gain halves the learning rate, and so many end the training.
+_USED = ("game", "seed", "start_from", "network", "device", "minutes", "ppo.learning_rate")
 
 
 @dataclass(frozen=True)
@@ -50,6 +57,15 @@ class Imitation:
     def agent(self) -> Agent:
         """The clone, ready to play."""
         return load_agent(self.path, self.game)
+
+
+class _Plan(NamedTuple):
+    """How long and how fast to learn."""
+
+    epochs: int
+    learning_rate: list[float]  # A schedule over the epochs.
+    deadline: float  # By `time.monotonic`.
+    device: torch.device
 
 
 class _Example(NamedTuple):
@@ -80,8 +96,8 @@ def imitate(
         agent: Whose moves: a name in the records, a list of names, or `"people"`.
         out: The file for the clone.
         game: Picks one game from a file that has several.
-        config: Gives the network, `start_from` and the seed; by default the game's own.
-        overrides: Changes to that config.
+        config: Gives the network, `start_from`, the seed and the device; by default the game's own.
+        overrides: Changes to those. `minutes` and `ppo.learning_rate` count too if they are here.
         epochs: The most passes over the decisions.
         on_progress: Is called with each epoch's number, and its loss on deals that it does not
             learn from.
@@ -89,19 +105,24 @@ def imitate(
     Raises:
         KaartspelError: For bad records, no such agent, fewer than three deals, or an `out` that
             holds something other than a clone.
+        Paused: On Ctrl-C or SIGTERM, once the best of the finished epochs is saved.
     """
     if epochs < 1:
         raise KaartspelError(f"epochs must be 1 or more, not {epochs}")
     path = _checked_path(out)
     first, _ = next(decisions_by_match(records, agent, game))
     settings = load_config(config or first.game, {**(overrides or {}), "game": first.game})
+    plan = _plan(settings, overrides or {}, epochs)
     run_code(settings)
     actor, generator = first_actor(settings), np.random.default_rng(settings.seed)
     deals = _read(records, agent, game, actor.blueprint.history)
     held_out, picking, learning = _split(deals, generator)
-    with one_thread(), seeded(settings.seed):
-        _fit(actor, _joined(learning), _joined(picking), epochs, generator, on_progress)
-    save_actor(path, actor, imitates=agent, seed=settings.seed)
+    with Interrupts() as interrupts, one_thread(), seeded(settings.seed):
+        is_whole = _fit(actor, _joined(learning), _joined(picking), plan, generator, on_progress)
+        with interrupts.held():
+            save_actor(path, actor, imitates=agent, seed=settings.seed)
+    if not is_whole:
+        raise Paused(path)
     agreed = np.array([_agreements(actor, deal) for deal in held_out])
     return Imitation(
         path=path,
@@ -118,8 +139,19 @@ def _checked_path(out: str | Path) -> Path:
     name = os.path.expanduser(out)
     if os.path.basename(name) and not os.path.isdir(name):  # The guard refuses a folder.
         name = name.removesuffix(".safetensors") + ".safetensors"
-    check_outputs({Kind("a clone", _is_clone): name})
-    return Path(name)
+    (path,) = check_outputs({Kind("a clone", _is_clone): name}).values()
+    return path
+
+
+def _plan(config: Config, overrides: Mapping[str, Any], epochs: int) -> _Plan:
+    """A config's own budget and learning rate are meant for PPO, so only overrides count."""
+    given = [key.strip() for key, _ in dotted(dict(overrides))]
+    if unused := [it for it in given if it not in _USED and not it.startswith("network.")]:
+        warn = logging.getLogger("kaartspel").warning
+        warn("imitate has no use for %s; it takes %s.", ", ".join(unused), ", ".join(_USED))
+    rate = config.ppo.learning_rate if "ppo.learning_rate" in given else [LEARNING_RATE]
+    seconds = 60 * config.minutes if "minutes" in given and config.minutes else math.inf
+    return _Plan(epochs, rate, time.monotonic() + seconds, checked_device(config))
 
 
 def _is_clone(path: Path) -> bool:
@@ -169,56 +201,81 @@ def _fit(
     actor: Actor,
     learning: list[_Example],
     picking: list[_Example],
-    epochs: int,
+    plan: _Plan,
     generator: np.random.Generator,
     on_progress: Callable[[int, float], None],
-) -> None:
+) -> bool:
     """Leave each part of `actor` as it was after the epoch in which it did best on `picking`.
 
     The chance of winning has only one outcome a match to learn from, so it overfits much sooner.
+    It gives false if it was interrupted after an epoch.
     """
-    parts, optimizer = (actor.scorer, actor.chance), torch.optim.Adam(actor.parameters())
-    best, setbacks = [(math.inf, part.state_dict()) for part in parts], 0
-    for epoch in range(1, epochs + 1):
-        optimizer.param_groups[0]["lr"] = LEARNING_RATE / 2**setbacks
-        actor.train()
-        for batch in _batches([learning[it] for it in generator.permutation(len(learning))]):
-            optimizer.zero_grad()
-            (_losses(actor, batch).sum() / BATCH_SIZE).backward()
-            optimizer.step()
-        actor.eval()
-        with torch.no_grad():
-            losses = torch.stack([_losses(actor, it) for it in _batches(picking)]).sum(0).tolist()
-        if not all(map(math.isfinite, losses)):
-            raise KaartspelError("the network's loss is no longer finite, so nothing was saved")
-        setbacks += losses[0] >= best[0][0]
-        for number, (part, loss) in enumerate(zip(parts, losses, strict=True)):
-            if loss < best[number][0]:
-                best[number] = loss, copy.deepcopy(part.state_dict())
-        on_progress(epoch, losses[0] / len(picking))
-        if setbacks == SETBACKS:
-            break
+    optimizer = torch.optim.Adam(actor.to(plan.device).parameters())
+    parts, setbacks, is_whole = (actor.scorer, actor.chance), 0, True
+    best = [(math.inf, part.state_dict()) for part in parts]
+    try:
+        for epoch in range(plan.epochs):
+            rate = scheduled(plan.learning_rate, epoch / plan.epochs)
+            optimizer.param_groups[0]["lr"] = rate / 2**setbacks
+            shuffled = [learning[it] for it in generator.permutation(len(learning))]
+            _learn(actor, optimizer, shuffled, plan.deadline)
+            losses = _judge(actor, picking)
+            setbacks += losses[0] >= best[0][0]
+            best = [
+                (loss, copy.deepcopy(part.state_dict())) if loss < before[0] else before
+                for part, loss, before in zip(parts, losses, best, strict=True)
+            ]
+            on_progress(epoch + 1, losses[0] / len(picking))
+            if setbacks == SETBACKS or time.monotonic() > plan.deadline:
+                break
+    except KeyboardInterrupt:
+        if best[0][0] == math.inf:
+            raise
+        is_whole = False
     for part, (_, weights) in zip(parts, best, strict=True):
         part.load_state_dict(weights)
+    return is_whole
+
+
+def _learn(
+    actor: Actor, optimizer: torch.optim.Optimizer, examples: list[_Example], deadline: float
+) -> None:
+    for batch in _batches(examples):
+        optimizer.zero_grad()
+        move_loss, win_loss = _losses(actor, batch)
+        check_gradient(move_loss, f"the network {actor.blueprint.factory}")
+        ((move_loss + win_loss) / BATCH_SIZE).backward()
+        for (
+            weight
+        ) in actor.parameters():  # Adam takes no sparse gradient, as an embedding can give.
+            weight.grad = None if weight.grad is None else weight.grad.to_dense()
+        optimizer.step()
+        if time.monotonic() > deadline:
+            break
+
+
+@torch.no_grad()
+def _judge(actor: Actor, examples: list[_Example]) -> list[float]:
+    losses = torch.tensor([_losses(actor, it) for it in _batches(examples)]).sum(0)
+    if not losses.isfinite().all():
+        raise KaartspelError("the network's loss is no longer finite, so nothing was saved")
+    return losses.tolist()
 
 
 def _batches(examples: list[_Example]) -> Iterator[list[_Example]]:
     return (examples[it : it + BATCH_SIZE] for it in range(0, len(examples), BATCH_SIZE))
 
 
-def _losses(actor: Actor, batch: list[_Example]) -> Tensor:
+def _losses(actor: Actor, batch: list[_Example]) -> tuple[Tensor, Tensor]:
     """The summed cross-entropy of the recorded moves, and that of the outcomes that are known."""
     choices, was_made = _choices(actor, batch)
-    positions, rows = (
-        torch.from_numpy(choices.positions),
-        torch.from_numpy(move_rows(choices.starts)),
-    )
-    log_probs = log_softmax(actor(positions, torch.from_numpy(choices.moves), rows), rows)
-    outcomes = torch.tensor([it.outcome for it in batch], dtype=torch.float32)
-    is_known = outcomes.isfinite()
+    outcomes = np.array([it.outcome for it in batch], np.float32)
+    arrays = choices.positions, choices.moves, move_rows(choices.starts), outcomes
+    positions, moves, rows, wins = map(actor.tensor, arrays)
+    log_probs, is_known = log_softmax(actor(positions, moves, rows), rows), wins.isfinite()
     win_logits = actor.win_logits(positions)[is_known]
-    win_loss = binary_cross_entropy_with_logits(win_logits, outcomes[is_known], reduction="sum")
-    return torch.stack([-log_probs[was_made].sum(), win_loss])
+    win_loss = binary_cross_entropy_with_logits(win_logits, wins[is_known], reduction="sum")
+    return -log_probs[was_made].sum(), win_loss
 
 
 def _agreements(actor: Actor, deal: list[_Example]) -> int:

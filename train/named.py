@@ -1,15 +1,17 @@
 """What a config names: agents, and users' own code."""
 
+import contextlib
 from collections.abc import Iterable, Mapping
+from typing import Any
 
-from kaartspel.agents.factories import code_name, import_factory, trust
+from kaartspel.agents.factories import LOCAL, code_name, import_factory, trust, trusted
 from kaartspel.agents.networks.actor import Actor, stored_actor
 from kaartspel.agents.networks.blueprint import Blueprint
 from kaartspel.agents.networks.checkpoint import Checkpoint
 from kaartspel.agents.networks.layers import seeded
 from kaartspel.agents.portable import PortableAgent, Source
 from kaartspel.common.errors import KaartspelError
-from kaartspel.train.config import PPO_LOSS, Config
+from kaartspel.train.config import OUR_PPO, Config
 
 Given = Mapping[str, Source | PortableAgent]  # What some of a config's names stand for.
 
@@ -46,8 +48,21 @@ def check_network(config: Config, stored: Blueprint, source: str) -> None:
 def code_in(config: Config) -> list[str]:
     """Every `module:function` that training by `config` would run."""
     ppo, reward, opponents = config.ppo, config.reward, map(code_name, config.opponents.agents)
-    names = [ppo.policy_loss, ppo.critic_factory, reward.per_round, reward.per_move, *opponents]
-    return [*config.network.code(), *(it for it in names if it and it != PPO_LOSS)]
+    names = [ppo.own_loss, ppo.critic_factory, reward.per_round, reward.per_move, *opponents]
+    return [
+        *config.network.code(),
+        *(it for it in [config.algorithm, *names] if it and it != OUR_PPO),
+    ]
+
+
+def local_code(config: Config) -> dict[str, Any]:
+    """By name, the code that a run may need and that another process could not import."""
+    names = [*code_in(config), *trusted(), *filter(code_name, config.evaluation.against)]
+    found = {}
+    for name in (it for it in names if it.partition(":")[0] in (LOCAL, "__main__")):
+        with contextlib.suppress(KaartspelError):  # What is trusted need not exist.
+            found[name] = import_factory(name)
+    return found
 
 
 def run_code(config: Config) -> None:

@@ -16,9 +16,10 @@ from kaartspel.agents.networks import checkpoint
 from kaartspel.agents.networks.blueprint import CHANCE_LAYERS, Blueprint
 from kaartspel.agents.networks.checkpoint import Checkpoint
 from kaartspel.agents.networks.compiled import CompiledNetwork
-from kaartspel.agents.networks.layers import MoveScorer, one_thread, perceptron, seeded
+from kaartspel.agents.networks.layers import MoveScorer, one_thread, perceptron, seeded, settled
 from kaartspel.agents.networks.trained import Network
 from kaartspel.common.errors import KaartspelError
+from kaartspel.envs.engine.registry import game_spec
 
 
 class Actor(nn.Module):
@@ -28,6 +29,7 @@ class Actor(nn.Module):
         super().__init__()
         self._inputs = Inputs(game, blueprint, recipe)
         self.game, self.blueprint = game, self._inputs.blueprint
+        self.sample = game_spec(game).samples  # Whether its agent is meant to draw its moves.
         for name, shape in self._inputs.learned.items():
             self.register_parameter(name, nn.Parameter(torch.randn(shape) / 10))
         self.scorer = _scorer(self._inputs)
@@ -47,17 +49,21 @@ class Actor(nn.Module):
     def select(self, positions: Tensor) -> Tensor:
         return positions[:, self._inputs.position.places]
 
+    def history(self, positions: Tensor) -> Tensor:
+        """The last moves, which are the last columns."""
+        return _last_moves(self._inputs, positions)
+
     def win_logits(self, positions: Tensor) -> Tensor:
         return self.chance(self.select(positions)).squeeze(1).float()
 
     def logits(self, choices: DecisionInputs) -> np.ndarray:
         inputs = choices.positions, choices.moves, move_rows(choices.starts)
         with torch.no_grad(), one_thread():
-            return self(*map(self._tensor, inputs)).cpu().numpy()
+            return self(*map(self.tensor, inputs)).cpu().numpy()
 
     def win_chances(self, positions: np.ndarray) -> np.ndarray:
         with torch.no_grad(), one_thread():
-            return self.win_logits(self._tensor(positions)).sigmoid().cpu().numpy()
+            return self.win_logits(self.tensor(positions)).sigmoid().cpu().numpy()
 
     def for_play(self) -> Network:
         """Our own network as a compiled copy, which plays faster; a user's own as it is."""
@@ -66,7 +72,8 @@ class Actor(nn.Module):
         weights = {name: it.cpu().numpy() for name, it in self.state_dict().items()}
         return CompiledNetwork(self._inputs, weights)
 
-    def _tensor(self, array: np.ndarray) -> Tensor:
+    def tensor(self, array: np.ndarray) -> Tensor:
+        """`array` on this network's device."""
         return torch.from_numpy(array).to(next(self.chance.parameters()).device)
 
 
@@ -81,15 +88,17 @@ def stored_actor(stored: Checkpoint) -> Actor:
         actor.load_state_dict(stored.tensors())
     except RuntimeError:
         raise stored.damaged("its weights do not fit its network") from None
-    return actor.eval()
+    return actor
+
+
+def _last_moves(inputs: Inputs, positions: Tensor) -> Tensor:
+    columns = positions[:, positions.shape[1] - math.prod(inputs.history_shape) :]
+    return columns.long().reshape(len(positions), *inputs.history_shape)
 
 
 def _history(inputs: Inputs, positions: Tensor) -> dict[str, Tensor]:
-    """The keyword for a network that asked for the last moves, which are the last columns."""
-    if not inputs.blueprint.history:
-        return {}
-    columns = positions[:, -math.prod(inputs.history_shape) :]
-    return {"history": columns.long().unflatten(1, inputs.history_shape)}
+    """The keyword for a network that asked for the last moves."""
+    return {"history": _last_moves(inputs, positions)} if inputs.blueprint.history else {}
 
 
 def _scorer(inputs: Inputs) -> nn.Module:
@@ -100,7 +109,7 @@ def _scorer(inputs: Inputs) -> nn.Module:
         )
     factory = import_factory(blueprint.factory)
     with users_code(f"the network {blueprint.factory}"):
-        scorer = factory(*sizes).eval()
+        scorer = settled(factory(*sizes))
         history = _history(inputs, torch.zeros(2, len(inputs.position.computed)))
         trial = torch.zeros(2, sizes[0]), torch.zeros(3, sizes[1]), torch.tensor([0, 0, 1])
         logits = scorer(*trial, **history)
@@ -113,5 +122,9 @@ def load_actor(path: Path, game: str | None = None) -> Actor:
     return stored_actor(checkpoint.read(path, checkpoint.AGENT, game))
 
 
+def checkpoint_of(actor: Actor, **notes: Any) -> Checkpoint:
+    return checkpoint.made_of(checkpoint.AGENT, actor, actor.state_dict(), notes)
+
+
 def save_actor(path: Path, actor: Actor, **notes: Any) -> None:
-    checkpoint.write(path, checkpoint.AGENT, actor.inputs, actor.state_dict(), notes)
+    checkpoint.write(path, checkpoint.AGENT, actor, actor.state_dict(), notes)

@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 import safetensors.numpy
@@ -99,18 +99,28 @@ def _within(part: str, named: dict[str, Any]) -> dict[str, Any]:
     return {name: it for name, it in found.items() if not name.startswith(TRAINING)}
 
 
+class Described(Protocol):
+    """What a header says of an `Actor`."""
+
+    sample: bool
+
+    @property
+    def inputs(self) -> Inputs: ...
+
+
 def write(
-    path: Path, kind: str, inputs: Inputs, tensors: Mapping[str, Any], notes: dict[str, Any]
+    path: Path, kind: str, actor: Described, tensors: Mapping[str, Any], notes: dict[str, Any]
 ) -> None:
-    write_atomically(path, made_of(kind, inputs, tensors, notes).content)
+    write_atomically(path, made_of(kind, actor, tensors, notes).content)
 
 
 def made_of(
-    kind: str, inputs: Inputs, tensors: Mapping[str, Any], notes: dict[str, Any]
+    kind: str, actor: Described, tensors: Mapping[str, Any], notes: dict[str, Any]
 ) -> Checkpoint:
-    """A checkpoint of `tensors`, with all that it takes to compute the network's `inputs` again."""
+    """A checkpoint of `tensors`, with all that it takes to build `actor` again."""
     import safetensors.torch
 
+    inputs = actor.inputs
     header = Header(
         format=FORMAT,
         checksum=_UNSIGNED,
@@ -119,7 +129,7 @@ def made_of(
         environment=game_spec(inputs.game).version,
         network=inputs.blueprint,
         recipe=inputs.recipe,
-        sample=game_spec(inputs.game).samples,
+        sample=actor.sample,
         notes=notes,
     )
     # Cloned, because safetensors refuses tied weights.

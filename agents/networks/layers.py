@@ -8,6 +8,8 @@ from collections.abc import Iterator, Sequence
 import torch
 from torch import Tensor, nn
 
+from kaartspel.common.errors import KaartspelError
+
 
 class Dense(nn.Module):
     """A linear layer whose weights have a row for each input, and start at the scale `gain`.
@@ -56,6 +58,30 @@ class MoveScorer(nn.Module):
         """A logit for each move; `rows` says which position each move belongs to."""
         hidden = self.move(moves) + self.summary(positions).index_select(0, rows)
         return self.score(self.activation(hidden)).squeeze(1)
+
+
+def settled(module: nn.Module) -> nn.Module:
+    """`module` in the one mode in which it both plays and learns, which is eval mode.
+
+    A few stock layers only choose their kernels by their mode, and fail in eval mode: attention
+    gives NaN if all places are masked, and cuDNN refuses to pass back through an RNN. So those keep
+    train mode, without their dropout.
+    """
+    for layer in module.eval().modules():
+        if isinstance(layer, nn.RNNBase | nn.MultiheadAttention):
+            layer.training, layer.dropout = True, 0.0
+        elif isinstance(layer, nn.TransformerEncoderLayer | nn.TransformerEncoder):
+            layer.training = True
+    return module
+
+
+def check_gradient(result: Tensor, source: str) -> None:
+    """Refuse a `result` of a user's code from which nothing could be learned."""
+    if not result.requires_grad:
+        raise KaartspelError(
+            f"what {source} gives has no gradient, so nothing would be learned; compute it in "
+            "torch, without numpy(), item() or detach()"
+        )
 
 
 def sum_by_position(numbers: Tensor, rows: Tensor) -> Tensor:

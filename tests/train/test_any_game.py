@@ -20,24 +20,24 @@ from kaartspel.train import SelfPlayPPO, imitate, load_config, train
 
 
 def test_the_cards_configs_use_none_of_our_features(name):
-    (worker,) = SelfPlayPPO(f"{name}-cards", TINY | {"threads": 1}).learn(1).workers
-    known, inputs = knowledge_of(name), worker.policy.inputs
+    ppo = SelfPlayPPO(f"{name}-cards", TINY | {"threads": 1}).learn(1).ppo
+    known, inputs = knowledge_of(name), ppo.policy.inputs
     position, move = known.features.names()
     ours = {*position, *move, *(f"hidden {it}" for it in known.oracle.hidden.names)}
-    assert not inputs.has_features and not worker.rewards.of_moves.any()
+    assert not inputs.has_features and not ppo.rollouts[0].rewards.of_moves.any()
     # The two sizes are in the observation, under names that features have too.
-    shared = {*inputs.position.computed, *inputs.move.computed, *worker.policy.critic_names} & ours
-    assert shared <= {it.name for it in worker.rollout.batch.spec.layout.parts}
+    shared = {*inputs.position.computed, *inputs.move.computed, *ppo.policy.critic_names} & ours
+    assert shared <= {it.name for it in ppo.rollouts[0].batch.spec.layout.parts}
 
 
 def test_the_critic_sees_the_next_hand_that_is_still_in_and_the_actor_does_not():
     model = SelfPlayPPO("eenendertigen-cards", TINY | {"threads": 1, "rules.players": 3})
-    batch, onlooker = model.workers[0].rollout.batch, model.policy.onlooker
+    batch, hidden = model.ppo.rollouts[0].batch, model.policy.hidden
     batch.step(np.zeros(len(batch), int))  # The dealer keeps, and seat 0 is to move.
     batch.states["is_out"][::2, 1] = 1
     rows = np.arange(len(batch))
-    (seen,) = onlooker.look(batch, rows, batch.observe()[0], np.random.default_rng(0)).for_critic
-    first = onlooker.names.index("next: hand: 7 of suit 0")
+    (seen,) = hidden.look(batch, rows, batch.observe()[0], np.random.default_rng(0)).for_critic
+    first = hidden.names.index("next: hand: 7 of suit 0")
     nothing = seen.min(axis=0) + 0.5  # Each input has its usual value taken off.
     for row in rows:
         ranks = (seen[row, first : first + 32] > nothing[first : first + 32]).nonzero()[0] % 8

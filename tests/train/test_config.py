@@ -40,7 +40,7 @@ def test_a_mix_has_no_limit_and_each_match_draws_anew():
     overrides = TINY | {"rules": rules | {"scoring": "highest"}, "ppo.games": 2}
     model, seen = SelfPlayPPO("eenendertigen", overrides), set()
     for _ in range(40):
-        states = model.learn(1, log_interval=None).workers[0].rollout.batch.states
+        states = model.learn(1, log_interval=None).ppo.rollouts[0].batch.states
         seen.add(states[["players", "max_laps", "starting_lives"]][0].item())
     assert len(seen) > 10
     assert {players for players, _, _ in seen} == {2, 3, 8}

@@ -1,6 +1,7 @@
 import re
 import shlex
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
@@ -8,10 +9,12 @@ from helpers import DATA, TINY, as_arguments
 from typer.testing import CliRunner
 
 from kaartspel.agents import load_agent
+from kaartspel.agents.networks.actor import load_actor
 from kaartspel.arena import read_decisions, tournament
 from kaartspel.cli.main import app
 from kaartspel.envs import KaartspelError
-from kaartspel.train import imitate, imitation
+from kaartspel.train import Paused, imitate, imitation, load_config
+from kaartspel.train.named import first_actor
 
 GAME = "eenendertigen"
 QUICK = {"network.slow_features": False}
@@ -42,6 +45,7 @@ def test_no_deal_is_both_learned_from_and_held_out(monkeypatch):
 
     def fit(actor, learning, picking, *_):
         seen.update(it.observation.tobytes() for it in learning + picking if len(it.legal) > 2)
+        return True
 
     def measure(actor, deal):
         held_out.extend(it.observation.tobytes() for it in deal)
@@ -90,3 +94,37 @@ def test_bad_input_is_refused_and_nothing_is_written(matches, agent, out, reason
     with pytest.raises(KaartspelError, match=reason):
         imitate(record(["greedy", "random"], matches), agent, out)
     assert sorted(it.name for it in Path().iterdir()) == ["best.safetensors", "games.jsonl"]
+
+
+def weights(clone):
+    return load_actor(clone.path).scorer.move.weight
+
+
+def test_it_follows_the_settings_that_it_is_given_and_names_the_others(caplog):
+    file, epochs = record(["greedy", "random"], 12), []
+
+    def cloned(overrides):
+        noting = {"epochs": 3, "on_progress": lambda epoch, loss: epochs.append(epoch)}
+        return imitate(file, "greedy", "clone", overrides=QUICK | overrides, **noting)
+
+    untrained = first_actor(load_config(GAME, QUICK)).scorer.move.weight
+    assert weights(cloned({"ppo": {"learning_rate": 0}})).equal(untrained)
+    assert not weights(cloned({"minutes": 1e-9})).equal(untrained)
+    assert epochs == [1, 2, 3, 1] and not caplog.text
+    with pytest.raises(KaartspelError, match="set device=cpu"):
+        cloned({"device": "cuda:99", "ppo.gamma": 0.5})
+    assert "no use for ppo.gamma" in caplog.text
+
+
+def test_a_signal_keeps_the_finished_epochs():
+    file = record(["greedy", "random"], 12)
+    expected = weights(imitate(file, "greedy", "clone", overrides=QUICK, epochs=1))
+    with pytest.raises(Paused):
+        imitate(
+            file,
+            "greedy",
+            "cut",
+            overrides=QUICK,
+            on_progress=lambda *_: signal.raise_signal(signal.SIGTERM),
+        )
+    assert load_actor(Path("cut.safetensors")).scorer.move.weight.equal(expected)

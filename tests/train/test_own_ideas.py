@@ -108,7 +108,7 @@ def test_a_network_gets_extra_features_and_the_observation(ideas):
 def test_two_lambdas_are_two_rewards():
     rewards = [lambda positions, moves, pay=pay: 0 * moves["worth"] + pay for pay in (1, 2)]
     models = [SelfPlayPPO(GAME, TINY | NO_REWARD | {"reward.per_move": it}) for it in rewards]
-    assert [set(it.learn(1).workers[0].rewards.of_moves) for it in models] == [{1}, {2}]
+    assert [set(it.learn(1).ppo.rollouts[0].rewards.of_moves) for it in models] == [{1}, {2}]
     assert (
         SelfPlayPPO(GAME, TINY | NO_REWARD | {"reward.per_move": rewards[1]}).config
         == models[1].config

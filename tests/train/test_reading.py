@@ -9,9 +9,9 @@ from kaartspel.agents.eenendertigen.features import FEATURES
 from kaartspel.agents.eenendertigen.reader import DECOYS
 from kaartspel.agents.features.named import as_records
 from kaartspel.agents.networks.actor import save_actor
+from kaartspel.agents.networks.reading import read
 from kaartspel.envs import Batch
 from kaartspel.train import SelfPlayPPO
-from kaartspel.train.ppo.passes import _read
 
 GAME, SLOW = "eenendertigen", TINY | {"network.slow_features": True, "threads": 1}
 
@@ -19,7 +19,7 @@ GAME, SLOW = "eenendertigen", TINY | {"network.slow_features": True, "threads": 
 def test_the_log_odds_against_values_worked_out_by_hand():
     """The true hand's hidden layer is (3, 0) after the ReLU, and the decoy's is (2, 0)."""
     weights, lineups = np.float32([[1, -1], [2, 0.5], [0.5, 7]]), np.int16([[[0, 1], [0, 0]]])
-    assert _read(weights, lineups)[1].tolist() == [[0.5 * 3, 0.5 * 2]]
+    assert read(weights, lineups)[1].tolist() == [[0.5 * 3, 0.5 * 2]]
 
 
 def misjudged(network):

@@ -21,7 +21,7 @@ each_version = pytest.mark.parametrize("version", VERSIONS, ids=lambda path: pat
 
 def restored(folder):
     model = SelfPlayPPO(folder / "config.toml")
-    resume.restore(folder / "resume.safetensors", model)
+    resume.restore(folder / "resume.safetensors", model.agent_actor, model.ppo)
     return model
 
 
@@ -59,7 +59,7 @@ def test_a_run_that_asked_for_a_gpu_and_got_none_can_go_on():
 def test_format_1_keeps_its_games_weights_and_optimizer(name):
     folder, stored = old_run(name)
     model = restored(folder)
-    raw, states = stored["tables/1/states"].numpy(), model.workers[1].rollout.batch.states
+    raw, states = stored["tables/1/states"].numpy(), model.ppo.rollouts[1].batch.states
     assert states["seed"].tolist() == raw[:, :8].copy().view(np.int64)[:, 0].tolist()
     old = raw.view(np.dtype([it[:3] for it in format_1.FIELDS[name]], align=True))[:, 0]
     assert all((states[field] == old[field]).all() for field in ("hand", "deck", "to_move"))
@@ -90,15 +90,14 @@ def test_the_critics_inputs_go_by_name(version, monkeypatch):
 def test_a_states_fields_go_by_name(monkeypatch):
     """As if the stored release had lacked `declined`, and had a field that is now gone."""
     folder, _ = old_run("duizenden")
-    before = restored(folder).workers[0].rollout.batch.states
+    before = restored(folder).ppo.rollouts[0].batch.states
     migrated = format_1.migrated
 
     def renamed(*arguments):
-        tensors, inputs = migrated(*arguments)
-        return {key.replace("declined", "gone"): it for key, it in tensors.items()}, inputs
+        return {key.replace("declined", "gone"): it for key, it in migrated(*arguments).items()}
 
     monkeypatch.setattr(format_1, "migrated", renamed)
-    after = restored(folder).workers[0].rollout.batch.states
+    after = restored(folder).ppo.rollouts[0].batch.states
     assert before["declined"].any() and not after["declined"].any()
     assert (after["hand"] == before["hand"]).all()
 
@@ -123,12 +122,12 @@ def test_damaged_games_of_format_1_are_refused_or_can_be_played_on(name):
         states.view(-1)[first : first + size] = generator.choice([0, 1, 3, 60, 127, 255])
         rewrite(folder / "resume.safetensors", stored | {"tables/0/states": states})
         try:
-            resume.restore(folder / "resume.safetensors", model)
+            resume.restore(folder / "resume.safetensors", model.agent_actor, model.ppo)
         except KaartspelError as error:
             assert "resume.safetensors is damaged" in str(error)
             refused += 1
             continue
-        batch = model.workers[0].rollout.batch
+        batch = model.ppo.rollouts[0].batch
         for _ in range(30):
             observations, masks = batch.observe(rows := np.flatnonzero(~batch.is_over))
             knowledge_of(name).features.encode(observations, masks)  # Refuses unsound positions.

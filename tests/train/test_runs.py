@@ -7,21 +7,22 @@ import subprocess
 import threading
 import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import Mock
 
 import psutil
 import pytest
-import safetensors.torch
 import torch
 from helpers import COMMAND, TINY, as_arguments, run
+from training import assert_same_runs
 from typer.testing import CliRunner
 
 from kaartspel.agents import load_agent
 from kaartspel.agents.loading import checkpoint_path
 from kaartspel.agents.networks.actor import load_actor
+from kaartspel.agents.portable import PortableAgent
+from kaartspel.arena.blocks import play_block
 from kaartspel.cli.main import app
 from kaartspel.envs import KaartspelError
 from kaartspel.envs.seats.agent import Agent, RandomAgent
@@ -46,22 +47,6 @@ def stop_at(steps):
 
 def contents(folder):
     return {file: file.read_bytes() for file in Path(folder).rglob("[!.]*.*")}
-
-
-def assert_same_runs(first, second):
-    """Every tensor of every checkpoint, and one curve that runs unbroken."""
-    files = [
-        sorted(it.relative_to(run) for it in Path(run).rglob("[!.]*.safetensors"))
-        for run in (first, second)
-    ]
-    assert files[0] == files[1]
-    for file in files[0]:
-        a, b = (safetensors.torch.load_file(run / file) for run in (Path(first), Path(second)))
-        assert a.keys() == b.keys()
-        assert all(torch.equal(a[key], b[key]) for key in a), file
-    curves = read_curves(first), read_curves(second)
-    assert curves[0]["strength/greedy"] == curves[1]["strength/greedy"]
-    assert curves[0]["train/loss"][0] == curves[1]["train/loss"][0]
 
 
 @pytest.mark.slow
@@ -308,19 +293,15 @@ def test_a_rollout_too_large_for_the_memory_is_refused(monkeypatch):
     assert not Path("run").exists()
 
 
-def test_by_default_the_champion_judges_and_evaluations_keep_to_their_moves(monkeypatch):
-    moves, play = Counter(), evaluation.play_block
-
-    def counted(block):
-        played = play(block)
-        moves[block.entrants[1].name] += played.decisions
+def test_by_default_the_champion_judges_and_evaluations_keep_to_their_moves():
+    def play(blocks):
+        played = list(map(play_block, blocks))
+        moves[blocks[0].entrants[1].name] += sum(it.decisions for it in played)
         return played
 
-    monkeypatch.setattr(evaluation, "play_block", counted)
-    config = load_config("eenendertigen", {"evaluation.effort": 0.09})
-    evaluator, agent = evaluation.Evaluator(config, None), load_agent("expert", config.game)
-    with ThreadPoolExecutor(1) as threads:
-        rates = evaluator.measure(agent, evaluation.FINAL, 600_000, threads)
+    moves, config = Counter(), load_config("eenendertigen", {"evaluation.effort": 0.09})
+    agent = PortableAgent.pack("expert", config.game)
+    rates = evaluation.Evaluator(config, None, play).measure(agent, evaluation.FINAL, 600_000)
     assert [*rates] == ["champion-2", "greedy"]
     # A third of the effort goes to the final figure, and two thirds of that to the first yardstick.
     assert dict(moves) == pytest.approx({"champion-2": 12_000, "greedy": 6000}, rel=0.4)

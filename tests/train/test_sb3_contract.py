@@ -73,7 +73,7 @@ def test_load_takes_any_agents_checkpoint():
 def test_load_of_a_run_has_its_rules_and_refuses_another_network():
     train(GAME, "run", overrides=TINY | {"rules": {"players": 4, "lives": 1}, "steps": 1000})
     for path in "run", "run/latest", min(Path("run/snapshots").iterdir()):
-        settings = SelfPlayPPO.load(path).workers[0].rollout.batch.settings
+        settings = SelfPlayPPO.load(path).ppo.rollouts[0].batch.settings
         assert (settings.players, settings.lives) == (4, 1)
     with pytest.raises(KaartspelError, match="brings its own network"):
         SelfPlayPPO.load("run", overrides={"network.move_layers": [7]})
@@ -126,6 +126,19 @@ def test_stopping_after_a_number_of_episodes():
 def test_the_progress_bar_counts_the_runs_steps(overrides):
     run = train(GAME, "run", overrides=overrides, callback=(callback := ProgressBarCallback()))
     assert (callback.pbar.total, callback.pbar.n) == (6000, run.steps // 32 * 32)
+
+
+def test_a_bare_learn_logs_the_mean_reward_of_episodes():
+    model = SelfPlayPPO(GAME, AGAINST_RANDOM, tensorboard_log="logs").learn(1500)
+    os.rename(model.logger.dir, "tensorboard")
+    assert {"rollout/ep_rew_mean", "train/loss"} <= set(read_curves("."))
+
+
+def test_settings_that_are_attributes_in_sb3_can_be_changed():
+    model = SelfPlayPPO(GAME, TINY)
+    model.lr_schedule, model.ent_coef, before = lambda _: 0, 0.25, model.policy.flat.clone()
+    assert torch.equal(model.learn(1).policy.flat, before)
+    assert model.logger.name_to_value["train/ent_coef"] == 0.25
 
 
 def test_callbacks_change_nothing_that_is_learned():

@@ -1,1 +1,1 @@
-"""The algorithm. Start at `learner`, which calls on `rollout`, `advantages` and `loss`."""
+"""The algorithm. Start at `learner`, which has one iteration from top to bottom."""

@@ -4,7 +4,6 @@ import numpy as np
 
 from kaartspel.envs.jit import entry
 from kaartspel.train.ppo.buffer import Targets
-from kaartspel.train.ppo.rewards import Rewards
 from kaartspel.train.ppo.rollout import Rollout
 
 END = -1  # The seat's episode ended before its next decision.
@@ -13,15 +12,10 @@ WIN_LAMBDA = 0.95  # GAE's lambda for the chance of winning, which looks to the 
 
 
 def targets_of(
-    rollout: Rollout,
-    rewards: Rewards,
-    values: np.ndarray,
-    win_chances: np.ndarray,
-    gamma: float,
-    gae_lambda: float,
+    rollout: Rollout, values: np.ndarray, win_chances: np.ndarray, gamma: float, gae_lambda: float
 ) -> Targets:
     """`values` and `win_chances` are what the networks make of each decision now."""
-    buffer, rounds = rollout.buffer, rollout.rounds
+    buffer, rounds, rewards = rollout.buffer, rollout.rounds, rollout.rewards
     movers = buffer.games[: buffer.size], buffer.seats[: buffer.size]
     events = *movers, rounds.games, rollout.sizes[rounds.steps + 1], len(rollout.batch)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from kaartspel.agents.features.inputs import Inputs
 from kaartspel.agents.features.named import DecisionInputs, moves_of
-from kaartspel.train.ppo.hidden import Hidden, Onlooker
+from kaartspel.train.ppo.hidden import Hidden, HiddenInputs
 
 MOVES_A_DECISION = 16  # There is room for this many at first, and the buffer grows if it must.
 FLOOR = 0.2  # Added to the size of each advantage, so that no decision's weight gets extreme.
@@ -23,7 +23,7 @@ class Targets(NamedTuple):
     wins: np.ndarray  # What the estimate of the winning chance should have been.
 
 
-class Seen(NamedTuple):
+class NetworkInputs(NamedTuple):
     """The networks' inputs for some decisions. The policy learns from only a part of them."""
 
     positions: np.ndarray  # Of the decisions that the policy learns from,
@@ -33,8 +33,8 @@ class Seen(NamedTuple):
     lineups: np.ndarray  # For every decision that has one.
 
 
-class Sample(NamedTuple):
-    """What else the loss needs of those decisions. Samples are joined array by array."""
+class LossInputs(NamedTuple):
+    """What else the loss needs of those decisions. Threads join theirs array by array."""
 
     # For each decision that the policy learns from:
     advantages: np.ndarray
@@ -46,20 +46,21 @@ class Sample(NamedTuple):
     # For every decision:
     returns: np.ndarray
     wins: np.ndarray
+    is_kept: np.ndarray  # Whether the policy learns from it.
 
 
 class RolloutBuffer:
     """One thread's decisions, in the order in which they were made."""
 
-    def __init__(self, inputs: Inputs, onlooker: Onlooker, capacity: int) -> None:
+    def __init__(self, inputs: Inputs, hidden: HiddenInputs, capacity: int) -> None:
         self.games, self.seats, self.picks = np.empty((3, capacity), np.int64)
         self.positions = np.empty((capacity, len(inputs.position.computed)), np.float32)
         self.starts = np.zeros(capacity + 1, np.int64)
         self.moves = np.empty((MOVES_A_DECISION * capacity, len(inputs.move.computed)), np.float32)
         self.log_probs = np.empty(len(self.moves), np.float32)
-        width = self.positions.shape[1] + len(onlooker.names)
+        width = self.positions.shape[1] + len(hidden.names)
         self.critic_inputs = np.empty((capacity, width), np.float32)
-        self.lineups = np.empty((capacity, *onlooker.lineup), np.int16)
+        self.lineups = np.empty((capacity, *hidden.lineup), np.int16)
         self.size = 0
 
     def reserve(self, actions: np.ndarray, starts: np.ndarray) -> DecisionInputs:
@@ -91,19 +92,19 @@ class RolloutBuffer:
 
     def sample(
         self, decisions: np.ndarray, targets: Targets, keep: float, generator: np.random.Generator
-    ) -> tuple[Seen, Sample]:
+    ) -> tuple[NetworkInputs, LossInputs]:
         """The policy gets about a share `keep` of the `decisions`."""
         chosen, weights = by_advantage(targets.advantages[decisions], keep, generator)
         kept, lineups = decisions[chosen], self.lineups.take(decisions, axis=0)
         moves, starts = moves_of(kept, self.starts)
-        seen = Seen(
+        inputs = NetworkInputs(
             positions=self.positions.take(kept, axis=0),
             moves=self.moves.take(moves, axis=0),
             starts=starts,
             critic_inputs=self.critic_inputs.take(decisions, axis=0),
             lineups=lineups[lineups[:, 0, 0] >= 0],
         )
-        return seen, Sample(
+        return inputs, LossInputs(
             advantages=targets.advantages[kept],
             weights=weights,
             counts=starts[1:] - starts[:-1],
@@ -111,16 +112,17 @@ class RolloutBuffer:
             log_probs=self.log_probs[moves],
             returns=targets.returns[decisions],
             wins=targets.wins[decisions],
+            is_kept=chosen,
         )
 
 
 def by_advantage(
     advantages: np.ndarray, keep: float, generator: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Which decisions to keep, favouring large advantages, and weights that leave sums unbiased."""
+    """Whether to keep each decision, favouring large advantages, and weights that undo that."""
     sizes = np.abs(advantages) + np.float32(FLOOR)
     chances = np.minimum(keep * sizes / sizes.mean(), 1)
     if keep == 1 or len(sizes) < FEWEST_SAMPLED:
         chances[:] = 1
-    chosen = np.flatnonzero(generator.random(len(sizes)) < chances)
+    chosen = generator.random(len(sizes)) < chances
     return chosen, 1 / chances[chosen]

@@ -17,7 +17,7 @@ class Hidden(NamedTuple):
     lineups: np.ndarray  # What a `Reader` learns from.
 
 
-class Onlooker:
+class HiddenInputs:
     """Sees all hands, and tells the critic of them in the terms that the actor's `inputs` use.
 
     For features, those are the game's hidden features. For cards, it is the next player's view.

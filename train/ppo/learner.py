@@ -1,299 +1,182 @@
-"""Self-play PPO: sb3-contrib's `MaskablePPO` with a rollout, buffer and policy for card tables."""
+"""Self-play PPO. An iteration collects rollouts, estimates their advantages, and updates."""
 
 import copy
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
-from typing import Any, NoReturn, Self, TypeVar
+import operator
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import torch
-from sb3_contrib import MaskablePPO
-from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.type_aliases import MaybeCallback
-from stable_baselines3.common.utils import FloatSchedule, explained_variance, update_learning_rate
+from stable_baselines3.common.utils import explained_variance
+from torch import Tensor
 
 from kaartspel.agents.networks.actor import Actor
 from kaartspel.agents.networks.layers import seeded
-from kaartspel.agents.networks.trained import TrainedAgent
-from kaartspel.common.errors import KaartspelError
-from kaartspel.envs.sb3 import vec_env
-from kaartspel.train.config_files import ConfigSource, load_config, resolved
-from kaartspel.train.named import Given, first_actor, packed, run_code
-from kaartspel.train.ppo import machine, saving
-from kaartspel.train.ppo.loss import Coefficients
-from kaartspel.train.ppo.passes import passes_for
+from kaartspel.train.config import Config, scheduled
+from kaartspel.train.learners import Diverged, Progress
+from kaartspel.train.machine import check_memory, checked_device, in_threads
+from kaartspel.train.named import Given, packed
+from kaartspel.train.ppo import state
+from kaartspel.train.ppo.advantages import targets_of
+from kaartspel.train.ppo.buffer import LossInputs, Targets
+from kaartspel.train.ppo.loss import Coefficients, Decisions, named_loss, total_loss
+from kaartspel.train.ppo.passes import Outputs, passes_for
 from kaartspel.train.ppo.policy import Policy
-from kaartspel.train.ppo.transitions import Transitions
-from kaartspel.train.ppo.update import gradient_of, named_loss
-from kaartspel.train.ppo.worker import Worker
+from kaartspel.train.ppo.rollout import Rollout
+from kaartspel.train.processes import own_workers, summed
 
-T = TypeVar("T")
 FIRST_GAMES = 64  # A warm-up starts with this many games in each thread.
+PIECE = 4096  # At most this many decisions go through the networks at once, to bound the memory.
 
 
-class Diverged(KaartspelError):
-    """The numbers stopped being finite."""
-
-
-class SelfPlayPPO(MaskablePPO):
-    """The learner of `train` as a Stable-Baselines3 model, without a run folder.
-
-    It plays its own games. Its `env` only tells SB3 and its callbacks the spaces and the number of
-    games.
+class PPO:
+    """Our own `Learner`. Each thread plays its own games, and learns from its own decisions.
 
     Args:
-        config: A shipped config's name, a TOML file or a dict.
-        overrides: Values by their dotted keys, as in `{"ppo.games": 256}`.
+        actor: The agent that is saved. It is kept at a running average of the policy's weights.
+        config: The run's config.
         agents: Objects for names that the config uses among its opponents.
-        actor: A network to start from, which `load` gives.
-        verbose: As in SB3.
-        tensorboard_log: As in SB3.
-
-    Raises:
-        KaartspelError: For a bad config. `set_env`, `set_random_seed` and `use_masking=False` raise
-            it too, since the config says what is played.
     """
 
-    batch_size: int
-    policy: Policy  # type: ignore[assignment]
-
-    def __init__(
-        self,
-        config: ConfigSource,
-        overrides: Mapping[str, Any] | None = None,
-        *,
-        agents: Given | None = None,
-        actor: Actor | None = None,
-        verbose: int = 0,
-        tensorboard_log: str | None = None,
-    ) -> None:
-        config = load_config(config, overrides)
-        ppo, device = config.ppo, machine.checked_device(config)
-        run_code(config)
-        self._opponents = packed(config.opponents.agents, config.game, agents)
-        self.iterations, self._predictions, self.should_stop = 0, 0, False
-        # A run sets these: its own measure of the budget spent, and its work between iterations.
-        self.progress: float | None = None
-        self.after_update: Callable[[], None] = lambda: None
-        with machine.explaining_memory():
-            # The agent that is saved: a running average of the policy's actor.
-            self.agent_actor = actor or first_actor(config, agents)
-            self.config = resolved(
-                config.model_copy(update={"network": self.agent_actor.blueprint})
-            )
-            machine.check_memory(config, self.agent_actor.inputs)
-            super().__init__(
-                Policy,  # type: ignore[arg-type]
-                vec_env(config.game, ppo.games, config.seed, **config.first_rules()),
-                learning_rate=_schedule(ppo.learning_rate),
-                clip_range=_schedule(ppo.clip_range),
-                ent_coef=_schedule(ppo.ent_coef),  # type: ignore[arg-type]
-                **ppo.model_dump(include={"n_steps", "batch_size", "n_epochs", "gamma"}),
-                **ppo.model_dump(include={"gae_lambda", "vf_coef", "max_grad_norm"}),
-                device=device,
-                verbose=verbose,
-                tensorboard_log=tensorboard_log,
-            )
-
-    def _setup_model(self) -> None:
-        config, opponents = self.config, list(self._opponents.values())
-        self._setup_lr_schedule()
+    def __init__(self, actor: Actor, config: Config, agents: Given | None = None) -> None:
+        self.actor, self.config, self.settings = actor, config, config.ppo
+        check_memory(config, actor.inputs)
         with seeded(config.seed + 1):
-            self.policy = Policy(copy.deepcopy(self.agent_actor), config.ppo, self.device)
-        self.passes, self._policy_loss = passes_for(self.policy), named_loss(config.ppo.policy_loss)
-        self.workers = [
-            Worker(config, i, self.policy, self.passes, opponents) for i in range(config.threads)
-        ]
-        self.rollout_buffer = [it.rollout.buffer for it in self.workers]  # type: ignore[assignment]
-        self.pool = [copy.deepcopy(self.agent_actor)] if config.opponents.pool else []
-        self._last_obs = np.empty(0)  # While this is None, SB3 would reset `env`.
-        self._transitions = Transitions(config.ppo.games)
-        self.threads = ThreadPoolExecutor(
-            config.threads, initializer=torch.set_num_threads, initargs=(1,)
-        )
+            self.policy = Policy(copy.deepcopy(actor), config.ppo, checked_device(config))
+        self.passes, self._policy_loss = passes_for(self.policy), named_loss(config.ppo.own_loss)
+        opponents = [*packed(config.opponents.agents, config.game, agents).values()]
+        self.rollouts = [Rollout(config, it, self.policy, opponents) for it in own_workers(config)]
+        self.pool = [copy.deepcopy(actor)] if config.opponents.pool else []  # Its past selves.
+        self._figures: defaultdict[str, list[float]] = defaultdict(list)
 
-    def learn(  # type: ignore[override]
-        self,
-        total_timesteps: int,
-        callback: MaybeCallback = None,
-        log_interval: int | None = 1,
-        tb_log_name: str = "SelfPlayPPO",
-        reset_num_timesteps: bool = True,
-        use_masking: bool = True,
-        progress_bar: bool = False,
-    ) -> Self:
-        """As in SB3. The config's schedules run over `total_timesteps`.
+    def iterate(self, progress: Progress) -> int:
+        steps = self.collect(progress)
+        self.estimate_advantages()
+        self.update(progress)
+        return steps
 
-        A `callback` gets `on_step` once for every `ppo.games` steps, after the rollout is
-        collected. Returning false ends training after that iteration. Its `rewards`, `dones` and
-        `infos` follow the first learning seat of each game, and `infos` has `episode`, as from
-        SB3's `Monitor`.
-        """
-        if not use_masking:
-            _refuse("use_masking=False", "the network scores only legal moves; use stock PPO")
-        self.should_stop, self._has_callbacks = False, bool(callback or progress_bar)
-        rest: Any = log_interval, tb_log_name, reset_num_timesteps, use_masking, progress_bar
-        with machine.explaining_memory(), machine.torch_settings(self.config):
-            return super().learn(total_timesteps, callback, *rest)
-
-    def collect_rollouts(
-        self, env: Any, callback: BaseCallback, buffer: Any, n_steps: int, use_masking: bool = True
-    ) -> bool:
-        """A callback that says stop still lets the iteration end, so that a run can resume."""
-        if self.should_stop:
-            return False
-        callback.on_rollout_start()
-        self.iterations += 1
+    def collect(self, progress: Progress) -> int:
+        """Play on in every thread's games, and give the number of steps that this took."""
         self.passes.refresh()  # The weights may have been loaded since the last update.
-        settings = (
-            self.iterations,
-            self.pool,
-            float(self.gamma),
-            float(self.gae_lambda),
-            self._grown,
-        )
-        self._in_threads(lambda worker: worker.collect(*settings), self.workers)
-        before, every = self.num_timesteps, self.config.opponents.pool_every
-        if self._has_callbacks:
-            self._tell(callback)
-        else:
-            self.num_timesteps += sum(worker.rollout.buffer.size for worker in self.workers)
-        if self.pool and before // every < self.num_timesteps // every:
+        arguments = self.passes.network, self.pool, progress.iteration, self._in_play(progress)
+        in_threads(lambda rollout: rollout.collect(*arguments), self.rollouts)
+        steps = self._count(sum(rollout.buffer.size for rollout in self.rollouts))
+        every = self.config.opponents.pool_every
+        if self.pool and progress.steps // every < (progress.steps + steps) // every:
             self.pool.append(copy.deepcopy(self.policy.actor).cpu())
             del self.pool[: -self.config.opponents.pool_size]
-        callback.on_rollout_end()
-        return True
+        return steps
 
-    def train(self) -> None:
-        """Learn from the latest rollouts, in `n_epochs` passes of shuffled minibatches."""
-        remaining, workers = self._current_progress_remaining, self.workers
-        clip, entropy = (FloatSchedule(it)(remaining) for it in (self.clip_range, self.ent_coef))
-        coefficients = Coefficients(clip, entropy, float(self.vf_coef), 1 - remaining)
-        update_learning_rate(self.policy.optimizer, self.lr_schedule(remaining))
-        usable = sum(len(worker.targets.usable) for worker in workers)
+    def estimate_advantages(self) -> None:
+        """Let the critic judge each decision, and work out the `targets` of each rollout."""
+
+        @torch.no_grad()
+        def estimate(rollout: Rollout) -> Targets:
+            inputs = rollout.buffer.critic_inputs[: rollout.buffer.size]
+            judged = map(self.passes.judge, np.array_split(inputs, 1 + len(inputs) // PIECE))
+            values, win_logits = (torch.cat(part).cpu() for part in zip(*judged, strict=True))
+            discounts = self.settings.gamma, self.settings.gae_lambda
+            return targets_of(rollout, values.numpy(), win_logits.sigmoid().numpy(), *discounts)
+
+        self.targets = in_threads(estimate, self.rollouts)
+        self.rollouts[0].stopwatch.lap("advantages")
+
+    def update(self, progress: Progress) -> None:
+        """Learn from the rollouts, in `n_epochs` passes of shuffled minibatches."""
+        settings, done = self.settings, progress.done
+        rate = settings.rate_scale * scheduled(settings.learning_rate, done)
+        clip, entropy = scheduled(settings.clip_range, done), scheduled(settings.ent_coef, done)
+        coefficients = Coefficients(clip, entropy, settings.vf_coef, done)
+        usable = self._count(sum(len(it.usable) for it in self.targets))
         # In a warm-up a minibatch shrinks less than the rollout, as each has a fixed cost.
-        size = self.batch_size * self._grown**0.75
-        count, figures = max(round(usable / size), 1), []
-        for _ in range(self.n_epochs if usable else 0):
-            shuffled = self._in_threads(lambda worker: worker.minibatches(count), workers)
-            figures += [self._update(it, coefficients) for it in zip(*shuffled, strict=True)]
-        self._average()
-        self._n_updates += self.n_epochs
-        self._record(figures, coefficients)
-        self.after_update()
+        count = max(round(usable / (settings.batch_size * self._in_play(progress) ** 0.75)), 1)
+        for _ in range(settings.n_epochs if usable else 0):
+            pairs = zip(self.rollouts, self.targets, strict=True)
+            shuffled = [rollout.generator.permutation(it.usable) for rollout, it in pairs]
+            for minibatch in zip(*(np.array_split(it, count) for it in shuffled), strict=True):
+                gradient, figures = self.gradient(minibatch, coefficients)
+                gradient = summed(gradient, self.config) * (count / usable)
+                if not self.policy.descend(gradient, rate, settings.max_grad_norm):
+                    raise Diverged(progress, self.config)
+                self.passes.refresh()
+                self._note(figures, sum(map(len, minibatch)))
+        self._average(progress.iteration)
+        self._note({"learning_rate": rate, "ent_coef": entropy, "clip_range": clip})
+        self.rollouts[0].stopwatch.lap("learning")
 
-    def predict(self, *args: Any, **kwargs: Any) -> tuple[np.ndarray, Any]:
-        self._predictions += 1
-        seed = np.random.SeedSequence([self.config.seed, self._predictions]).generate_state(1)[0]
-        return TrainedAgent(self.agent_actor.for_play(), seed, True).predict(*args, **kwargs)
-
-    def save(self, path: Any, *_: Any, **__: Any) -> None:
-        """Write a checkpoint to `path`, which `load` and `load_agent` read. It is not a pickle.
-
-        It has the config, the critic and the optimizer, but no games. Raises `KaartspelError` if
-        the file holds anything but an earlier saved model.
-        """
-        saving.save(self, path)
-
-    @classmethod
-    def load(cls, path: str | Path, env: Any = None, **options: Any) -> Self:  # type: ignore[override]
-        """The saved model, agent or run folder at `path`, ready to learn on.
-
-        `options` are the constructor's, and `device`. Raises `KaartspelError` for an `env`, and for
-        `overrides` of the network.
-        """
-        if env is not None:
-            _refuse("load(env=...)", _OWN_GAMES)
-        return saving.load(cls, path, **options)
-
-    def set_parameters(self, load_path_or_dict: Any, *args: Any, **kwargs: Any) -> None:
-        if not isinstance(load_path_or_dict, dict):
-            load_path_or_dict = self.load(load_path_or_dict).get_parameters()
-        super().set_parameters(load_path_or_dict, *args, **kwargs)
-        self.agent_actor.load_state_dict(self.policy.actor.state_dict())
-
-    def set_env(self, env: Any, force_reset: bool = True) -> None:
-        _refuse("set_env", _OWN_GAMES)
-
-    def set_random_seed(self, seed: int | None = None) -> None:
-        _refuse("set_random_seed", "all randomness follows from the config; set its seed")
-
-    def _update_current_progress_remaining(self, num_timesteps: int, total_timesteps: int) -> None:
-        spent = num_timesteps / total_timesteps if self.progress is None else self.progress
-        self._current_progress_remaining = max(1 - spent, 0)
-
-    @property
-    def _grown(self) -> float:
-        """The share of the games that is in play. A new network gains most from quick updates."""
-        config = self.config
-        if not config.ppo.warm_up or config.start_from:
-            return 1
-        fewest = FIRST_GAMES * config.threads / config.ppo.games
-        return min(max(self.iterations / config.ppo.warm_up, fewest), 1)
-
-    def _in_threads(self, job: Callable[..., T], *arguments: Iterable[Any]) -> list[T]:
-        mine, *theirs = zip(*arguments, strict=True)
-        others = [self.threads.submit(job, *it) for it in theirs]
-        return [job(*mine), *(other.result() for other in others)]
-
-    def _tell(self, callback: BaseCallback) -> None:
-        """As with any `VecEnv`, `on_step` comes once for every `n_envs` steps."""
-        rollouts, rewards = zip(*((it.rollout, it.rewards) for it in self.workers), strict=True)
-        for steps in self._transitions.replay(rollouts, rewards):
-            self.num_timesteps += steps
-            if self.num_timesteps % self.n_envs < steps and not self.should_stop:
-                transition = self._transitions.take()
-                callback.update_locals({"self": self, "env": self.env, **transition})
-                self.should_stop |= not callback.on_step()
-                self._update_info_buffer(transition["infos"], transition["dones"])
-
-    def _update(
+    def gradient(
         self, minibatch: Sequence[np.ndarray], coefficients: Coefficients
-    ) -> dict[str, float]:
-        """One step of the optimizer, and its figures. `minibatch` has each thread's decisions."""
-        parts = self.workers, coefficients, self._policy_loss, self._in_threads
-        (gradient, figures), size = gradient_of(minibatch, *parts), max(sum(map(len, minibatch)), 1)
-        if not self.policy.descend(gradient / size, float(self.max_grad_norm)):
-            raise Diverged(f"the loss became NaN or infinite at step {self.num_timesteps:,}")
-        self.passes.refresh()
-        return {name: total / size for name, total in figures.items()}
+    ) -> tuple[Tensor, Counter[str]]:
+        """The loss's gradient and its figures, summed over each thread's part of `minibatch`."""
 
-    def _average(self) -> None:
+        def forward(rollout: Rollout, targets: Targets, decisions: np.ndarray) -> tuple[Any, ...]:
+            keep, generator = self.settings.keep, rollout.generator
+            inputs, for_loss = rollout.buffer.sample(decisions, targets, keep, generator)
+            return inputs, for_loss, *self.passes.forward(inputs)
+
+        gradient, figures = torch.zeros_like(self.policy.flat), Counter[str]()
+        for first in range(0, max(map(len, minibatch)), PIECE):
+            shares = zip(self.rollouts, self.targets, minibatch, strict=True)
+            pieces = [(*own, it[first : first + PIECE]) for *own, it in shares if len(it) > first]
+            passed = in_threads(forward, *zip(*pieces, strict=True))
+            inputs, for_loss, outputs, backwards = zip(*passed, strict=True)
+
+            # The loss is computed once for all threads, which could only take turns at it.
+            by_output = list(zip(*outputs, strict=True))
+            joined = Outputs(*(torch.cat(it).detach().requires_grad_() for it in by_output))
+            for_loss = LossInputs(*map(np.concatenate, zip(*for_loss, strict=True)))
+            decisions = Decisions(inputs, for_loss, self.actor)
+            loss, found = total_loss(joined, decisions, coefficients, self._policy_loss)
+            deltas = torch.autograd.grad(loss, joined, materialize_grads=True)
+            figures.update({name: it.item() for name, it in found.items()})
+
+            pairs = zip(deltas, by_output, strict=True)
+            split = (it.detach().contiguous().split([*map(len, parts)]) for it, parts in pairs)
+            gradient += sum(in_threads(operator.call, backwards, map(Outputs, *split)))
+        return gradient, figures
+
+    def figures(self) -> dict[str, float]:
+        figures = {f"train/{name}": float(np.mean(it)) for name, it in self._figures.items()}
+        self._figures.clear()
+        usable, _, values, returns, _ = self.targets[0]
+        if len(usable) > 1:
+            figures["train/explained_variance"] = explained_variance(
+                values[usable], returns[usable]
+            )
+        return figures | self.rollouts[0].figures()
+
+    def state_dict(self) -> dict[str, Any]:
+        is_first = self.rollouts[0].number == 0  # The other processes have the same networks.
+        networks = state.of_networks(self.policy, self.pool) if is_first else {}
+        return networks | state.of_games(self.rollouts)
+
+    def load_state_dict(self, stored: Mapping[str, Any]) -> None:
+        self.pool = state.restore_networks(self.policy, stored)
+        state.restore_games(self.rollouts, stored)
+
+    def _count(self, number: int) -> int:
+        """`number`, summed over all processes."""
+        return int(summed(torch.tensor(number), self.config))
+
+    def _in_play(self, progress: Progress) -> float:
+        """The share of the games that is in play. A new network gains most from quick updates."""
+        config, warm_up = self.config, self.settings.warm_up
+        if not warm_up or config.start_from:
+            return 1
+        fewest = FIRST_GAMES * config.workers / config.ppo.games
+        return min(max(progress.iteration / warm_up, fewest), 1)
+
+    def _average(self, iteration: int) -> None:
         """Move the saved agent's weights towards the policy's; early on, most of the way."""
-        share = max(1 - self.config.ppo.averaging, 10 / (9 + self.iterations))
-        if not self.policy.flat.isfinite().all():
-            raise Diverged(f"the weights became NaN or infinite at step {self.num_timesteps:,}")
+        share = max(1 - self.settings.averaging, 10 / (9 + iteration))
         latest = self.policy.actor.state_dict()
         averaged = {  # All before any is written, because weights may be tied.
             name: it.lerp(latest[name].cpu(), share) if it.is_floating_point() else latest[name]
-            for name, it in self.agent_actor.state_dict().items()
+            for name, it in self.actor.state_dict().items()
         }
-        self.agent_actor.load_state_dict(averaged)
+        self.actor.load_state_dict(averaged)
 
-    def _record(self, figures: list[dict[str, float]], coefficients: Coefficients) -> None:
-        worker, record = self.workers[0], self.logger.record_mean
-        worker.rollout.stopwatch.lap("learning")
-        for minibatch in figures:
-            for name, value in minibatch.items():
-                record(f"train/{name}", value)
-        usable, _, values, returns, _ = worker.targets
-        if len(usable) > 1:
-            record("train/explained_variance", explained_variance(values[usable], returns[usable]))
-        record("train/learning_rate", self.policy.optimizer.param_groups[0]["lr"])
-        record("train/ent_coef", coefficients.ent_coef)
-        record("train/clip_range", coefficients.clip_range)
-
-
-_OWN_GAMES = (
-    "it plays its own games; set rules and opponents in the config, or use stock MaskablePPO"
-)
-
-
-def _refuse(what: str, remedy: str) -> NoReturn:
-    raise KaartspelError(f"SelfPlayPPO cannot do {what}: {remedy}")
-
-
-def _schedule(values: list[float]) -> Callable[[float], float]:
-    """As SB3 has them: of the share of the budget that remains."""
-    return lambda remaining: float(np.interp(1 - remaining, np.linspace(0, 1, len(values)), values))
+    def _note(self, totals: Mapping[str, float], decisions: int = 1) -> None:
+        for name in totals if decisions else ():
+            self._figures[name].append(totals[name] / decisions)

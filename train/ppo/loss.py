@@ -1,14 +1,20 @@
 """What training minimises: PPO's loss for the policy, and the critic's and the reader's."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from kaartspel.agents.networks.layers import log_softmax, sum_by_position
-from kaartspel.train.ppo.buffer import Sample
+from kaartspel.agents.factories import import_factory, users_code
+from kaartspel.agents.networks.actor import Actor
+from kaartspel.agents.networks.layers import check_gradient, log_softmax, sum_by_position
+from kaartspel.common.errors import KaartspelError
+from kaartspel.train.ppo.buffer import LossInputs, NetworkInputs
 from kaartspel.train.ppo.passes import Outputs
 
 WIN_COEF = 0.1  # The weight of the agent's own estimate of its chance of winning.
@@ -25,6 +31,17 @@ class Coefficients:
     progress: float  #: The share of the budget that is spent, from 0 to 1.
 
 
+class Decisions(NamedTuple):
+    """All that is known of a minibatch."""
+
+    by_thread: Sequence[NetworkInputs]
+    for_loss: LossInputs
+    average: Actor  # The running average of the policy, on the CPU.
+
+    def joined(self, name: str) -> Tensor:
+        return torch.from_numpy(np.concatenate([getattr(it, name) for it in self.by_thread]))
+
+
 @dataclass(frozen=True)
 class Minibatch(Coefficients):
     """What a policy loss is given. The decisions' legal moves lie in one row, unpadded."""
@@ -35,6 +52,38 @@ class Minibatch(Coefficients):
     log_probs: Tensor  #: By move, under the policy as it is now.
     old_log_probs: Tensor  #: By move, under the policy that played.
     rows: Tensor  #: By move, the decision that it belongs to.
+    _all: Decisions = field(repr=False)
+
+    @cached_property
+    def positions(self) -> Tensor:
+        """By decision, the inputs that the network gets. A property costs nothing until used."""
+        return self._all.average.select(self._all.joined("positions")).to(self.rows.device)
+
+    @cached_property
+    def moves(self) -> Tensor:
+        """By move, the inputs that the network gets."""
+        places = self._all.average.inputs.move.places
+        return self._all.joined("moves")[:, places].to(self.rows.device)
+
+    @cached_property
+    def history(self) -> Tensor:
+        """By decision, the last `network.history` moves."""
+        return self._all.average.history(self._all.joined("positions")).to(self.rows.device)
+
+    @cached_property
+    def returns(self) -> Tensor:
+        """By decision, the critic's target."""
+        known = self._all.for_loss
+        return torch.from_numpy(known.returns[known.is_kept]).to(self.rows.device)
+
+    @cached_property
+    def average_log_probs(self) -> Tensor:
+        """By move, under the running average of the policy, which `ppo.averaging` sets."""
+        with torch.no_grad():
+            logits = self._all.average(
+                *map(self._all.joined, ("positions", "moves")), self.rows.cpu()
+            )
+        return log_softmax(logits.to(self.rows.device), self.rows)
 
     @property
     def log_ratio(self) -> Tensor:
@@ -57,12 +106,29 @@ def ppo_loss(batch: Minibatch) -> Tensor:
     return -surrogate - batch.ent_coef * batch.entropy
 
 
+def named_loss(name: str) -> PolicyLoss:
+    """The user's function of that name, checked so that a mistake in it is named, or else ours."""
+    if not name:
+        return ppo_loss
+    own = import_factory(name)
+
+    def checked(batch: Minibatch) -> Tensor:
+        with users_code(name):
+            losses = own(batch)
+        if not isinstance(losses, Tensor) or losses.shape != batch.advantages.shape:
+            raise KaartspelError(f"{name} must give a tensor with one loss for each decision")
+        check_gradient(losses, name)
+        return losses.float()
+
+    return checked
+
+
 def total_loss(
-    outputs: Outputs, sample: Sample, coefficients: Coefficients, policy_loss: PolicyLoss
+    outputs: Outputs, decisions: Decisions, coefficients: Coefficients, policy_loss: PolicyLoss
 ) -> tuple[Tensor, dict[str, Tensor]]:
-    """The loss, and figures for the log. Each is a sum over the decisions of `sample`."""
-    advantages, weights, counts, picks, old_log_probs, returns, wins = (
-        torch.from_numpy(it).to(outputs.logits.device) for it in sample
+    """The loss, and figures for the log. Each is a sum over the `decisions`."""
+    advantages, weights, counts, picks, old_log_probs, returns, wins, _ = (
+        torch.from_numpy(it).to(outputs.logits.device) for it in decisions.for_loss
     )
     # The policy learns from only some of the decisions, whose `weights` make up for the rest.
     rows = torch.repeat_interleave(counts)
@@ -75,6 +141,7 @@ def total_loss(
         log_probs=log_probs,
         old_log_probs=old_log_probs,
         rows=rows,
+        _all=decisions,
     )
     actor_loss = policy_loss(batch) @ weights
 

@@ -1,28 +1,28 @@
-"""The passes through all networks, forward and back: in torch, or compiled for our own networks.
+"""The passes through all networks, forward and back. `passes_for` is the one door to them.
 
 The loss lies between the two passes. It is computed once for a whole minibatch, and each thread
 makes the passes for its own share.
 """
 
-from collections.abc import Callable, Sequence
-from itertools import chain
-from typing import NamedTuple, cast
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from kaartspel.agents.features.inputs import READER
 from kaartspel.agents.features.named import move_rows
-from kaartspel.agents.networks.layers import MoveScorer
-from kaartspel.agents.networks.perceptron import Layer, Perceptron, Summaries
-from kaartspel.envs.jit import entry
-from kaartspel.train.ppo.buffer import Seen
+from kaartspel.agents.networks.compiled import CompiledNetwork, NamedPerceptron
+from kaartspel.agents.networks.layers import check_gradient
+from kaartspel.agents.networks.reading import read, read_back
+from kaartspel.agents.networks.trained import Network
+from kaartspel.train.ppo.buffer import NetworkInputs
 from kaartspel.train.ppo.policy import Policy
 
 
 class Outputs(NamedTuple):
-    """What the networks make of some decisions."""
+    """What the networks make of some decisions, or the gradient of the loss at each of those."""
 
     logits: Tensor  # For each legal move.
     values: Tensor  # For each decision, and so are these:
@@ -30,15 +30,16 @@ class Outputs(NamedTuple):
     log_odds: Tensor  # For each hand of each lineup, if there is a reader.
 
 
-# It takes the gradient of the loss at each output, and gives that of `policy.flat`.
-Backward = Callable[[Sequence[Tensor]], Tensor]
+# The first three outputs, and what carries a gradient back from them to the weights by name.
+Traced = tuple[tuple[Tensor, ...], Callable[[Outputs], Mapping[str, Any]]]
 
 
-class TorchPasses:
-    """For any network, device and precision."""
+class Passes:
+    """In torch, for any network, device and precision."""
 
     def __init__(self, policy: Policy) -> None:
         self.policy = policy
+        self.network: Network = policy.actor  # What plays the rollouts.
 
     def refresh(self) -> None:
         """Call this when the weights have changed."""
@@ -50,124 +51,81 @@ class TorchPasses:
             values = policy.critic(inputs[:, policy.critic_places])
             return values.flatten().float(), policy.actor.win_logits(inputs)
 
-    def forward(self, seen: Seen) -> tuple[Outputs, Backward]:
-        policy, lineups = self.policy, self._tensor(seen.lineups).int()
-        with self._precision():
-            arrays = seen.positions, seen.moves, move_rows(seen.starts)
-            logits = policy.actor(*map(self._tensor, arrays))
-        log_odds = torch.zeros(lineups.shape[:2], device=policy.device)
-        if len(lineups):
-            weights = policy.actor.get_parameter(READER)
-            hidden = nn.functional.embedding_bag(lineups.flatten(0, 1), weights, mode="sum")
-            log_odds = (hidden.relu() @ weights[-1]).view_as(log_odds)
-        outputs = Outputs(logits, *self.judge(seen.critic_inputs), log_odds)
+    def forward(self, inputs: NetworkInputs) -> tuple[Outputs, Callable[[Outputs], Tensor]]:
+        """The outputs, and a function from the gradient at those to that of `policy.flat`."""
+        outputs, to_weights = self._traced(inputs)
+        # A reader is always compiled, since not every device has torch's `embedding_bag`.
+        reader = getattr(self.policy.actor, READER, torch.empty(0, 0)).numpy(force=True)
+        hidden, log_odds = read(reader, inputs.lineups)
 
-        def backward(deltas: Sequence[Tensor]) -> Tensor:
+        def backward(deltas: Outputs) -> Tensor:
+            at_reader = read_back(reader, inputs.lineups, hidden, deltas.log_odds.numpy(force=True))
+            named = {**to_weights(deltas), f"actor.{READER}": at_reader}
+            return torch.cat([self._tensor(named[it]).reshape(-1) for it in self.policy.learned])
+
+        return Outputs(*outputs, log_odds=self._tensor(log_odds)), backward  # type: ignore[misc]
+
+    def _traced(self, inputs: NetworkInputs) -> Traced:
+        policy, arrays = self.policy, (inputs.positions, inputs.moves, move_rows(inputs.starts))
+        with self._precision():
+            logits = policy.actor(*map(self._tensor, arrays))
+        outputs, learned = (logits, *self.judge(inputs.critic_inputs)), policy.learned
+        check_gradient(logits, f"the network {policy.actor.blueprint.factory}")
+        check_gradient(outputs[1], f"the critic {policy.settings.critic_factory}")
+
+        def backward(deltas: Outputs) -> dict[str, Tensor]:
             # This leaves `.grad` alone, because threads compute their gradients at once.
-            pairs = zip(outputs, deltas, strict=True)
-            total = torch.stack([(output * delta).sum() for output, delta in pairs]).sum()
-            parts = torch.autograd.grad(total, [*policy.learned.values()], materialize_grads=True)
-            return torch.cat([part.reshape(-1) for part in parts])
+            total = torch.stack([(a * b).sum() for a, b in zip(outputs, deltas, strict=False)])
+            parts = torch.autograd.grad(total.sum(), [*learned.values()], materialize_grads=True)
+            return {name: it.detach().to_dense() for name, it in zip(learned, parts, strict=True)}
 
         return outputs, backward
 
     def _tensor(self, array: np.ndarray) -> Tensor:
-        return torch.from_numpy(array).to(self.policy.device)
+        return torch.as_tensor(array, device=self.policy.device)
 
     def _precision(self) -> torch.autocast:
         is_low = self.policy.settings.precision == "bfloat16"
-        return torch.autocast(self.policy.device.type, torch.bfloat16, enabled=is_low)
+        return torch.autocast(self.policy.device.type if is_low else "cpu", torch.bfloat16, is_low)
 
 
-class CompiledPasses:
-    """The same for our own networks, as kernels. They are faster, and release the GIL."""
+class CompiledPasses(Passes):
+    """The same for our own networks, as kernels. They gain about a fifth, and release the GIL."""
+
+    network: CompiledNetwork
 
     def __init__(self, policy: Policy) -> None:
-        scorer, inputs = cast(MoveScorer, policy.actor.scorer), policy.inputs
-        first = scorer.move.weight
-        self._reader = getattr(policy.actor, READER, torch.empty(0, 0)).numpy(force=True)
-        # In the order of `policy.flat`. A move's first layer has a summary in place of a bias.
-        self._layers = [
-            _layers(scorer.summary),
-            [(first.numpy(force=True), np.zeros(first.shape[1])), *_layers(scorer.score)],
-            _layers(policy.actor.chance),
-            _layers(policy.critic),
-        ]
-        position, move = inputs.position.places, inputs.move.places
-        columns = position, move, position, policy.critic_places
-        self._perceptrons = list(map(Perceptron, self._layers, columns))
+        # These arrays are views of the weights, so they follow the optimizer's steps.
+        self.policy, weights = policy, {k: it.numpy() for k, it in policy.state_dict().items()}
+        actor = {name: weights[f"actor.{name}"] for name in policy.actor.state_dict()}
+        sizes = [len(policy.critic_names), *policy.settings.critic_layers, 1]
+        self.network = CompiledNetwork(policy.inputs, actor)
+        self._critic = NamedPerceptron(weights, "critic", sizes, policy.critic_places)
 
     def refresh(self) -> None:
-        for perceptron, layers in zip(self._perceptrons, self._layers, strict=True):
-            perceptron.load(layers)
+        for part in *self.network.parts, self._critic:
+            part.refresh()
 
     def judge(self, critic_inputs: np.ndarray) -> tuple[Tensor, Tensor]:
-        win_logits, values = (it.forward(critic_inputs).ravel() for it in self._perceptrons[2:])
-        return torch.from_numpy(values), torch.from_numpy(win_logits)
+        values, win_logits = (
+            it.forward(critic_inputs) for it in (self._critic, self.network.chance)
+        )
+        return torch.from_numpy(values.ravel()), torch.from_numpy(win_logits.ravel())
 
-    def forward(self, seen: Seen) -> tuple[Outputs, Backward]:
-        summary, score, chance, critic = self._perceptrons
-        summaries, to_summary = summary.traced(seen.positions)
-        logits, to_score = score.traced(seen.moves, Summaries(summaries, seen.starts))
-        win_logits, to_chance = chance.traced(seen.critic_inputs)
-        values, to_critic = critic.traced(seen.critic_inputs)
-        hidden, log_odds = _read(self._reader, seen.lineups)
+    def _traced(self, inputs: NetworkInputs) -> Traced:
+        logits, to_scorer = self.network.traced_logits(*inputs[:3])
+        values, to_critic = self._critic.traced(inputs.critic_inputs)
+        win_logits, to_chance = self.network.chance.traced(inputs.critic_inputs)
 
-        def backward(deltas: Sequence[Tensor]) -> Tensor:
-            at = Outputs(*(it.contiguous() for it in deltas))
-            ((first, _), *later), at_summaries = to_score(at.logits.numpy())
-            reader = _read_back(self._reader, seen.lineups, hidden, at.log_odds.numpy())
-            later += to_chance(at.win_logits.numpy())[0] + to_critic(at.values.numpy())[0]
-            parts = reader, *chain(*to_summary(at_summaries)[0]), first, *chain(*later)
-            return torch.from_numpy(np.concatenate(parts, None))
+        def backward(deltas: Outputs) -> dict[str, np.ndarray]:
+            actor = to_scorer(deltas.logits.numpy()) | to_chance(deltas.win_logits.numpy())[0]
+            critic = to_critic(deltas.values.numpy())[0]
+            return critic | {f"actor.{name}": it for name, it in actor.items()}
 
-        arrays = logits.ravel(), values.ravel(), win_logits.ravel(), log_odds
-        return Outputs(*map(torch.from_numpy, arrays)), backward
-
-
-Passes = TorchPasses | CompiledPasses
+        return tuple(torch.from_numpy(it.ravel()) for it in (logits, values, win_logits)), backward
 
 
 def passes_for(policy: Policy) -> Passes:
     is_ours = not policy.actor.blueprint.factory and not policy.settings.critic_factory
     is_plain = policy.device.type == "cpu" and policy.settings.precision == "float32"
-    return CompiledPasses(policy) if is_ours and is_plain else TorchPasses(policy)
-
-
-def _layers(module: nn.Module) -> list[Layer]:
-    """Views of the weights, which follow the optimizer's steps."""
-    arrays = [it.numpy(force=True) for it in module.parameters()]
-    return list(zip(arrays[::2], arrays[1::2], strict=True))
-
-
-@entry
-def _read(weights: np.ndarray, lineups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A `Reader`'s hidden layer for each hand of the `lineups`, and the hand's log-odds."""
-    hidden = np.zeros((*lineups.shape[:2], weights.shape[1]), np.float32)
-    log_odds = np.zeros(lineups.shape[:2], np.float32)
-    for i, hand in np.ndindex(log_odds.shape):
-        units, total = hidden[i, hand], np.float32(0)
-        for clue in lineups[i, hand]:
-            for unit in range(len(units)):
-                units[unit] += weights[clue, unit]
-        for unit in range(len(units)):
-            total += max(units[unit], np.float32(0)) * weights[-1, unit]
-        log_odds[i, hand] = total
-    return hidden, log_odds
-
-
-@entry
-def _read_back(
-    weights: np.ndarray, lineups: np.ndarray, hidden: np.ndarray, deltas: np.ndarray
-) -> np.ndarray:
-    """The gradient of a `Reader`'s weights, from that of its log-odds."""
-    gradient, back = np.zeros_like(weights), np.empty(weights.shape[1], np.float32)
-    for i, hand in np.ndindex(deltas.shape):
-        for unit in range(len(back)):
-            passed = deltas[i, hand] * np.float32(hidden[i, hand, unit] > 0)
-            gradient[-1, unit] += passed * hidden[i, hand, unit]
-            back[unit] = passed * weights[-1, unit]
-        for clue in lineups[i, hand]:
-            for unit in range(len(back)):
-                gradient[clue, unit] += back[unit]
-    return gradient
+    return CompiledPasses(policy) if is_ours and is_plain else Passes(policy)

@@ -8,22 +8,21 @@ from torch import Tensor, nn
 from kaartspel.agents.factories import import_factory, users_code
 from kaartspel.agents.features.inputs import Inputs, places_of
 from kaartspel.agents.networks.actor import Actor
-from kaartspel.agents.networks.layers import perceptron
-from kaartspel.agents.networks.trained import Network
+from kaartspel.agents.networks.layers import perceptron, settled
 from kaartspel.common.errors import KaartspelError
-from kaartspel.train.config import PPO
-from kaartspel.train.ppo.hidden import Onlooker
+from kaartspel.train.config import PPOSettings
+from kaartspel.train.ppo.hidden import HiddenInputs
 
 
 class Policy(nn.Module):
     """Every weight is a view of the one vector `flat`, which makes an update only a few calls."""
 
-    def __init__(self, actor: Actor, settings: PPO, device: torch.device) -> None:
+    def __init__(self, actor: Actor, settings: PPOSettings, device: torch.device) -> None:
         super().__init__()
         self.actor, self.settings, self.device = actor, settings, device
         self.inputs: Inputs = actor.inputs
-        self.onlooker = Onlooker(self.inputs, settings.critic_sees_hidden)
-        position, hidden = self.inputs.position, self.onlooker.names
+        self.hidden = HiddenInputs(self.inputs, settings.critic_sees_hidden)
+        position, hidden = self.inputs.position, self.hidden.names
         self.critic_names = [*position.names, *hidden]
         self.critic_places = places_of(self.critic_names, [*position.computed, *hidden])
         self.critic = _critic(settings, len(self.critic_names))
@@ -34,11 +33,12 @@ class Policy(nn.Module):
         betas = settings.momentum, 0.99
         self.optimizer = torch.optim.Adam([self.flat], eps=1e-5, betas=betas, fused=True)
 
-    def descend(self, gradient: Tensor, max_norm: float) -> bool:
+    def descend(self, gradient: Tensor, rate: float, max_norm: float) -> bool:
         """Take one step of the optimizer, unless `gradient` is not finite. Says whether it did."""
         norm = gradient.norm().item()
         if math.isfinite(norm):
             self.flat.grad = gradient * min(max_norm / (norm + 1e-6), 1)
+            self.optimizer.param_groups[0]["lr"] = rate
             self.optimizer.step()
         return math.isfinite(norm)
 
@@ -48,17 +48,13 @@ class Policy(nn.Module):
         pairs = zip(self.learned.items(), parts, strict=True)
         return {name: part.view_as(weight) for (name, weight), part in pairs}
 
-    def network(self) -> Network:
-        """What plays a rollout."""
-        return self.actor.for_play() if self.device.type == "cpu" else self.actor
 
-
-def _critic(settings: PPO, inputs: int) -> nn.Module:
+def _critic(settings: PPOSettings, inputs: int) -> nn.Module:
     if not (name := settings.critic_factory):
         return perceptron([inputs, *settings.critic_layers, 1], gain=0.1)
     factory = import_factory(name)
     with users_code(f"the critic {name}"):
-        critic = factory(inputs).eval()
+        critic = settled(factory(inputs))
         values = critic(torch.zeros(3, inputs))
     if getattr(values, "shape", None) not in ((3,), (3, 1)):
         raise KaartspelError(f"the critic {name} must return one value for each row")

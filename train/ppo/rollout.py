@@ -7,20 +7,21 @@ from time import perf_counter
 
 import numpy as np
 
-from kaartspel.agents.features.inputs import Inputs
 from kaartspel.agents.features.named import as_records
 from kaartspel.agents.games import knowledge_of
-from kaartspel.agents.networks.trained import Network
+from kaartspel.agents.networks.actor import Actor
+from kaartspel.agents.networks.trained import Network, TrainedAgent
 from kaartspel.agents.picking import pick_sampled
+from kaartspel.agents.portable import PortableAgent
 from kaartspel.common.errors import KaartspelError
 from kaartspel.envs.batch import Batch
 from kaartspel.envs.loops import NO_ACTION
-from kaartspel.envs.seats.players import Player
+from kaartspel.envs.seats.players import Player, fresh_copy
 from kaartspel.envs.seeds import SEEDS
 from kaartspel.train.config import Config
 from kaartspel.train.ppo.buffer import RolloutBuffer
-from kaartspel.train.ppo.hidden import Onlooker
-from kaartspel.train.ppo.rewards import Rounds
+from kaartspel.train.ppo.policy import Policy
+from kaartspel.train.ppo.rewards import Rounds, rewards_of
 
 # A seat's controller says who plays it: the learner, or 1 + a place in the list of opponents.
 LEARNER = 0
@@ -41,36 +42,58 @@ class Stopwatch:
 
 
 class Rollout:
-    """After `collect`, `buffer` has the decisions, and `rounds` the rounds that ended.
+    """After `collect`, `buffer` has the decisions, `rounds` the rounds that ended, and `rewards`.
 
-    `sizes[i]` is the number of decisions that had been made before step `i`.
+    `sizes[i]` is the number of decisions that had been made before step `i`. All randomness follows
+    from the seed, the thread's `number` and the iteration, so a resume needs no generator states.
     """
 
     def __init__(
-        self,
-        config: Config,
-        games: int,
-        inputs: Inputs,
-        onlooker: Onlooker,
-        generator: np.random.Generator,
+        self, config: Config, number: int, policy: Policy, opponents: Sequence[PortableAgent]
     ) -> None:
-        self.config, self.generator, self._onlooker = config, generator, onlooker
-        self.buffer = RolloutBuffer(inputs, onlooker, games * config.ppo.n_steps)
+        self.config, self.number, self._hidden, inputs = (
+            config,
+            number,
+            policy.hidden,
+            policy.inputs,
+        )
+        self.generator = np.random.default_rng([config.seed, 1 + number, 0])
+        games = len(range(number, config.ppo.games, config.workers))
+        self.buffer = RolloutBuffer(inputs, policy.hidden, games * config.ppo.n_steps)
+        self._named = [
+            Player(fresh_copy(it.load(0)) if it.is_object else it.load(config.seed))
+            for it in opponents
+        ]
+        self.needs_games = any(player.needs_games for player in self._named)
         self._mix, self._oracle = config.mix(), knowledge_of(config.game).oracle
         self.batch = Batch(config.game, np.zeros(games, np.int64), **self._mix.largest.model_dump())
-        self.batch.keep_history(inputs.blueprint.history)
+        self.batch.keep_history(
+            max([inputs.blueprint.history, *(it.history for it in self._named)])
+        )
+        if self.needs_games:
+            self.batch.keep_games()
         self.controllers = np.zeros((games, self.batch.settings.players), np.int64)
         self.stopwatch, self._has_features = Stopwatch(), inputs.has_features
         sides = inputs.position.computed, inputs.move.computed
         self._records = [np.dtype([(name, np.float32) for name in side]) for side in sides]
-        opponents = config.opponents
-        weights = np.array([opponents.current, opponents.pool, *opponents.agents.values()])
+        seats = config.opponents
+        weights = np.array([seats.current, seats.pool, *seats.agents.values()])
         self._odds, self._is_self_play = weights / weights.sum(), not weights[1:].any()
         self.restart(np.arange(games))
 
-    def collect(self, network: Network, opponents: Sequence[Player], share: float) -> None:
+    def collect(
+        self, network: Network, pool: Sequence[Actor], iteration: int, share: float
+    ) -> None:
         """Make `n_steps` moves, and any that are then forced, in the first `share` of the games."""
         self.stopwatch.lap(None)
+        self.generator = np.random.default_rng(
+            seed := [self.config.seed, 1 + self.number, iteration]
+        )
+        # One past self at a time, because every extra network makes the batches smaller.
+        past = pool[int(self.generator.integers(len(pool)))].for_play() if pool else network
+        opponents = [Player(TrainedAgent(past, 0, sample=True)), *self._named]
+        for number, opponent in enumerate(opponents):
+            opponent.seed(*seed, number)
         self._rows = np.arange(math.ceil(share * len(self.batch)))
         self._win_chances = self._estimate_win_chances(self._rows)
         self.buffer.size, self.sizes = 0, np.zeros(self.config.ppo.n_steps + 1, np.int64)
@@ -86,6 +109,7 @@ class Rollout:
                 ended.append(self._close_rounds(rows, step))
             self.stopwatch.lap("games")
         self.rounds = self._rounds(*map(np.concatenate, zip(*ended, strict=True)))
+        self.rewards = rewards_of(self.config.reward, self.rounds, *self.made())
 
     def restart(self, rows: np.ndarray) -> None:
         """Draw the next match's deals, rules and opponents. One seat always learns."""
@@ -104,13 +128,20 @@ class Rollout:
         moves = buffer.moves.take(buffer.picks[: buffer.size], axis=0)
         return as_records(buffer.positions[: buffer.size], position), as_records(moves, move)
 
-    def habits(self) -> dict[str, float]:
-        """How the last rollout was played, in a card player's terms."""
-        if not self._has_features:
-            return {}
+    def figures(self) -> dict[str, float]:
+        """How the last rollout was played, in a card player's terms, and where the time went."""
         seated = np.arange(self.controllers.shape[1]) < self.batch.states["players"][:, None]
-        share = float((self.controllers[seated] == LEARNER).mean())
-        return self._oracle.habits(*self.made(), self.rounds.states, share)
+        share, seconds = (self.controllers[seated] == LEARNER).mean(), self.stopwatch.seconds
+        figures = {f"time/share_{name}": it / seconds.total() for name, it in seconds.items()}
+        seconds.clear()
+        with np.errstate(all="ignore"):  # A short rollout may have nothing to divide by.
+            if self._has_features:
+                habits = self._oracle.habits(*self.made(), self.rounds.states, float(share))
+                figures |= {f"play/{name}": it for name, it in habits.items()}
+            for number, name in enumerate(self._oracle.endings):
+                is_so = self.rounds.endings == number
+                figures[f"endings/{name}"] = is_so.sum() / len(is_so)
+        return {name: float(it) for name, it in figures.items() if np.isfinite(it)}
 
     def _actions(self, network: Network, opponents: Sequence[Player]) -> np.ndarray:
         if self._is_self_play:
@@ -135,7 +166,7 @@ class Rollout:
         has_choice = actions == NO_ACTION
         rows, choices = rows[has_choice], self.buffer.reserve(*legal)
         network.inputs.fill(observations, choices, network.inputs.history_in(self.batch, rows))
-        hidden = self._onlooker.look(self.batch, rows, observations, self.generator)
+        hidden = self._hidden.look(self.batch, rows, observations, self.generator)
         self.stopwatch.lap("features")
         logits, uniforms = network.logits(choices), self.generator.random(len(rows))
         picks, log_probs = pick_sampled(logits, choices.starts, uniforms)

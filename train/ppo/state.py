@@ -1,91 +1,100 @@
-"""What a learner has learned, as tensors by name, so that it still fits when the code changes."""
+"""What PPO has learned and is playing, by name, so that it still fits when the code changes."""
 
 import copy
-from collections.abc import Mapping
-from typing import Protocol
+from collections.abc import Mapping, Sequence
+from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from kaartspel.agents.networks.actor import Actor
 from kaartspel.agents.networks.checkpoint import Tensors
-from kaartspel.train.config import Config
 from kaartspel.train.ppo.policy import Policy
+from kaartspel.train.ppo.rollout import Rollout
 
 MOMENTS = ("exp_avg", "exp_avg_sq")
-InputNames = Mapping[str, list[str]]  # For each first layer, what the rows of its weights read.
+CRITIC = "critic.0.weight"  # Its rows are stored with the names of the inputs that they read.
 
 
-class Learner(Protocol):
-    """The parts of a `SelfPlayPPO` that are stored."""
-
-    config: Config
-    policy: Policy
-    agent_actor: Actor
-    pool: list[Actor]  # Its past selves.
-    num_timesteps: int
-    iterations: int
-
-
-def input_names(policy: Policy) -> dict[str, list[str]]:
-    position, move = policy.inputs.position.names, policy.inputs.move.names
-    names = {"actor.chance.0.weight": position}
-    if not policy.settings.critic_factory:
-        names["critic.0.weight"] = policy.critic_names
-    if not policy.actor.blueprint.factory:
-        names |= {"actor.scorer.summary.0.weight": position, "actor.scorer.move.weight": move}
-    return names
-
-
-def tensors_of(model: Learner) -> Tensors:
-    policy = model.policy
-    parts = {"agent": model.agent_actor.state_dict(), "policy": policy.state_dict()}
-    parts |= {f"pool/{i}": actor.state_dict() for i, actor in enumerate(model.pool)}
+def of_networks(policy: Policy, pool: list[Actor]) -> dict[str, Any]:
+    parts = {"policy": policy.state_dict()}
+    parts |= {f"pool/{i}": actor.state_dict() for i, actor in enumerate(pool)}
     if adam := policy.optimizer.state.get(policy.flat):
         parts |= {f"adam/{moment}": policy.by_name(adam[moment]) for moment in MOMENTS}
         parts["adam"] = {"step": adam["step"]}
-    return {f"{part}/{name}": it for part, named in parts.items() for name, it in named.items()}
+    tensors = {f"{part}/{name}": it for part, named in parts.items() for name, it in named.items()}
+    return {**tensors, "inputs": {CRITIC: policy.critic_names}}
 
 
-def parts_of(tensors: Tensors) -> dict[str, Tensors]:
+def of_games(rollouts: Sequence[Rollout]) -> dict[str, np.ndarray]:
+    arrays: dict[str, np.ndarray] = {}
+    for rollout in rollouts:
+        number, states = rollout.number, rollout.batch.states
+        arrays |= {f"games/{number}/{it}": states[it] for it in states.dtype.names or ()}
+        arrays[f"controllers/{number}"] = rollout.controllers
+        if rollout.batch.kept_moves is not None:
+            arrays[f"history/{number}"] = rollout.batch.kept_moves
+    return arrays
+
+
+def parts_of(stored: Mapping[str, Any]) -> dict[str, Tensors]:
     parts: dict[str, Tensors] = {}
-    for key, tensor in tensors.items():
+    for key, tensor in stored.items():
         part, _, name = key.rpartition("/")
         parts.setdefault(part, {})[name] = tensor
     return parts
 
 
-def restore(model: Learner, tensors: Tensors, stored_inputs: InputNames) -> None:
-    """An input that is new starts with no weight. Raises `ValueError` if the rest does not fit."""
-    if not all(tensor.isfinite().all() for tensor in tensors.values()):
+def restore_networks(policy: Policy, stored: Mapping[str, Any]) -> list[Actor]:
+    """Give the pool. A new input of the critic starts with no weight."""
+    if not all(it.isfinite().all() for it in stored.values() if isinstance(it, Tensor)):
         raise ValueError("it has numbers that are not finite")
-    policy, parts, inputs = model.policy, parts_of(tensors), input_names(model.policy)
-
-    def part(name: str, prefix: str = "") -> Tensors:
-        return {
-            key: _rows(it, stored_inputs[prefix + key], inputs[prefix + key])
-            if prefix + key in inputs
-            else it
-            for key, it in parts[name].items()
-        }
-
-    try:
-        model.agent_actor.load_state_dict(part("agent", "actor."))
-        policy.load_state_dict(part("policy"))
-        model.pool = [copy.deepcopy(model.agent_actor) for it in parts if it.startswith("pool/")]
-        for i, actor in enumerate(model.pool):
-            actor.load_state_dict(part(f"pool/{i}", "actor."))
-        if "adam" in parts:
-            adam = {moment: _flat(policy, part(f"adam/{moment}")) for moment in MOMENTS}
-            state = {0: adam | {"step": parts["adam"]["step"].reshape(())}}
-            policy.optimizer.load_state_dict(policy.optimizer.state_dict() | {"state": state})
-    except (KeyError, IndexError, RuntimeError):
-        raise ValueError("its weights do not fit the config's networks") from None
+    parts = parts_of(stored)
+    for part in parts.values():
+        if CRITIC in part and not policy.settings.critic_factory:
+            rows = dict(zip(stored["inputs"][CRITIC], part[CRITIC], strict=True))
+            zeros = torch.zeros_like(part[CRITIC][0])
+            part[CRITIC] = torch.stack([rows.get(it, zeros) for it in policy.critic_names])
+    policy.load_state_dict(parts["policy"])
+    if "adam" in parts:
+        adam = {moment: _flat(policy, parts[f"adam/{moment}"]) for moment in MOMENTS}
+        state = {0: adam | {"step": parts["adam"]["step"].reshape(())}}
+        policy.optimizer.load_state_dict(policy.optimizer.state_dict() | {"state": state})
+    pool = [copy.deepcopy(policy.actor).cpu() for it in parts if it.startswith("pool/")]
+    for i, actor in enumerate(pool):
+        actor.load_state_dict(parts[f"pool/{i}"])
+    return pool
 
 
-def _rows(weights: Tensor, stored: list[str], wanted: list[str]) -> Tensor:
-    rows = dict(zip(stored, weights, strict=True))
-    return torch.stack([rows.get(name, torch.zeros_like(weights[0])) for name in wanted])
+def restore_games(rollouts: Sequence[Rollout], stored: Mapping[str, Any]) -> None:
+    """The games are shared out anew, so the numbers of threads and processes may have changed."""
+    config, parts = rollouts[0].config, parts_of(stored)
+
+    def own(pattern: str, rollout: Rollout) -> np.ndarray:
+        every = np.concatenate(
+            [stored[pattern.format(i)] for i in range(len(parts["controllers"]))]
+        )
+        if len(every) != config.ppo.games:
+            raise ValueError("it has another number of games")
+        return np.array_split(every, config.workers)[rollout.number]
+
+    # An opponent that needs whole games has lost its memory of them, so it gets new matches.
+    for rollout in (it for it in rollouts if not it.needs_games):
+        batch = rollout.batch
+        batch.raw[:] = 0  # A field that is new, or what is new of one that grew, starts at zero.
+        for name in parts["games/0"].keys() & set(batch.states.dtype.names or ()):
+            field, values = batch.states[name], own("games/{}/" + name, rollout)
+            common = tuple(slice(min(it)) for it in zip(field.shape, values.shape, strict=True))
+            field[common] = values[common]
+        rollout.controllers[:] = own("controllers/{}", rollout)
+        if batch.kept_moves is not None:
+            batch.kept_moves[:] = own("history/{}", rollout)
+        fits = np.isin(rollout.controllers, range(2 + len(config.opponents.agents))).all()
+        if not fits or batch.states["players"].max() > batch.settings.players:
+            raise ValueError("it has other opponents or table sizes")
+        if not batch.observe()[1].any(axis=1).all():
+            raise ValueError("it has a game with no legal move")
 
 
 def _flat(policy: Policy, named: Tensors) -> Tensor:

@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from kaartspel.agents.networks import checkpoint
-from kaartspel.agents.networks.actor import Actor, load_actor, save_actor
+from kaartspel.agents.networks.actor import Actor, save_actor, stored_actor
 from kaartspel.agents.networks.trained import TrainedAgent
 from kaartspel.agents.picking import pick_best
 from kaartspel.envs.batch import Batch
@@ -28,11 +28,13 @@ LEARNING_RATE = 1e-3
 
 def calibrate(path: Path, config: Config) -> None:
     """Rewrite the checkpoint at `path`, once. The agent's moves stay as they are."""
-    notes = checkpoint.read(path, checkpoint.AGENT, config.game).header.notes
+    stored = checkpoint.read(path, checkpoint.AGENT, config.game)
+    notes = stored.header.notes
     matches = config.evaluation.calibration_matches
     if not matches or notes.get("calibrated"):
         return
-    actor = load_actor(path, config.game)
+    actor = stored_actor(stored)
+    actor.sample = stored.header.sample
     generator = np.random.default_rng([config.seed, 0])
     seeds = np.array_split(generator.integers(SEEDS, size=matches), -(-matches // MATCHES_AT_ONCE))
     agent, mix, cases = TrainedAgent(actor.for_play()), config.mix(), []

@@ -1,13 +1,12 @@
 """Measuring the agent in training against its yardsticks."""
 
 import math
-from concurrent.futures import Executor
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from kaartspel.agents import Agent
 from kaartspel.agents.portable import PortableAgent
-from kaartspel.arena.blocks import MATCHES_A_BLOCK, Block, Played, play_block
+from kaartspel.arena.blocks import MATCHES_A_BLOCK, Block, Played
 from kaartspel.arena.entrants import Entrant
 from kaartspel.arena.intervals import Estimate, share
 from kaartspel.train.config import Config
@@ -23,57 +22,54 @@ OVERHEAD = 16  # Stepping a batch costs about as much as this many more matches 
 class Evaluator:
     """The agent takes one seat, and a yardstick all the others."""
 
-    def __init__(self, config: Config, given: Given | None) -> None:
-        self.config, self.settings = config, config.mix().first
+    def __init__(
+        self, config: Config, given: Given | None, play: Callable[[Sequence[Block]], list[Played]]
+    ) -> None:
+        self.config, self.settings, self._play_blocks = config, config.mix().first, play
         agents = packed(config.evaluation.against, config.game, given)
         self.yardsticks = [Entrant(name, agent) for name, agent in agents.items()]
         self._lengths: dict[str, float] = {}
 
-    def measure(
-        self, agent: Agent, occasion: int, steps: int, threads: Executor
-    ) -> dict[str, Estimate]:
+    def measure(self, agent: PortableAgent, occasion: int, steps: int) -> dict[str, Estimate]:
         """The win rate against each yardstick, after `steps` more steps of training.
 
         Training never sees the deals. Those `DURING` a run are the same each time, which makes its
         curves smoother, and the `FINAL` ones are fresh.
         """
-        config, rates = self.config, {}
-        asked = config.evaluation.matches if occasion == DURING else config.evaluation.final_matches
-        learner = Entrant("the agent in training", PortableAgent.pack(agent, config.game))
-        # The first yardstick picks the best agent, so it gets twice the moves of any other.
-        moves = SHARES[occasion] * config.evaluation.effort * steps / (len(self.yardsticks) + 1)
-        for number, yardstick in enumerate(self.yardsticks):
-            own = moves if number else 2 * moves
-            matches = asked or _affordable(own, self._length(yardstick, threads))
-            played = self._play([learner, yardstick], occasion, matches, threads)
-            wins = np.concatenate([block.totals.wins[:, 0] for block in played])
-            rates[yardstick.name] = share(wins / self.settings.players)
-        return rates
+        return {it.name: self.against(it, agent, occasion, steps) for it in self.yardsticks}
 
-    def _length(self, yardstick: Entrant, threads: Executor) -> float:
+    def against(self, rival: Entrant, agent: PortableAgent, occasion: int, steps: int) -> Estimate:
+        settings = self.config.evaluation
+        asked = settings.matches if occasion == DURING else settings.final_matches
+        moves = SHARES[occasion] * settings.effort * steps / (len(self.yardsticks) + 1)
+        moves *= 1 if rival.name in settings.against[1:] else 2  # The first picks the best agent.
+        matches = asked or _affordable(moves, self._length(rival))
+        played = self._play([Entrant("the agent in training", agent), rival], occasion, matches)
+        wins = np.concatenate([block.totals.wins[:, 0] for block in played])
+        return share(wins / self.settings.players)
+
+    def _length(self, yardstick: Entrant) -> float:
         """The moves in a match against `yardstick`, with the first one in the learner's seat."""
         if yardstick.name not in self._lengths:
-            (played,) = self._play([self.yardsticks[0], yardstick], DURING, 6, threads)
+            (played,) = self._play([self.yardsticks[0], yardstick], DURING, 6)
             self._lengths[yardstick.name] = played.decisions / played.totals.matches[:, 0].sum()
         return self._lengths[yardstick.name]
 
-    def _play(
-        self, entrants: list[Entrant], occasion: int, matches: float, threads: Executor
-    ) -> list[Played]:
+    def _play(self, entrants: list[Entrant], occasion: int, matches: float) -> list[Played]:
         config, players = self.config, self.settings.players
         seed = int(np.random.SeedSequence([config.seed, 0, occasion]).generate_state(1)[0])
         deals = np.arange(math.ceil(matches / players))
         table = (0, 1), entrants, np.minimum(np.arange(players), 1)[None]
-        # Threads pay only if each gets many matches.
+        fewest = 128 if config.processes == 1 else 16  # Threads pay only with many matches each.
         count = max(
-            math.ceil(matches / MATCHES_A_BLOCK), min(config.threads, int(matches) // 128), 1
+            math.ceil(matches / MATCHES_A_BLOCK), min(config.workers, int(matches) // fewest), 1
         )
         blocks = [
             Block(config.game, self.settings, seed, *table, some[0], len(some))
             for some in np.array_split(deals, count)
             if len(some)
         ]
-        return list(threads.map(play_block, blocks))
+        return self._play_blocks(blocks)
 
 
 def _affordable(moves: float, length: float) -> float:

@@ -17,8 +17,16 @@ from kaartspel.common.errors import KaartspelError
 from kaartspel.common.files import write_atomically
 from kaartspel.envs.engine.registry import game_spec
 from kaartspel.envs.engine.versions import check_versions
-from kaartspel.train.config import Config
-from kaartspel.train.config_files import BUDGETS, CONFIG, flattened, load_config, resolved, to_toml
+from kaartspel.train.config import SCALED, Config
+from kaartspel.train.config_files import (
+    BUDGETS,
+    CONFIG,
+    flattened,
+    load_config,
+    resolved,
+    to_toml,
+    with_network,
+)
 
 FORMAT = 1
 _PACKAGES = ("kaartspel", "torch", "numpy", "numba", "stable-baselines3", "sb3-contrib")
@@ -74,7 +82,7 @@ class RunFolder:
         self.config, self.summary = self.path / CONFIG, self.path / "run.json"
         self.best, self.latest = self.path / BEST, self.path / "latest.safetensors"
         self.resume, self.snapshots = self.path / "resume.safetensors", self.path / SNAPSHOTS
-        self.tensorboard = self.path / "tensorboard"
+        self.start, self.tensorboard = self.path / "start.safetensors", self.path / "tensorboard"
 
     @property
     def holds_run(self) -> bool:
@@ -119,7 +127,15 @@ class RunFolder:
             key: getattr(config.network, key) or getattr(stored.network, key) for key in _LISTS
         }
         network = stored.network if config.start_from else config.network.model_copy(update=lists)
-        config = resolved(config.model_copy(update={"network": network}))
+        # On other cores it keeps the sizes that followed from the first ones.
+        sizes = {key: getattr(stored.ppo, key) for key in {*SCALED} - config.ppo.model_fields_set}
+        config = with_network(
+            config.model_copy(update={"ppo": config.ppo.model_copy(update=sizes)}), network
+        )
+        if config.workers > config.ppo.games:
+            raise KaartspelError(
+                f"{self.path} has {config.ppo.games} games, so it takes no more threads than that"
+            )
         self._check_same(stored, config)
         return config
 
@@ -167,7 +183,8 @@ class RunFolder:
         changes = [
             f"{key} = {old.get(key)} there, and {new.get(key)} now"
             for key in old | new
-            if old.get(key) != new.get(key) and key not in (*BUDGETS, "device")
+            if old.get(key) != new.get(key)
+            and key not in (*BUDGETS, "device", "threads", "processes")
         ]
         changes += [
             f"{key} = {old[key]} there, which may only grow, and {new[key]} now"

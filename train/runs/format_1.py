@@ -12,7 +12,7 @@ import torch
 
 from kaartspel.agents.networks.actor import Actor
 from kaartspel.agents.networks.checkpoint import Checkpoint, Tensors
-from kaartspel.train.ppo.state import MOMENTS, parts_of
+from kaartspel.train.ppo.state import CRITIC, MOMENTS, parts_of
 
 Field = tuple[str, str, tuple[int, ...], float, float]  # Name, type, shape, lowest and highest.
 Game = dict[str, Any]  # One state's fields, as Python's numbers and lists.
@@ -110,8 +110,8 @@ HIDDEN = {
 }
 
 
-def migrated(stored: Checkpoint, actor: Actor) -> tuple[Tensors, dict[str, list[str]]]:
-    """The tensors and the names of the inputs, as format 2 has them. `actor` is of the same run."""
+def migrated(stored: Checkpoint, actor: Actor) -> dict[str, Any]:
+    """The state of its learner, as `PPO.state_dict` has it. `actor` is of the same run."""
     game, network = stored.header.game, stored.header.network
     if not network.factory:
         stored.weights("agent/"), stored.weights("policy/")
@@ -133,12 +133,7 @@ def migrated(stored: Checkpoint, actor: Actor) -> tuple[Tensors, dict[str, list[
     except (KeyError, IndexError, TypeError, ValueError):
         raise stored.damaged("its games or its optimizer cannot be right") from None
     position, hidden = network.position_features, [f"hidden {it}" for it in HIDDEN[game].split()]
-    return new, {
-        "actor.scorer.summary.0.weight": position,
-        "actor.scorer.move.weight": network.move_features,
-        "actor.chance.0.weight": position,
-        "critic.0.weight": position + hidden,
-    }
+    return {**new, "inputs": {CRITIC: position + hidden}}
 
 
 def _weight_names(policy: Tensors, actor: Actor) -> list[str]:

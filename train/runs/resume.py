@@ -1,18 +1,23 @@
 """Everything that a run needs to go on exactly where it stood, in one file and by name."""
 
+import contextlib
+import json
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 from pydantic import BaseModel
 
 from kaartspel.agents.networks import checkpoint
-from kaartspel.agents.networks.checkpoint import Tensors
+from kaartspel.agents.networks.actor import Actor
+from kaartspel.agents.networks.checkpoint import Checkpoint, Tensors
+from kaartspel.agents.networks.layers import seeded
 from kaartspel.arena.intervals import Estimate
 from kaartspel.common.errors import KaartspelError, validated
-from kaartspel.train.ppo import state
-from kaartspel.train.ppo.learner import SelfPlayPPO
-from kaartspel.train.ppo.rollout import Rollout
+from kaartspel.train.config import Config
+from kaartspel.train.learners import Learner
 from kaartspel.train.runs import format_1
 
 
@@ -35,61 +40,96 @@ class Logbook(BaseModel):
     evaluations: list[Measurement] = []
     best_steps: int = 0
     final: dict[str, Estimate] = {}
+    against_start: Estimate | None = None
 
 
-def save(path: Path, model: SelfPlayPPO, logbook: Logbook) -> None:
-    tensors = state.tensors_of(model)
-    for i, worker in enumerate(model.workers):
-        states = worker.rollout.batch.states
-        tensors[f"controllers/{i}"] = torch.from_numpy(worker.rollout.controllers)
-        if (history := worker.rollout.batch.kept_moves) is not None:
-            tensors[f"history/{i}"] = torch.from_numpy(history)
-        for field in states.dtype.names or ():
-            tensors[f"games/{i}/{field}"] = torch.from_numpy(states[field].copy())
-    notes = logbook.model_dump() | {"inputs": state.input_names(model.policy)}
-    checkpoint.write(path, checkpoint.RESUME, model.agent_actor.inputs, tensors, notes)
+def save(path: Path, actor: Actor, learner: Learner, logbook: Logbook) -> None:
+    tensors = {f"agent/{name}": it for name, it in actor.state_dict().items()}
+    outline = json.dumps(_outline(learner.state_dict(), "learner", tensors))
+    notes = logbook.model_dump() | {"learner": outline}
+    checkpoint.write(path, checkpoint.RESUME, actor, tensors, notes)
 
 
-def restore(path: Path, model: SelfPlayPPO) -> Logbook:
-    stored = checkpoint.read(path, checkpoint.RESUME, model.config.game)
+def blank_actor(path: Path, config: Config) -> Actor:
+    """The run's agent, with the inputs that it was stored with but not yet with its weights."""
+    stored = checkpoint.read(path, checkpoint.RESUME, config.game)
+    with seeded(config.seed):
+        return Actor(config.game, config.network, stored.recipe)
+
+
+def restore(path: Path, actor: Actor, learner: Learner) -> Logbook:
+    stored = checkpoint.read(path, checkpoint.RESUME, actor.game)
     logbook = validated(Logbook, stored.header.notes, "header field")
-    if stored.header.format == 1:
-        tensors, inputs = format_1.migrated(stored, model.policy.actor)
-    else:
-        tensors, inputs = stored.tensors(), stored.header.notes.get("inputs", {})
-    try:
-        state.restore(model, tensors, inputs)
-        parts = state.parts_of(tensors)
-        if len(parts["controllers"]) != len(model.workers):
-            raise ValueError("it has another number of threads")
-        for i, worker in enumerate(model.workers):
-            if worker.needs_games:  # Such an opponent's memory is lost, so it gets new matches.
-                continue
-            _restore_games(worker.rollout, parts[f"games/{i}"], parts["controllers"][str(i)])
-            if (history := worker.rollout.batch.kept_moves) is not None:
-                history[:] = parts["history"][str(i)].numpy()
-    except (KeyError, ValueError) as error:
-        reason = f"it has no {error}" if isinstance(error, KeyError) else error
-        raise KaartspelError(
-            f"{path} is damaged, or belongs to a run with other settings: {reason}"
-        ) from None
-    model.num_timesteps, model.iterations = logbook.steps, logbook.iterations
+    with fitting(path):
+        if actor.blueprint != stored.header.network.spelled_out(actor.game):
+            raise ValueError("it has another network")
+        state = _state(stored, actor)
+        actor.load_state_dict(stored.tensors("agent/"))
+        learner.load_state_dict(state)
     return logbook
 
 
-def _restore_games(rollout: Rollout, fields: Tensors, controllers: torch.Tensor) -> None:
-    """A field that is new, or what is new of one that grew, starts at zero."""
-    batch, opponents = rollout.batch, 1 + len(rollout.config.opponents.agents)
-    if controllers.shape != rollout.controllers.shape or len(fields["players"]) != len(batch):
-        raise ValueError("it has other numbers of games and seats")
-    batch.raw[:] = 0
-    for name in fields.keys() & set(batch.states.dtype.names or ()):
-        field, values = batch.states[name], fields[name].numpy()
-        common = tuple(slice(min(sizes)) for sizes in zip(field.shape, values.shape, strict=True))
-        field[common] = values[common]
-    rollout.controllers[:] = controllers.numpy()
-    fits = np.isin(rollout.controllers, range(1 + opponents)).all()
-    if not fits or batch.states["players"].max() > batch.settings.players:
-        raise ValueError("it has other opponents or table sizes")
-    if not batch.observe()[1].any(axis=1).all():
-        raise ValueError("it has a game with no legal move")
+@contextlib.contextmanager
+def fitting(path: Path) -> Iterator[None]:
+    """Blame the file at `path` if what it holds does not fit."""
+    try:
+        yield
+    except KaartspelError:
+        raise
+    except (LookupError, TypeError, ValueError, RuntimeError) as error:
+        reason = f"it has no {error}" if isinstance(error, KeyError) else error
+        reason = "its weights do not fit" if isinstance(error, RuntimeError) else reason
+        raise KaartspelError(
+            f"{path} is damaged, or belongs to a run with other settings: {reason}"
+        ) from None
+
+
+def _state(stored: Checkpoint, actor: Actor) -> Mapping[str, Any]:
+    """Before format 4 the learner was always PPO, and its tensors lay beside the agent's."""
+    notes = stored.header.notes
+    if stored.header.format >= 4:
+        return _filled(json.loads(notes["learner"]), stored.tensors())
+    if stored.header.format == 1:
+        old = format_1.migrated(stored, actor)
+    else:
+        old = {**stored.tensors(), "inputs": notes["inputs"]}
+    return {name: it.numpy() if name.startswith("games/") else it for name, it in old.items()}
+
+
+def _outline(value: Any, name: str, tensors: Tensors) -> Any:
+    """`value` as JSON, with only the name of each tensor or array. Those are added to `tensors`."""
+    if isinstance(value, torch.Tensor):
+        tensors[name] = value
+        return {"tensor": name}
+    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
+        tensors[name] = torch.from_numpy(value.copy())
+        return {"array": name}
+    if isinstance(value, Mapping):  # JSON would turn each key into text.
+        keys = _outline(list(value), name, tensors)
+        return {
+            "keys": keys,
+            "values": [_outline(value[it], f"{name}/{it}", tensors) for it in value],
+        }
+    if isinstance(value, list | tuple):
+        items = [_outline(it, f"{name}/{i}", tensors) for i, it in enumerate(value)]
+        return items if isinstance(value, list) else {"tuple": items}
+    if value is None or isinstance(value, int | float | str | np.number | np.bool_):
+        return value.item() if isinstance(value, np.generic) else value
+    raise KaartspelError(
+        f"the state of {name} is a {type(value).__name__}, which cannot be saved; state_dict may "
+        "give tensors, arrays of numbers, numbers, text, lists and dicts"
+    )
+
+
+def _filled(outline: Any, tensors: Tensors) -> Any:
+    """The value that `_outline` was given."""
+    match outline:
+        case {"tensor": name}:
+            return tensors[name]
+        case {"array": name}:
+            return tensors[name].numpy()
+        case {"keys": keys, "values": values}:
+            return dict(zip(_filled(keys, tensors), _filled(values, tensors), strict=True))
+        case {"tuple": items}:
+            return tuple(_filled(items, tensors))
+    return [_filled(it, tensors) for it in outline] if isinstance(outline, list) else outline

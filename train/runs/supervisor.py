@@ -4,21 +4,20 @@ import math
 from collections.abc import Callable
 from pathlib import Path
 from time import monotonic
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from stable_baselines3.common.logger import HParam
-from stable_baselines3.common.type_aliases import MaybeCallback
+from stable_baselines3.common.logger import HParam, Logger
 
-from kaartspel.agents import load_agent
-from kaartspel.agents.games import knowledge_of
+from kaartspel.agents.factories import trusted
 from kaartspel.agents.loading import plain_name
-from kaartspel.agents.networks.actor import save_actor
-from kaartspel.agents.networks.trained import TrainedAgent
+from kaartspel.agents.networks.actor import Actor, checkpoint_of, save_actor
+from kaartspel.agents.portable import PortableAgent
+from kaartspel.arena.entrants import Entrant
 from kaartspel.arena.intervals import Estimate
-from kaartspel.common.signals import Interrupts
 from kaartspel.train.config_files import flattened
-from kaartspel.train.ppo.learner import SelfPlayPPO
+from kaartspel.train.learners import Diverged, Learner, Progress
+from kaartspel.train.machine import checked_device
 from kaartspel.train.runs import resume
 from kaartspel.train.runs.calibration import calibrate
 from kaartspel.train.runs.evaluation import DURING, FINAL, Evaluator
@@ -43,16 +42,22 @@ class Supervisor:
 
     def __init__(
         self,
-        model: SelfPlayPPO,
+        actor: Actor,
+        learner: Learner,
+        evaluator: Evaluator,
         folder: RunFolder,
         book: Logbook,
-        evaluator: Evaluator,
-        interrupts: Interrupts,
+        logger: Logger,
         on_status: Callable[[Status], None] | None,
     ) -> None:
-        self.folder, self.book, self.evaluator, self.on_status = folder, book, evaluator, on_status
-        self.model, self.config, self.logger = model, model.config, model.logger
-        self.interrupts = interrupts
+        self.actor, self.learner, self.evaluator, self.config = (
+            actor,
+            learner,
+            evaluator,
+            evaluator.config,
+        )
+        self.folder, self.book, self.logger, self.on_status = folder, book, logger, on_status
+        self._evaluating = 0.0  # The seconds that this has taken in this sitting.
         self.unit = "steps" if self.config.steps else "seconds"
         self._tick: float | None = None
         self._saved_at, self._logged = monotonic(), (book.steps, book.seconds)
@@ -67,67 +72,73 @@ class Supervisor:
     def _spent(self) -> float:
         return getattr(self.book, self.unit)
 
-    def learn(self, callback: MaybeCallback) -> None:
-        """Until the budget is spent, a callback says stop, or a signal comes."""
-        model, book = self.model, self.book
+    def learn(self, should_stop: Callable[[], bool]) -> None:
+        """Iterate until the budget is spent, or until `should_stop` says so."""
+        book = self.book
         if not book.iterations:
             self._record_settings()
             # Before any agent, so that a folder with agents and no resume state has lost it.
-            resume.save(self.folder.resume, model, book)
-        model.progress, model.after_update = book.progress, self._after_update
+            resume.save(self.folder.resume, self.actor, self.learner, book)
+            if self.config.start_from:
+                self._save_agent(self.folder.start)
+                self._save_agent(self.folder.best)
         self._report()
-        if not self.is_finished and not self.interrupts.is_pending:
-            left: Any = self.config.steps - book.steps if self.config.steps else math.inf
-            model.learn(left, callback, log_interval=None, reset_num_timesteps=False)
+        while not self.is_finished and not should_stop():
+            self._iterate()
+            self._report()
         self.save()
 
-    def _after_update(self) -> None:
-        before = self._spent
-        self._catch_up()
+    def _iterate(self) -> None:
+        book, before = self.book, self._spent
+        steps = self.learner.iterate(
+            progress := Progress(book.iterations + 1, book.steps, book.progress)
+        )
+        if not all(it.isfinite().all() for it in self.actor.parameters()):
+            raise Diverged(progress, self.config)
+        self._catch_up(steps)
         is_due = self._crossed(self._last_evaluated(), self.config.evaluation.times)
         if is_due:
             self._evaluate()
         elif self.book.iterations == 1 and not self.config.evaluation.matches:
             # Much is learned before the first evaluation, so a few matches show where curves start.
-            self._record_rates("strength", self._measure(0))
+            self._record_rates("strength", self.evaluator.measure(self._agent(), DURING, 0))
         is_overdue = self.book.iterations % LOG_ITERATIONS == 1
         if is_due or is_overdue or self._crossed(before, LOG_POINTS):
-            self._record_play()
+            self._record_figures()
             self.logger.dump(self.book.steps)
         if is_due or monotonic() - self._saved_at > SAVE_SECONDS:
             self.save()
-        self.model.progress = self.book.progress
-        self._report()
-        self.model.should_stop |= self.is_finished or self.interrupts.is_pending
 
     def save(self) -> None:
         """The resume state goes last: whatever is newer than it gets written again."""
         self._saved_at = monotonic()
         self._save_agent(self.folder.latest)
-        if not self.book.evaluations:
+        if not self.book.evaluations and not self.folder.start.exists():
             self._save_agent(self.folder.best)
-        resume.save(self.folder.resume, self.model, self.book)
+        resume.save(self.folder.resume, self.actor, self.learner, self.book)
         self.folder.describe(self.config, self._figures())
 
     def finish(self) -> None:
-        """Measure the best checkpoint on fresh deals."""
-        if not self.book.final:
-            calibrate(self.folder.best, self.config)
-            best = load_agent(self.folder.best, self.config.game)
-            self.book.final = self.evaluator.measure(
-                best, FINAL, self.book.steps, self.model.threads
-            )
+        """Measure the best checkpoint on fresh deals, also against the agent that it came from."""
+        book, folder, game = self.book, self.folder, self.config.game
+        if not book.final:
+            calibrate(folder.best, self.config)
+            best = PortableAgent.pack(folder.best, game)
+            if folder.start.exists() and book.best_steps:
+                start = Entrant("the start of this run", PortableAgent.pack(folder.start, game))
+                book.against_start = self.evaluator.against(start, best, FINAL, book.steps)
+            book.final = self.evaluator.measure(best, FINAL, book.steps)
             self._record_rates("final", self.book.final)
             self.logger.dump(self.book.steps)
             self.save()
 
-    def _catch_up(self) -> None:
+    def _catch_up(self, steps: int) -> None:
         """Bring the logbook up to date."""
         book, now = self.book, monotonic()
         # A sitting's first iteration is left out of the time, because it may have had to compile.
         book.seconds += now - (self._tick or now)
-        book.steps, book.iterations = self.model.num_timesteps, self.model.iterations
-        book.final = {}
+        book.steps, book.iterations = book.steps + steps, book.iterations + 1
+        book.final, book.against_start = {}, None
         progress, spent = book.anchor
         book.progress = float(np.interp(self._spent, [spent, self.config.budget], [progress, 1]))
         self._tick = now
@@ -143,10 +154,16 @@ class Supervisor:
         return now > then
 
     def _evaluate(self) -> None:
-        book, settings = self.book, self.config.evaluation
+        book, settings, began = self.book, self.config.evaluation, monotonic()
         if self._crossed(self._last_evaluated(), settings.snapshots):
             self._save_agent(self.folder.snapshot(book.steps))
-        rates = self._measure(book.steps - (book.evaluations[-1].steps if book.evaluations else 0))
+        steps = book.steps - (book.evaluations[-1].steps if book.evaluations else 0)
+        if not book.evaluations and self.folder.start.exists():
+            # The start can be the best too. Only now is it known how many matches to give it.
+            start = PortableAgent.pack(self.folder.start, self.config.game)
+            rates = self.evaluator.measure(start, DURING, steps)
+            book.evaluations.append(Measurement(steps=0, seconds=0, win_rates=rates))
+        rates = self.evaluator.measure(self._agent(), DURING, steps)
         book.evaluations.append(
             Measurement(steps=book.steps, seconds=book.seconds, win_rates=rates)
         )
@@ -158,14 +175,14 @@ class Supervisor:
             book.best_steps = book.steps
             self._save_agent(self.folder.best)
         self._record_rates("strength", rates)
-        self.model.workers[0].rollout.stopwatch.lap("evaluation")
+        self._evaluating += monotonic() - began
 
-    def _measure(self, steps: int) -> dict[str, Estimate]:
-        agent = TrainedAgent(self.model.agent_actor.for_play())
-        return self.evaluator.measure(agent, DURING, steps, self.model.threads)
+    def _agent(self) -> PortableAgent:
+        stored = checkpoint_of(self.actor)
+        return PortableAgent(self.config.game, stored, self.actor.sample, tuple(trusted()))
 
     def _save_agent(self, path: Path) -> None:
-        save_actor(path, self.model.agent_actor, steps=self.book.steps, seed=self.config.seed)
+        save_actor(path, self.actor, steps=self.book.steps, seed=self.config.seed)
 
     def _record_settings(self) -> None:
         settings = {
@@ -182,23 +199,15 @@ class Supervisor:
             for suffix, value in zip(("", "_low", "_high"), rate, strict=True):
                 self.logger.record(f"{section}/{name}{suffix}", value)
 
-    def _record_play(self) -> None:
-        rollout, record = self.model.workers[0].rollout, self.logger.record
-        with np.errstate(all="ignore"):  # A short rollout may have nothing to divide by.
-            habits = rollout.habits()
-        for name, value in habits.items():
-            if np.isfinite(value):
-                record(f"play/{name}", float(value))
-        if len(endings := rollout.rounds.endings):
-            for number, name in enumerate(knowledge_of(self.config.game).oracle.endings):
-                record(f"endings/{name}", float((endings == number).mean()))
+    def _record_figures(self) -> None:
+        record = self.logger.record
+        for name, value in self.learner.figures().items():
+            record(name, value)
         (steps, seconds), self._logged = self._logged, (self.book.steps, self.book.seconds)
-        if self.book.seconds > seconds:
-            record("time/steps_a_second", (self.book.steps - steps) / (self.book.seconds - seconds))
-            for name, spent in rollout.stopwatch.seconds.items():
-                record(f"time/share_{name}", spent / rollout.stopwatch.seconds.total())
+        if (passed := self.book.seconds - seconds) > 0:
+            record("time/steps_a_second", (self.book.steps - steps) / passed)
         record("time/minutes", self.book.seconds / 60)
-        rollout.stopwatch.seconds.clear()
+        record("time/minutes_evaluating", self._evaluating / 60)
 
     def _figures(self) -> dict[str, object]:
         def spelled(rates: dict[str, Estimate]) -> dict[str, object]:
@@ -206,9 +215,10 @@ class Supervisor:
 
         return {
             **self.book.model_dump(include={"steps", "seconds", "best_steps"}),
-            "device": str(self.model.device),
+            "device": str(checked_device(self.config)),
             "finished": bool(self.book.final),
             "final": spelled(self.book.final),
+            "against_start": (rate := self.book.against_start) and rate._asdict(),
             "evaluations": [
                 it.model_dump() | {"win_rates": spelled(it.win_rates)}
                 for it in self.book.evaluations

@@ -1,31 +1,32 @@
 """Training as one call: from a config to a run folder."""
 
 import contextlib
+import logging
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from stable_baselines3.common.callbacks import CallbackList, ProgressBarCallback
 from stable_baselines3.common.type_aliases import MaybeCallback
 
 from kaartspel.agents import Agent, load_agent
 from kaartspel.agents.networks.actor import Actor
-from kaartspel.agents.networks.layers import seeded
 from kaartspel.arena.intervals import Estimate
 from kaartspel.common.errors import KaartspelError
 from kaartspel.common.signals import Interrupts
+from kaartspel.train import machine, processes
 from kaartspel.train.config import Config
-from kaartspel.train.config_files import ConfigSource, load_config
-from kaartspel.train.named import Given, run_code
-from kaartspel.train.ppo.learner import Diverged, SelfPlayPPO
-from kaartspel.train.ppo.machine import torch_settings
+from kaartspel.train.config_files import ConfigSource, load_config, with_network
+from kaartspel.train.learners import Diverged
+from kaartspel.train.named import Given, first_actor, run_code
 from kaartspel.train.runs import board, resume
 from kaartspel.train.runs.evaluation import Evaluator
 from kaartspel.train.runs.folder import CONFIG, RunFolder, locked
 from kaartspel.train.runs.resume import Logbook
 from kaartspel.train.runs.supervisor import Status, Supervisor
+from kaartspel.train.runs.team import Patient, Team, follow, learner_for
+from kaartspel.train.sb3.model import WithCallback, check_callback
 
 _ONE_RUN_AT_A_TIME = threading.Lock()  # A run changes settings of torch that are process-wide.
 
@@ -41,6 +42,8 @@ class Run:
     #: By yardstick, the best agent's win rate on fresh deals. It is empty if a callback ended the
     #: run.
     final: dict[str, Estimate]
+    #: With `start_from`, the same against that agent. It is None if that is still the best.
+    against_start: Estimate | None = field(default=None, kw_only=True)
 
     @property
     def agent(self) -> Agent:
@@ -49,7 +52,7 @@ class Run:
 
 
 class Paused(KeyboardInterrupt):
-    """Ctrl-C or SIGTERM stopped the run, which is saved in `folder`."""
+    """Ctrl-C or SIGTERM stopped the work. `folder` has the run, or is the file of the clone."""
 
     def __init__(self, folder: Path) -> None:
         super().__init__(f"stopped and saved in {folder}")
@@ -70,7 +73,7 @@ def train(
     callback: MaybeCallback = None,
     on_status: Callable[[Status], None] | None = None,
 ) -> Run:
-    """Train an agent by self-play, into a run folder.
+    """Train an agent by self-play, into a run folder. Under torchrun, every process calls this.
 
     Args:
         config: A shipped config's name, a TOML file, a dict, or a run folder to resume.
@@ -86,22 +89,22 @@ def train(
         KaartspelError: For a bad config, a folder that is taken, or a run that diverges.
         Paused: On Ctrl-C or SIGTERM, once the run is saved.
     """
-    source, folder = _locate(config, out, resume)
-    overrides = {**(overrides or {}), **({} if seed is None else {"seed": seed})}
-    settings = load_config(source, overrides)
-    folder = folder or RunFolder(Path("runs", settings.game))
-    _check_callback(callback, settings)
-    folder.check(resume)
-    with _ONE_RUN_AT_A_TIME, torch_settings(settings):
-        # All that a config can get wrong shows here, before anything is written.
-        model = _build(settings, folder, agents)
-        evaluator = Evaluator(model.config, agents)
-        with locked(folder.path), model.threads:
-            folder.check(resume)  # Another process may have been here meanwhile.
-            if folder.holds_run:
-                folder.continued(model.config)
-            book = _learn(model, folder, evaluator, callback, on_status)
-    return Run(folder.path, model.config, book.steps, book.seconds, book.final)
+    if processes.is_follower():
+        processes.join_launched()
+        outcome = follow()
+    else:
+        source, folder = _locate(config, out, resume)
+        overrides = {**(overrides or {}), **({} if seed is None else {"seed": seed})}
+        launched = {"processes": processes.launched()} if processes.launched() else {}
+        settings = load_config(source, overrides | launched)
+        folder = folder or RunFolder(Path("runs", settings.game))
+        check_callback(callback, settings)
+        folder.check(resume)
+        with _ONE_RUN_AT_A_TIME, machine.torch_settings(settings):
+            outcome = _lead(settings, folder, resume, agents, callback, on_status)
+    if isinstance(outcome, Paused):
+        raise outcome
+    return outcome
 
 
 def _locate(
@@ -124,58 +127,96 @@ def _locate(
     return config, folder
 
 
-def _check_callback(callback: MaybeCallback, config: Config) -> None:
-    if isinstance(callback, list | CallbackList):
-        for it in callback if isinstance(callback, list) else callback.callbacks:
-            _check_callback(it, config)
-    elif isinstance(callback, ProgressBarCallback) and not config.steps:
-        raise KaartspelError(
-            "ProgressBarCallback counts steps, and this budget is in minutes; give the budget as "
-            "steps, or follow the run with on_status"
-        )
-
-
-def _build(config: Config, folder: RunFolder, agents: Given | None) -> SelfPlayPPO:
-    if folder.holds_run:
-        config = folder.continued(config)
-    if not folder.resume.exists():
-        return SelfPlayPPO(config, agents=agents)
-    run_code(config)
-    with seeded(config.seed):  # A saved run no longer needs the agent that it started from.
-        return SelfPlayPPO(config, agents=agents, actor=Actor(config.game, config.network))
-
-
-def _learn(
-    model: SelfPlayPPO,
+def _lead(
+    config: Config,
     folder: RunFolder,
-    evaluator: Evaluator,
+    resuming: bool,
+    agents: Given | None,
     callback: MaybeCallback,
     on_status: Callable[[Status], None] | None,
-) -> Logbook:
-    try:
-        book = resume.restore(folder.resume, model) if folder.resume.exists() else Logbook()
-    except KaartspelError as error:
-        raise KaartspelError(f"{error}. {folder.fresh_start()}") from None
-    with _explaining(folder), Interrupts() as interrupts:
+) -> Run | Paused:
+    # All that a config can get wrong shows here, before anything is written or started.
+    config, actor = _first_agent(config, folder, agents)
+    learner: Any = learner_for(actor, config, agents)
+    listener = WithCallback(learner, callback) if callback else None
+    team = Team(listener or learner, actor, config, agents)
+    evaluator = Evaluator(config, agents, team.play)
+
+    with locked(folder.path), _explaining(folder), team.together(), contextlib.ExitStack() as stack:
+        folder.check(resuming)  # Another process may have been here meanwhile.
+        book = _restored(folder, config, actor, team)
+        interrupts = stack.enter_context(Patient() if processes.launched() else Interrupts())
         interrupts.hold()  # The iteration is finished and saved first.
-        folder.begin(model.config)
+
+        def has_signal() -> bool:
+            return interrupts.is_pending or team.has_signal
+
+        folder.begin(config)
         folder.drop_snapshots_after(book.steps)
         with board.open_log(folder.tensorboard, book.steps) as logger:
-            model.set_logger(logger)
-            supervisor = Supervisor(model, folder, book, evaluator, interrupts, on_status)
-            supervisor.learn(callback)
-            if supervisor.is_finished and not interrupts.is_pending:
+            supervisor = Supervisor(actor, team, evaluator, folder, book, logger, on_status)
+            with listener.training(logger, book.steps) if listener else contextlib.nullcontext():
+                supervisor.learn(lambda: has_signal() or bool(listener and listener.says_stop))
+            if supervisor.is_finished and not has_signal():
                 supervisor.finish()
-        if interrupts.is_pending:
-            raise Paused(folder.path)
-    return book
+        team.dismiss(outcome := Paused(folder.path) if has_signal() else _run(folder, config, book))
+        interrupts.is_pending = False  # `Paused` tells of it, also to a sweep around this run.
+    return outcome
+
+
+def _first_agent(config: Config, folder: RunFolder, agents: Given | None) -> tuple[Config, Actor]:
+    """A saved run no longer needs the agent that it started from."""
+    if folder.holds_run:
+        config = folder.continued(config)
+    machine.checked_device(config)
+    run_code(config)
+    with machine.explaining_memory():
+        if folder.resume.exists():
+            with _advising_a_fresh_start(folder):
+                actor = resume.blank_actor(folder.resume, config)
+        else:
+            actor = first_actor(config, agents)
+    return with_network(config, actor.blueprint), actor
+
+
+def _restored(folder: RunFolder, config: Config, actor: Actor, team: Team) -> Logbook:
+    if folder.holds_run:
+        folder.continued(config)
+    with _advising_a_fresh_start(folder):
+        return resume.restore(folder.resume, actor, team) if folder.resume.exists() else Logbook()
+
+
+def _run(folder: RunFolder, config: Config, book: Logbook) -> Run:
+    """It also says so if training on from an agent has not kept its strength."""
+    rate, par = book.against_start, 1 / config.first_rules()["players"]
+    warn = logging.getLogger("kaartspel").warning
+    if rate and rate.high < par:
+        warn(
+            f"The new agent is weaker than the one that it started from: it wins {rate.value:.1%} "
+            f"against that, where par is {par:.0%}. The start is kept as {folder.start}. A lower "
+            "learning rate keeps more of what an agent knows."
+        )
+    elif book.final and folder.start.exists() and not book.best_steps:
+        warn(
+            "Every agent of this run was clearly weaker than its start, so that is still its best."
+        )
+    return Run(folder.path, config, book.steps, book.seconds, book.final, against_start=rate)
+
+
+@contextlib.contextmanager
+def _advising_a_fresh_start(folder: RunFolder) -> Iterator[None]:
+    try:
+        yield
+    except processes.Lost:
+        raise
+    except KaartspelError as error:
+        raise KaartspelError(f"{error}. {folder.fresh_start()}") from None
 
 
 @contextlib.contextmanager
 def _explaining(folder: RunFolder) -> Iterator[None]:
     try:
         yield
-    except (OSError, Diverged) as error:
-        cause = f"{error}; try a lower ppo.learning_rate" if isinstance(error, Diverged) else error
+    except (OSError, Diverged, processes.Lost) as error:
         kept = f"The last good checkpoint is in {folder.path}." * folder.latest.exists()
-        raise KaartspelError(f"training stopped: {cause}. {kept}".strip()) from error
+        raise KaartspelError(f"training stopped: {error}. {kept}".strip()) from error

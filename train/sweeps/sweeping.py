@@ -1,6 +1,6 @@
 """Training a grid of settings over several seeds, and ranking the settings by a tournament."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,13 +10,12 @@ from kaartspel.arena.executors import open_workers
 from kaartspel.arena.reports import rules_text
 from kaartspel.common.errors import KaartspelError
 from kaartspel.common.signals import Interrupts
-from kaartspel.train.config_files import read_values
 from kaartspel.train.named import run_code
 from kaartspel.train.runs.folder import RunFolder, Summary, locked
 from kaartspel.train.runs.training import train
 from kaartspel.train.sweeps import comparison, remote
 from kaartspel.train.sweeps.comparison import Curve, Ranked
-from kaartspel.train.sweeps.plan import Trial, fields_of, in_steps, plan_of, trials_of
+from kaartspel.train.sweeps.plan import Source, Trial, entries_of, fields_of, trials_of
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,7 @@ class Sweep:
 
 
 def sweep(
-    config: str | Path | Mapping[str, Any],
+    config: Source | Sequence[Source],
     out: str | Path | None = None,
     *,
     grid: Mapping[str, list[Any]] | None = None,
@@ -46,7 +45,8 @@ def sweep(
     Calling it again goes on where it stopped.
 
     Args:
-        config: A shipped config's name, a TOML file or a dict. It may have a `[sweep]` table.
+        config: A shipped config's name, a TOML file or a dict, or a list of those to compare. Each
+            may have a `[sweep]` table.
         out: The folder for the runs and the reports.
         grid: The values to try, by their dotted keys.
         seeds: How many runs each setting gets.
@@ -61,12 +61,11 @@ def sweep(
     """
     from kaartspel.train.sweeps import reports  # matplotlib is slow to import.
 
-    values = dict(config) if isinstance(config, Mapping) else read_values(config)
-    plan = plan_of(values.pop("sweep", {}), grid or {}, {"seeds": seeds, "matches": matches})
-    name = "config" if isinstance(config, Mapping) else Path(config).stem
-    folder = Path(out or Path("runs", f"sweep-{name}")).expanduser()
-    is_shipped = not isinstance(config, Mapping) and not Path(config).expanduser().is_file()
-    trials = list(trials_of(in_steps(values, is_shipped), overrides or {}, plan, folder))
+    configs: Any = config if isinstance(config, list | tuple) else [config]
+    entries = entries_of(configs, grid or {}, {"seeds": seeds, "matches": matches})
+    name, matches = "-".join(it.name.replace(" ", "") for it in entries), entries[0].plan.matches
+    folder = Path(out or Path("runs", f"sweep-{name}"[:100])).expanduser()
+    trials = trials_of(entries, overrides or {}, folder)
     groups = _grouped(trials, lambda trial: rules_text(trial.config.first_rules()))
     for group in groups.values():
         fields_of(group)  # Refuses too many settings before they are trained.
@@ -77,7 +76,7 @@ def sweep(
         _train_all(trials, workers, cluster, on_progress or (lambda done, total: None))
         outcome = Sweep(folder, [], [], [])
         for rules, group in groups.items():
-            _compare(outcome, rules, group, matches=plan.matches, workers=workers, cluster=cluster)
+            _compare(outcome, rules, group, matches=matches, workers=workers, cluster=cluster)
         reports.write(folder, outcome.ranking, outcome.curves, outcome.tournaments)
     return outcome
 

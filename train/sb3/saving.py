@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -14,12 +14,13 @@ from kaartspel.agents.networks.actor import stored_actor
 from kaartspel.agents.networks.checkpoint import TRAINING
 from kaartspel.common.errors import KaartspelError, quoted, validated
 from kaartspel.common.outputs import Kind, check_outputs
-from kaartspel.train.config import Config
+from kaartspel.train.config import OUR_PPO, Config
 from kaartspel.train.config_files import CONFIG, load_config
 from kaartspel.train.named import check_network, code_in
 from kaartspel.train.ppo import state
+from kaartspel.train.ppo.learner import PPO
+from kaartspel.train.runs.resume import fitting
 
-Model = TypeVar("Model", bound=state.Learner)
 _OPTIONS = {"agents", "verbose", "tensorboard_log"}
 
 
@@ -32,27 +33,27 @@ class Notes(BaseModel):
     inputs: dict[str, list[str]] = {}
 
 
-def save(model: state.Learner, path: str | Path) -> None:
-    file, actor = _file(path), model.agent_actor
+def save(ppo: PPO, path: str | Path, steps: int, iterations: int) -> None:
+    file, actor, learned = _file(path), ppo.actor, state.of_networks(ppo.policy, ppo.pool)
     is_folder = not os.path.basename(path)  # It ends in a slash, which the guard refuses.
     check_outputs({Kind("a saved model", _is_saved_model): path if is_folder else file})
     notes = Notes(
-        steps=model.num_timesteps,
-        iterations=model.iterations,
-        config=model.config.model_dump(exclude_none=True),
-        inputs=state.input_names(model.policy),
+        steps=steps,
+        iterations=iterations,
+        config=ppo.config.model_dump(exclude_none=True),
+        inputs=learned.pop("inputs"),
     )
-    tensors = actor.state_dict() | {TRAINING + k: it for k, it in state.tensors_of(model).items()}
-    checkpoint.write(file, checkpoint.AGENT, actor.inputs, tensors, notes.model_dump())
+    tensors = actor.state_dict() | {TRAINING + k: it for k, it in learned.items()}
+    checkpoint.write(file, checkpoint.AGENT, actor, tensors, notes.model_dump())
 
 
 def load(
-    build: Callable[..., Model],
+    build: Callable[..., Any],
     path: str | Path,
     overrides: Mapping[str, Any] | None = None,
     device: object = None,
     **options: Any,
-) -> Model:
+) -> Any:
     if unknown := options.keys() - _OPTIONS:
         raise KaartspelError(
             f"load takes no {', '.join(sorted(unknown))}; change the config's keys as in "
@@ -74,10 +75,9 @@ def load(
         model = build(config, actor=stored_actor(stored), **options)
     model.num_timesteps, model.iterations = notes.steps, notes.iterations
     if notes.config:
-        try:
-            state.restore(model, stored.tensors(TRAINING), notes.inputs)
-        except ValueError as error:
-            raise KaartspelError(f"{file}: {error}") from None
+        with fitting(file):
+            learned = {**stored.tensors(TRAINING), "inputs": notes.inputs}
+            model.ppo.pool = state.restore_networks(model.policy, learned)
     return model
 
 
@@ -94,7 +94,8 @@ def _config_around(file: Path, header: checkpoint.Header) -> Config:
     folder = file.parent.parent if file.parent.name == SNAPSHOTS else file.parent
     network = {"network": header.network.model_dump()}
     if (folder / CONFIG).is_file() and (folder / BEST).is_file():
-        return load_config(folder / CONFIG, network | {"ppo.warm_up": 0})  # It is no new network.
+        ours = {"algorithm": OUR_PPO, "options": {}, "processes": 1}
+        return load_config(folder / CONFIG, network | ours | {"ppo.warm_up": 0})  # It is not new.
     return load_config({"game": header.game}, network)
 
 

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from kaartspel.train.ppo.rewards import Rewards
 from kaartspel.train.ppo.rollout import LEARNER, Rollout
 
 
@@ -18,9 +17,9 @@ class Transitions:
         self._start = time.time()
         self._clear()
 
-    def replay(self, rollouts: Sequence[Rollout], rewards: Sequence[Rewards]) -> Iterator[int]:
+    def replay(self, rollouts: Sequence[Rollout]) -> Iterator[int]:
         """Take in one move in every game at a time, and give the number of steps in it."""
-        paid, ended = map(np.hstack, zip(*map(_by_step_and_game, rollouts, rewards), strict=True))
+        paid, ended = map(np.hstack, zip(*map(_by_step_and_game, rollouts), strict=True))
         steps = np.diff(sum(rollout.sizes for rollout in rollouts))
         for row in range(len(steps)):
             self._rewards += paid[row]
@@ -46,8 +45,8 @@ class Transitions:
         self._dones = np.zeros(len(self._returns), np.bool_)
 
 
-def _by_step_and_game(rollout: Rollout, rewards: Rewards) -> tuple[np.ndarray, np.ndarray]:
-    rounds, buffer, sizes = rollout.rounds, rollout.buffer, rollout.sizes
+def _by_step_and_game(rollout: Rollout) -> tuple[np.ndarray, np.ndarray]:
+    rounds, buffer, sizes, rewards = rollout.rounds, rollout.buffer, rollout.sizes, rollout.rewards
     shape = len(sizes) - 1, len(rollout.batch)
     paid, ended = np.zeros(shape, np.float32), np.zeros(shape, np.bool_)
     seats = (rollout.controllers == LEARNER).argmax(axis=1)

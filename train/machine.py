@@ -1,7 +1,11 @@
-"""What training asks of the machine: a device that works, enough memory, and torch set up."""
+"""What training asks of the machine: a device that works, enough memory, threads, and torch."""
 
 import contextlib
-from collections.abc import Iterator
+import functools
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Any, TypeVar
 
 import numpy as np
 import psutil
@@ -14,7 +18,10 @@ from kaartspel.common.errors import KaartspelError
 from kaartspel.envs.engine.registry import game_spec
 from kaartspel.train.config import Config
 from kaartspel.train.ppo.buffer import MOVES_A_DECISION
+from kaartspel.train.processes import launched
 
+T = TypeVar("T")
+_PROCESS_BYTES = 300_000_000  # What torch and our kernels take in each further process.
 _SPARE_BYTES = 200_000_000  # Kept free, because the compiler aborts if it runs out of memory.
 _SMALLER = "lower ppo.games or ppo.n_steps, or use a smaller network"
 
@@ -39,9 +46,13 @@ def check_memory(config: Config, inputs: Inputs) -> None:
     # A position is kept for the actor and for the critic. The rest is room for what is hidden.
     floats = 3 * len(inputs.position.computed) + MOVES_A_DECISION * len(inputs.move.computed) + 64
     needed = ppo.games * (4 * floats * ppo.n_steps + 2 * spec.state.itemsize + spec.layout.size)
+    here = int(os.environ["LOCAL_WORLD_SIZE"]) if launched() else config.processes
+    own, others = needed // config.processes, (here - 1) * _PROCESS_BYTES
+    if others > psutil.virtual_memory().total:
+        raise KaartspelError(f"this machine has too little memory for {here} processes")
     with contextlib.suppress(MemoryError):
-        if needed < psutil.virtual_memory().total:
-            np.empty(needed + _SPARE_BYTES, np.uint8)  # Fails under a limit on the process.
+        if here * own + others < psutil.virtual_memory().total:
+            np.empty(own + _SPARE_BYTES, np.uint8)  # Fails under a limit on the process.
             return
     raise KaartspelError(
         f"a rollout of {ppo.games * ppo.n_steps:,} decisions needs about {needed / 1e9:.1f} GB of "
@@ -71,3 +82,20 @@ def torch_settings(config: Config) -> Iterator[None]:
             yield
     finally:
         torch.backends.mkldnn.enabled = was_enabled
+
+
+def in_threads(job: Callable[..., T], *arguments: Iterable[Any]) -> list[T]:
+    """As `map`, with a thread for each call. This thread makes the first."""
+    mine, *theirs = zip(*arguments, strict=True)
+    others = [_threads(os.getpid()).submit(job, *it) for it in theirs]
+    try:
+        return [job(*mine), *(other.result() for other in others)]
+    except Exception:
+        wait(others)
+        raise
+
+
+@functools.cache
+def _threads(process: int) -> ThreadPoolExecutor:
+    """One pool for each process, because threads do not survive a fork."""
+    return ThreadPoolExecutor(64, initializer=torch.set_num_threads, initargs=(1,))

@@ -1,0 +1,1 @@
+"""The adapter for users of Stable-Baselines3: our PPO as a model, with callbacks."""
