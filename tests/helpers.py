@@ -1,7 +1,9 @@
 """What several test files share."""
 
 import contextlib
+import json
 import random
+import re
 import subprocess
 import sys
 import time
@@ -106,6 +108,14 @@ def survivors(processes):
     while (left := list(filter(is_alive, left))) and time.monotonic() < deadline:
         time.sleep(0.1)
     return left
+
+
+def undocumented(written, heading):
+    """The keys, at any depth of a JSON value, that its section of the manual does not name."""
+    text = (ROOT / "docs" / "formats.md").read_text(encoding="utf-8")
+    section = text.split(f"## {heading}\n")[1].split("\n## ")[0]
+    keys = re.findall(r'"([^"]+)": ', json.dumps(written))
+    return {it for it in keys if f"`{it}`" not in section}
 
 
 def as_arguments(overrides):

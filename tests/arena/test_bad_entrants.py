@@ -94,23 +94,28 @@ def test_agents_that_hang_or_crash_are_withdrawn_and_the_limit_is_for_each_call(
 
 
 SUSPENDING = """\
-import os
+import os, time
+from numba.core.compiler_lock import global_compiler_lock
+time.sleep(1.1)
 class Suspending:
     def __init__(self, game, seed): pass
     def act(self, observations, masks):
         if not os.path.exists("done"):
             both = f"{os.getppid()} {os.getpid()}"
             os.system(f"touch done; kill -STOP {both}; sleep 1.5; kill -CONT {both}")
+        elif not os.path.exists("compiled"):
+            with global_compiler_lock:
+                os.system("touch compiled; sleep 1.1")
         return masks.argmax(axis=1)
 """
 
 
 @pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="suspends with POSIX signals")
-def test_time_in_which_the_tournament_is_suspended_is_not_the_agents():
+def test_loading_compiling_and_being_suspended_do_not_count_against_the_limit():
     Path("pupil.py").write_text(SUSPENDING)
     done = run("tournament", GAME, "pupil:Suspending", "random", "--matches=2", "--time-limit=1")
-    assert (done.returncode, Path("done").exists()) == (0, True), done.stderr
+    assert (done.returncode, Path("compiled").exists()) == (0, True), done.stderr
 
 
 READER = """\

@@ -8,7 +8,7 @@ import kuhn
 import numpy as np
 import pyspiel
 import pytest
-from helpers import TINY, as_arguments
+from helpers import TINY, as_arguments, undocumented
 from open_spiel.python import policy
 from open_spiel.python.algorithms.exploitability import exploitability
 from typer.testing import CliRunner
@@ -47,6 +47,7 @@ def test_who_earns_more_ranks_above_who_wins_more_often():
     assert (results.ranking, results.as_dict()["ranked_by"]) == ([1, 0], "margin")
     assert results.leads[1][0].value == pytest.approx(1 / 3, abs=0.1)
     assert results.leads[0][1].value == -results.leads[1][0].value
+    assert undocumented(results.as_dict(), "Tournament results") == {*results.rules}
     assert "the margin ranks" in reports.remarks(results)[0]
     assert f'class="ahead">{reports.margin_text(results.leads[1][0])}' in as_html(results)
 

@@ -2,7 +2,7 @@ import json
 from pathlib import Path
 
 import pytest
-from helpers import DATA
+from helpers import DATA, undocumented
 from typer.testing import CliRunner
 
 from kaartspel.agents import load_agent
@@ -22,6 +22,16 @@ def test_a_yardstick_scores_par_against_itself_and_a_stronger_one_holds_it_below
         assert marks["greedy"].margin.value == pytest.approx(0, abs=1e-6)
     assert found.against["champion-2"].high < 0.5
     assert found.against["champion-2"].margin.high < 0
+
+
+def test_protocol_1_gives_the_figures_that_it_gave_in_release_0_3_0():
+    found = score("random", GAME, fraction=0.002)
+    marks = [*found.against.values(), *found.table_of_four.values()]
+    expected = [-0.8235, -0.9329, -0.9189, -0.7333, -0.6885, -0.6856]
+    # The champion's moves that tie may round apart differently on another CPU.
+    assert [it.margin.value for it in marks] == pytest.approx(expected, abs=0.02)
+    assert [it.margin.value for it in marks[::3]] == pytest.approx(expected[::3], abs=1e-4)
+    assert not undocumented(found.as_dict(), "Scores") - {*scores.YARDSTICKS}
 
 
 @pytest.mark.slow
@@ -47,7 +57,7 @@ def test_no_tournament_can_be_given_the_protocols_deals():
     ("arguments", "fraction", "reason"),
     [
         (["champion"], 1, "say which with --game"),
-        (["random", "kuhn"], 1, "kuhn has no greedy"),
+        (["random", "kuhn"], 1, "(?s)kuhn has no greedy.*kaartspel tournament kuhn random random"),
         (["greedy", GAME], 0, "fraction is above 0"),
     ],
 )

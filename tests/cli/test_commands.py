@@ -94,9 +94,12 @@ def test_a_value_that_would_be_misread_is_refused(arguments, reason):
 @pytest.mark.slow
 @pytest.mark.parametrize("out", ["./champion", "lr:high"][: 1 if sys.platform == "win32" else 2])
 def test_the_printed_commands_test_the_run_under_its_rules(out):
+    Path("own_loss.py").write_text("from kaartspel.train import ppo_loss as loss")
     overrides = TINY | {"steps": 1, "rules.players": 4, "rules.swap_all": True}
+    overrides["ppo.policy_loss"] = "own_loss:loss"  # Playing needs no trust in this.
     output = invoke("train", "eenendertigen", "--out", out, "--resume", *as_arguments(overrides))
     assert "starts at step 0" in output
+    assert "--trust" not in output
     lines = re.findall(r"(?:Test|Play) it: +kaartspel (.*)", output.replace("\\", "/"))
     test, play = map(shlex.split, lines)
     assert play[3:] == [test[2], *test[4:]]
