@@ -12,7 +12,7 @@ from kaartspel.envs import Game, new_game
 from kaartspel.envs.engine.registry import game_spec
 from kaartspel.envs.engine.versions import check_versions
 
-FORMAT = 1
+FORMAT = 2  # It adds `position`. A record without one says 1, so that any release opens it.
 MAX_LINE = 16_000_000  # Characters; the longest matches that the rules allow take about 5 million.
 
 
@@ -30,6 +30,7 @@ class Record(BaseModel):
     rules: dict[str, Any] = Field(max_length=100)
     seed: int
     decks: Many[Many[str]] = []
+    position: str | None = None
     agents: Many[str]
     moves: Many[str]
     scores: Many[int | float]
@@ -39,12 +40,13 @@ class Record(BaseModel):
     def of(cls, game: Game, agents: Sequence[str]) -> "Record":
         """The record of `game` so far, with a name in `agents` for each seat."""
         return cls(
-            format=FORMAT,
+            format=FORMAT if game.origin else 1,
             environment=game.spec.version,
             game=game.name,
             rules=game.settings.model_dump(),
             seed=game.seed,
             decks=game.decks,
+            position=game.origin.text if game.origin else None,
             agents=list(agents),
             moves=game.moves,
             scores=game.scores,
@@ -75,7 +77,10 @@ class Record(BaseModel):
     def start(self) -> Game:
         """The game before its first move."""
         rules = validated(game_spec(self.game).settings, self.rules, "rule").model_dump()
-        game = new_game(self.game, self.seed, self.decks, **rules)
+        if self.position is None:
+            game = new_game(self.game, self.seed, self.decks, **rules)
+        else:
+            game = Game.from_position(self.game, self.position, self.seed, **rules)
         if len(self.agents) != game.players:
             raise KaartspelError(f"it names {len(self.agents)} agents for {game.players} seats")
         return game

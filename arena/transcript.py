@@ -15,6 +15,8 @@ def transcript(record: Record, marks: Mapping[int, str] | None = None) -> Iterat
     names = [f"{printable(name)} ({seat})" for seat, name in enumerate(record.agents)]
     yield f"{game.name.title()}: {', '.join(names)}"
     yield f"seed {record.seed}; {rules_text(game.settings.model_dump())}"
+    if game.origin:
+        yield f"from the position {printable(game.origin.text)}"
     moves = iter(record.moves)
     for first in moves:
         yield from _round(game, itertools.chain([first], moves), names, marks or {})
@@ -35,8 +37,8 @@ def _round(
     game: Game, moves: Iterator[str], names: list[str], marks: Mapping[int, str]
 ) -> Iterator[str]:
     yield f"\nRound {game.round}"
-    hands = zip(names, game.hands(), strict=True)
-    yield from (f"  {name} is dealt {' '.join(hand)}" for name, hand in hands if hand)
+    hands, has = zip(names, game.hands(), strict=True), "holds" if game.is_set_up else "is dealt"
+    yield from (f"  {name} {has} {' '.join(hand)}" for name, hand in hands if hand)
     on_offer = game.spec.on_offer(game.view(0))
     turn: list[str] = []
 

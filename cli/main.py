@@ -7,12 +7,13 @@ from typing import Annotated
 
 import typer
 
-from kaartspel.cli import arena, check, exploit, imitate, play, score, sweep, training
+from kaartspel.cli import advise, arena, check, exploit, imitate, play, score, sweep, training
 from kaartspel.common.commands import IMPORTED, listed_in
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for _command in (
     play.play,
+    advise.advise,
     play.matches,
     training.train,
     training.config,

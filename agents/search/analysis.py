@@ -105,6 +105,11 @@ def likely_worlds(game: Game, generator: np.random.Generator, effort: float) -> 
     affordable = round(WEIGHING * _budget(game, effort) / (2 + game.moves_in_round / 2))
     count = min(max(affordable, FEWEST_WORLDS), MOST_WORLDS)
     worlds = Batch.from_game(game, game.to_move or 0, count, seed, model, SLIPS)
+    plausibility = knowledge_of(game.name).search.plausibility
+    # Until all the others have moved, a position tells more about them than its moves do.
+    if plausibility and game.is_set_up and game.moves_in_round < game.players - len(game.out) - 1:
+        seen = game.spec.layout.named(game.observation(game.to_move or 0)[None])
+        worlds.weights = plausibility(seen, worlds.states)
     worlds.weights = evened(worlds.weights, min(EFFECTIVE_WORLDS * max(effort, 0.1), count / 2))
     return worlds
 

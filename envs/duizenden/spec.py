@@ -3,6 +3,7 @@
 from kaartspel.envs.duizenden import kernels, notation, view
 from kaartspel.envs.duizenden.legality import REFUSALS
 from kaartspel.envs.duizenden.observation import LAYOUT
+from kaartspel.envs.duizenden.position import POSITIONS
 from kaartspel.envs.duizenden.redeal import shuffle_hidden
 from kaartspel.envs.duizenden.settings import DuizendenSettings
 from kaartspel.envs.duizenden.soundness import first_unsound
@@ -34,6 +35,7 @@ DUIZENDEN = GameSpec(
     just_seen=view.just_seen,
     first_unsound=first_unsound,
     shuffle_hidden=shuffle_hidden,
+    positions=POSITIONS,
     played_for="wins",
     samples=False,
 )

@@ -54,7 +54,7 @@ def view(s: Struct, shared: View) -> DuizendenView:
         "reshuffles_left": int(s["reshuffles"] - s["reshuffled"]),
         "hand_sizes": s["hand_size"][:players].tolist(),
         "known": [PACK.counted(cards) for cards in s["known"][:players]],
-        "melds": _melds(s),
+        "melds": melds_by_seat(s),
         "table_points": s["table_points"][:players].tolist(),
     }
 
@@ -69,7 +69,7 @@ def shown(s: Struct) -> DuizendenResult:
         "ending": ENDINGS[s["ending"]],
         "ended_by": int(s["ended_by"]),
         "hands": hands(s),
-        "melds": _melds(s),
+        "melds": melds_by_seat(s),
         "pile": PACK.listed(s["pile"][: s["pile_size"]]),
         "table_points": laid,
         "hand_points": held,
@@ -102,7 +102,7 @@ def _outcome(laid: int, held: int, points: int, total: int) -> str:
     return f"{laid} laid - {held} in hand{extra} = {points}, total {total}"
 
 
-def _melds(s: Struct) -> Melds:
+def melds_by_seat(s: Struct) -> Melds:
     melds: Melds = [[] for _ in range(s["players"])]
     for meld in range(s["melds"]):
         melds[s["meld_owner"][meld]].append(_meld(s, meld))

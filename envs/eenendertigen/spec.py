@@ -3,6 +3,7 @@
 from kaartspel.envs.eenendertigen import kernels, notation, view
 from kaartspel.envs.eenendertigen.legality import REFUSALS
 from kaartspel.envs.eenendertigen.observation import LAYOUT
+from kaartspel.envs.eenendertigen.position import POSITIONS
 from kaartspel.envs.eenendertigen.redeal import shuffle_hidden
 from kaartspel.envs.eenendertigen.settings import EenendertigenSettings
 from kaartspel.envs.eenendertigen.soundness import first_unsound
@@ -34,6 +35,7 @@ EENENDERTIGEN = GameSpec(
     on_offer=view.on_offer,
     first_unsound=first_unsound,
     shuffle_hidden=shuffle_hidden,
+    positions=POSITIONS,
     played_for="wins",
     samples=False,
 )

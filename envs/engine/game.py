@@ -9,7 +9,7 @@ import numpy as np
 from kaartspel.common.errors import IllegalMove, KaartspelError, quoted, validated
 from kaartspel.envs import loops
 from kaartspel.envs.cards import words
-from kaartspel.envs.engine import drawing, single
+from kaartspel.envs.engine import drawing, positions, single
 from kaartspel.envs.engine.history import checked_length, moves_along, padded, seen_by
 from kaartspel.envs.engine.registry import GAMES, game_spec
 from kaartspel.envs.engine.views import RoundResult, View, listed
@@ -24,7 +24,7 @@ _HOUSE_RULE = "house_rule", "a house rule forbids it"  # For a variant without w
 
 
 class Game:
-    """A match in progress. Make one with `new_game`.
+    """A match in progress. Make one with `new_game` or `Game.from_position`.
 
     Seats count from 0 and rounds from 1. `seed` and `decks` decide the hidden cards, so show a
     player only `view(seat)`. A method raises `KaartspelError` for a seat that does not exist.
@@ -39,9 +39,31 @@ class Game:
         self.moves: list[str] = []  #: Every move so far.
         #: The hands and the result of the round before, as the next one is dealt at once.
         self.last_round: RoundResult | None = None
+        #: The position that the match started from, if it did.
+        self.origin: positions.Origin | None = None
         self._states = single.started(self.spec, self.settings, self.seed)
         self.decks = self._read_decks(decks)
         self._start_round()
+
+    @classmethod
+    def from_position(cls, name: str, text: str, seed: int | None = 0, **settings: Any) -> "Game":
+        """Start a match in the middle.
+
+        Args:
+            name: The game's name.
+            text: What one seat knows, as `position` writes it or as a player types it.
+            seed: Decides the unknown cards, and the later deals.
+            **settings: The game's settings, which `text` can give too.
+
+        Raises:
+            KaartspelError: For a text that cannot be read, or a position that is impossible.
+        """
+        spec, seed = game_spec(name), checked_seed(seed)
+        states, rules, origin = positions.read(spec, text, seed, settings)
+        game = cls(name, seed, **dict(rules))
+        game._states, game.origin = states, origin
+        game._past = worlds.dealt(spec, states)._replace(is_set_up=True)
+        return game
 
     @property
     def spec(self) -> GameSpec:
@@ -67,6 +89,11 @@ class Game:
     def moves_in_round(self) -> int:
         """How many moves this round has had."""
         return len(self._past.actions)
+
+    @property
+    def is_set_up(self) -> bool:
+        """Whether this round started from a position, so that its earlier moves are unknown."""
+        return self._past.is_set_up
 
     @property
     def is_over(self) -> bool:
@@ -136,6 +163,10 @@ class Game:
         view["last_round"] = json.loads(json.dumps(self.last_round))  # A quick deep copy.
         return view
 
+    def position(self, seat: int) -> str:
+        """What `seat` may know, as a line of text. A match that is over has no position."""
+        return positions.written(self.spec, self._state, self.settings, self._seat(seat))
+
     def hands(self) -> list[list[str]]:
         """Everyone's cards, hidden ones too: for reviews, never for players."""
         return self.spec.hands(self._state)
@@ -159,7 +190,7 @@ class Game:
         twin = object.__new__(type(self))
         vars(twin).update(vars(self), moves=self.moves.copy())
         twin._states = worlds.copied(self._states)
-        twin._past = worlds.Past(self._past.start, self._past.actions.copy(), self._past.decks)
+        twin._past = self._past._replace(actions=self._past.actions.copy())
         return twin
 
     __copy__ = copy
@@ -172,8 +203,9 @@ class Game:
         """
         twin, world = self.copy(), self._worlds(seat, 1, seed)
         twin.seed, twin.decks, twin._states = int(world.states["seed"][0]), [], world.states
-        start = worlds.starts_of(self.spec, self._past, world)
-        twin._past = worlds.Past(start, world.actions[0].tolist(), world.decks[0])
+        twin.origin = None  # It may have another seat's hand.
+        start = worlds.starts_of(self.spec, self._past, world, seat)
+        twin._past = worlds.Past(start, world.actions[0].tolist(), world.decks[0], self.is_set_up)
         return twin
 
     def __repr__(self) -> str:

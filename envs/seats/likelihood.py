@@ -4,7 +4,7 @@ import numpy as np
 
 from kaartspel.common.errors import KaartspelError
 from kaartspel.envs.engine.matches import Matches
-from kaartspel.envs.loops import NO_ACTION
+from kaartspel.envs.loops import NO_ACTION, NO_MOVE
 from kaartspel.envs.seats.players import Player
 from kaartspel.envs.seats.worlds import Past, Worlds, starts_of
 
@@ -26,8 +26,10 @@ def log_likelihoods(
             "worlds are weighted by an agent's act, and this one has its own choose"
         )
     rows, copies = distinct(worlds)
-    batch.states, logs = starts_of(batch.spec, past, worlds), np.zeros(len(batch))
+    batch.states, logs = starts_of(batch.spec, past, worlds, seat), np.zeros(len(batch))
     batch.keep_history(player.history)
+    if batch.kept_moves is not None:  # A position that was set up does not look like a start.
+        batch.kept_moves[:] = NO_MOVE
     for actions in worlds.actions.T:
         reshuffled, mover = batch.states["reshuffled"][rows[0]], batch.to_move[rows[0]]
         if mover != seat:

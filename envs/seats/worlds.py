@@ -21,9 +21,10 @@ MOST_TRIES = 50_000  # For each world that is found.
 class Past(NamedTuple):
     """How a round came to where it stands."""
 
-    start: np.ndarray  # An array of one state, as dealt.
+    start: np.ndarray  # An array of one state, as dealt or set up.
     actions: list[int]
     decks: np.ndarray  # By reshuffle, the deck's order where it does not follow from the seed.
+    is_set_up: bool = False  # Whether the round started from a position.
 
 
 class Worlds(NamedTuple):
@@ -71,7 +72,11 @@ def sample_worlds(
         decks, seeds = np.zeros((size, *shape), np.int8), generator.integers(SEEDS, size=size)
         spec.shuffle_hidden(trail, seat, int(generator.integers(SEEDS)), decks)
         room = (it[found:] for it in worlds)
-        found += spec.loops.replay(trail, actions, decks, seeds, trail[:0], *room)
+        starts = trail[:0]
+        if past.is_set_up:
+            starts, fits = set_up(spec, past.start, seat, decks, seeds[:size])
+            starts, decks = copied(starts, np.flatnonzero(fits)), decks[fits]
+        found += spec.loops.replay(trail, actions, decks, seeds, starts, *room)
         tried += size
         if tried > MOST_TRIES * (found + 1):
             raise _bad_worlds(spec, trail[-1], "the round's moves cannot be played on its decks")
@@ -104,8 +109,19 @@ def observed(spec: GameSpec, states: np.ndarray, seat: int) -> np.ndarray:
     return observations
 
 
-def starts_of(spec: GameSpec, past: Past, worlds: Worlds) -> np.ndarray:
-    """Each world's state as its round was dealt."""
+def set_up(
+    spec: GameSpec, start: np.ndarray, seat: int, decks: np.ndarray, seeds: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The position `start` with the hidden cards of each of `decks`, and which can come about."""
+    states = copied(start, np.zeros(len(decks), np.int64))
+    states["seed"], states["deck"] = seeds, decks[:, start["reshuffled"].item()]
+    return states, spec.positions.deal(spec, states, seat)
+
+
+def starts_of(spec: GameSpec, past: Past, worlds: Worlds, seat: int) -> np.ndarray:
+    """The state in which the round began, in each of the worlds of `seat`."""
+    if past.is_set_up:
+        return set_up(spec, past.start, seat, worlds.decks, worlds.states["seed"])[0]
     states = past.start.repeat(len(worlds.states))
     states["seed"], states["deck"] = worlds.states["seed"], worlds.decks[:, 0]
     spec.loops.deal(states, False)

@@ -4,14 +4,10 @@ import re
 from typing import Any, ClassVar, NotRequired, TypedDict
 
 from kaartspel.envs import Game
-from kaartspel.envs.cards import words
+from kaartspel.envs.clauses import english_card
 from kaartspel.envs.engine.views import RoundResult
 from kaartspel.play.games.reasons import Reasons
 from kaartspel.play.words import Note
-
-# A Dutch card is rank then suit too: boer, vrouw, heer; klaveren, ruiten. None is another English.
-_DUTCH_CARD = re.compile(r"(\*?)([2-9TJQKABVH])([CDHSKR])")
-_RANKS, _SUITS = str.maketrans("BVH", "JQK"), str.maketrans("KR", "CD")
 
 
 class Entry(TypedDict):
@@ -88,9 +84,4 @@ class TableGame:
         text = " ".join(typed.lower().split())
         for phrase in sorted(self.dutch, key=len, reverse=True):
             text = re.sub(rf"\b{phrase}\b", self.dutch[phrase].upper(), text)
-        return [" ".join(map(_english_card, text.split()))]
-
-
-def _english_card(word: str) -> str:
-    card = _DUTCH_CARD.fullmatch("".join(words(word)))
-    return card[1] + card[2].translate(_RANKS) + card[3].translate(_SUITS) if card else word
+        return [" ".join(map(english_card, text.split()))]

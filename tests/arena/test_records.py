@@ -33,7 +33,7 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
         (lambda *_: "[" * 100_000, "not valid JSON"),
         (lambda *_: "[1]", "not a game record"),
         (lambda _, it: {"format": 2, "record": it}, "a match that the table saved"),
-        (lambda _, it: it | {"format": 2}, "newer kaartspel"),
+        (lambda _, it: it | {"format": 99}, "newer kaartspel"),
         (lambda _, it: it | {"moves": ["pass"]}, "move 1 is illegal"),
         (lambda _, it: it | {"moves": it["moves"][:-1]}, "the record says"),
         (lambda _, it: it | {"rules": {"seed": 1}}, "unknown rule 'seed'"),

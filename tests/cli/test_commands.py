@@ -111,6 +111,14 @@ def test_the_printed_commands_test_the_run_under_its_rules(out):
 
 
 @pytest.mark.slow
+def test_advice_starts_with_the_best_move_and_ends_with_what_was_assumed():
+    words = "hand AH KH 7C pot QH 8S 9D", "--players", "3", "--rule", "after_31=last_turn"
+    first, *_, last = invoke("advise", "eenendertigen", *words).splitlines()
+    assert first == "swap 7C QH: best"
+    assert last.startswith("Assumed: lives 3 3 3; dealer 2;")
+
+
+@pytest.mark.slow
 def test_from_a_config_to_a_replay():
     invoke("config", "eenendertigen", "mine.toml")
     output = invoke("train", "mine.toml", "--out", "my [red] run", *as_arguments(TINY))
