@@ -101,12 +101,18 @@ class Player:
         return None
 
     def drag(self, card, target):
-        start = self.page.locator(f'.hand button[data-card="{card}"]').first
+        """`card` is one of the hand or a selector, and `target` a selector or a point."""
+        start = self.page.locator(f'.hand [data-card="{card}"]' if len(card) < 3 else card).first
         start.hover(position={"x": 8, "y": 30})
         self.page.mouse.down()
-        box = self.page.locator(target).bounding_box()
-        self.page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, steps=3)
+        if isinstance(target, str):
+            box = self.page.locator(target).bounding_box()
+            target = box["x"] + min(box["width"] / 2, 20), box["y"] + box["height"] / 2
+        self.page.mouse.move(*target, steps=3)
         self.page.mouse.up()
+
+    def cards(self, selector):
+        return self.page.locator(selector).evaluate_all("(all) => all.map((it) => it.dataset.card)")
 
     def resize(self, width, height):
         self.page.set_viewport_size({"width": width, "height": height})

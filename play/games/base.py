@@ -19,6 +19,7 @@ class Entry(TypedDict):
     move: str
     notes: list[Note]
     onto: NotRequired[list[str]]  # The cards on the table that it joined.
+    meld: NotRequired[list[int]]  # Where its cards now lie: a seat, and which of its melds.
 
 
 class Place(TypedDict):

@@ -39,16 +39,16 @@ class Duizenden(TableGame):
         verb, notes = entry["move"].split()[0], entry["notes"]
         if verb == "take":
             notes.append(note("detail_took", len(before["pile"])))
-        if verb in ("add", "swap"):
-            owner, meld = next(
-                (seat, old)
-                for seat, melds in enumerate(before["melds"])
-                for old, new in zip(melds, after["melds"][seat], strict=True)
-                if old != new
+        if verb in ("meld", "add", "swap"):
+            owner, index = entry["meld"] = next(
+                [seat, index]
+                for seat, melds in enumerate(after["melds"])
+                for index, meld in enumerate(melds)
+                if [meld] != before["melds"][seat][index : index + 1]
             )
             if verb == "add":
-                entry["onto"] = meld
-            else:
+                entry["onto"] = before["melds"][owner][index]
+            if verb == "swap":
                 notes.append(note("detail_joker_of", {"seat": owner}))
         if verb == "discard" and before["deck_size"] == 0 and "ending" not in after:
             notes.append(note("note_reshuffled", before["reshuffles_left"] - 1))

@@ -111,8 +111,9 @@ class EenendertigenReasons(Reasons):
                 yield note("reading_holds", {"seat": seat}, *told, round(100 * chance))
                 break
         worths = HALVES[*hands.T] / 2
-        low, high = np.quantile(worths, [0.2, 0.8], weights=weights, method="inverted_cdf").tolist()
-        yield note("reading_range" if low < high else "reading_worth", {"seat": seat}, low, high)
+        median = float(np.quantile(worths, 0.5, weights=weights, method="inverted_cdf"))
+        higher = round(100 * weights @ (worths > self.view["worth"]))
+        yield note("reading_worth", {"seat": seat}, median, self.view["worth"], higher)
 
     @cached_property
     def _next(self) -> int:

@@ -12,7 +12,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from kaartspel.arena.intervals import LEVEL, Estimate
 from kaartspel.arena.reports import rules_text
-from kaartspel.envs import KaartspelError, game_spec
+from kaartspel.envs import KaartspelError
 from kaartspel.play.players.opponents import reported_name
 from kaartspel.play.storage.saved import Saved
 from kaartspel.play.storage.store import Store
@@ -58,13 +58,7 @@ def results(matches: Sequence[Saved]) -> list[Result]:
 
 
 def _conditions(saved: Saved, agent: str) -> Conditions:
-    defaults = game_spec(saved.record.game).settings.model_fields
-    rules = {
-        key: value
-        for key, value in saved.record.rules.items()
-        if key != "players" and value != defaults[key].default
-    }
-    players = len(saved.record.agents)
+    players, rules = len(saved.record.agents), saved.house_rules
     return Conditions(saved.record.game, rules_text(rules), players, agent, saved.blind)
 
 

@@ -3,7 +3,7 @@
 import contextlib
 import statistics
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 from pathlib import Path
 from typing import Any, Literal
@@ -82,12 +82,25 @@ class Review:
             steps.append({"view": self._view(game), "entry": None, "result": None})
         return steps
 
-    def judge_next(self) -> None:
-        at, moves = self._choices[len(self.judged.moves)], self.saved.record.moves
-        game = self._position(at)
+    def position(self, at: int, after: Sequence[str] = ()) -> Game:
+        """A game to try things on: the match before move number `at`, and the moves `after` it."""
+        if not 0 <= at < len(moves := self.saved.record.moves):
+            raise NotFound
+        game = self._pages[at // PAGE].copy()
+        for move in [*moves[len(game.moves) : at], *after]:
+            game.play(move)
+        return game
+
+    def judge(self, at: int, move: str) -> Judgement:
+        """The judgement of the match's own move there, or of any other."""
+        game = self.position(at)
         laid = takewhile(table_game(game.name).can_take_back, reversed(game.moves))
-        earlier = [self._position(at - back) for back, _ in enumerate(laid, 1)]
-        self.judged.moves.append(judge(game, game.move(game.action(moves[at])), earlier))
+        earlier = [self.position(at - back) for back, _ in enumerate(laid, 1)]
+        return judge(game, game.move(game.action(move)), earlier)
+
+    def judge_next(self) -> None:
+        at = self._choices[len(self.judged.moves)]
+        self.judged.moves.append(self.judge(at, self.saved.record.moves[at]))
 
     def save(self) -> None:
         """Judgements can be worked out again, so the review goes on if they cannot be kept."""
@@ -95,12 +108,6 @@ class Review:
             with contextlib.suppress(OSError):
                 self._path.parent.mkdir(exist_ok=True)
                 write_atomically(self._path, self.judged.model_dump_json())
-
-    def _position(self, at: int) -> Game:
-        game = self._pages[at // PAGE].copy()
-        for move in self.saved.record.moves[len(game.moves) : at]:
-            game.play(move)
-        return game
 
     def _view(self, game: Game) -> Json:
         return {**game.view(self.seat), "last_round": None, "hands": game.hands()}

@@ -13,7 +13,7 @@ from kaartspel.play.errors import Refused
 from kaartspel.play.games import table_game
 from kaartspel.play.lobby import Lobby
 from kaartspel.play.past.history import History
-from kaartspel.play.past.reviews import Reviews
+from kaartspel.play.past.reviews import Review, Reviews
 from kaartspel.play.players.opponents import UNNAMED
 from kaartspel.play.server.address import Site
 from kaartspel.play.storage.saved import HOST, Saved, Stage
@@ -217,7 +217,7 @@ def table_routes(lobby: Lobby, reviews: Reviews) -> APIRouter:
     def ways(match_id: str, body: Picked, guest: Guest) -> Json:
         with lobby.tables.of(match_id, guest).seated(guest) as (match, seat):
             game = match.position(seat, body.version, body.after)
-        return {**table_game(game.name).ways(game, body.cards), "legal": game.legal_moves()}
+        return _ways(game, body.cards)
 
     @router.post("/hint")
     async def hint(match_id: str, body: Position, guest: Guest) -> Json:
@@ -245,12 +245,41 @@ def review_routes(lobby: Lobby, reviews: Reviews) -> APIRouter:
     def positions(source: str, name: str, guest: Guest, seat: int, page: int) -> list[Json]:
         return reviews.open(guest, source, name, seat).positions(page)
 
+    # These three are asked as at the table, with the number of a move for the version.
+    def opened(source: str, name: str, guest: Guest) -> Review:
+        review = reviews.open(guest, source, name, None)
+        if not judging.can_judge(review.saved.record.game):
+            raise Refused("no_hints")
+        return review
+
+    Opened = Annotated[Review, Depends(opened)]
+
+    @router.post("/review/ways")
+    def ways(body: Picked, review: Opened) -> Json:
+        return _ways(review.position(body.version, body.after), body.cards)
+
+    @router.post("/review/hint")
+    async def hint(body: AtVersion, review: Opened, guest: Guest) -> Json:
+        answer = reviews.worker.ask(guest, lambda: judging.hint(review.position(body.version)))
+        return dict(await asyncio.wrap_future(answer))
+
+    @router.post("/review/try")
+    async def try_moves(body: Play, review: Opened, guest: Guest) -> Json:
+        """The verdict of the first of the moves, if all are legal. Nothing is kept."""
+        await run_in_threadpool(review.position, body.version, body.moves)
+        answer = reviews.worker.ask(guest, lambda: review.judge(body.version, body.moves[0]))
+        return dict(await asyncio.wrap_future(answer))
+
     @router.post("/rematch")
     def rematch(source: str, name: str, body: Rematch, guest: Guest) -> Json:
         saved = reviews.finished(guest, source, name)
         return {"id": lobby.dealer.rematch(guest, saved, body.seat, body.moves, body.stand_in)}
 
     return router
+
+
+def _ways(game: Game, cards: list[str]) -> Json:
+    return {**table_game(game.name).ways(game, cards), "legal": game.legal_moves()}
 
 
 def _range(field: Any) -> Json:

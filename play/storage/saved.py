@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, model_validator
 
 from kaartspel.arena.records import Record
+from kaartspel.envs import game_spec
 
 FORMAT = 3
 HOST = 0  # Guests are numbered from 1, and those whose data was deleted from -1 down.
@@ -83,6 +84,13 @@ class Saved(BaseModel):
     @property
     def guests(self) -> list[int]:
         return [it.guest for it in self.people.values() if it.guest is not None]
+
+    @property
+    def house_rules(self) -> dict[str, Any]:
+        """The settings that are not the usual ones, apart from the size of the table."""
+        usual = game_spec(self.record.game).settings.model_fields
+        changed = ((key, it) for key, it in self.record.rules.items() if key in usual)
+        return {key: it for key, it in changed if key != "players" and it != usual[key].default}
 
     def seat_of(self, guest: int) -> int | None:
         return next((seat for seat, it in self.people.items() if it.guest == guest), None)

@@ -12,6 +12,7 @@ from kaartspel.play.games import table_game
 from kaartspel.play.games.base import Entry
 from kaartspel.play.players.opponents import Chooser, Roster
 from kaartspel.play.storage.saved import Saved
+from kaartspel.play.tables.score_pad import ScorePad
 
 
 class Frame(TypedDict):
@@ -42,11 +43,14 @@ class Match:
         self._choosers: dict[int, Chooser] = {}
         moves, last_round = saved.record.moves, saved.record.replay().round
         self.game: Game = saved.record.start()
+        self.pad = ScorePad(self.game)
         for move in moves:
             if self.game.round < last_round - 1:
-                self.game.play(move)
+                result = self.game.play(move)
             else:
-                self.log.append(self.table_game.play(self.game, move)[0])
+                entry, result = self.table_game.play(self.game, move)
+                self.log.append(entry)
+            self.pad.note(self.game, result)
         # This copy holds the moves that can no longer be taken back. Agents are asked about it,
         # because one that remembers what it saw needs a game that only goes forward.
         self._bound = saved.record.start()
@@ -183,6 +187,7 @@ class Match:
 
     def _play(self, move: str) -> None:
         entry, result = self.table_game.play(self.game, move)
+        self.pad.note(self.game, result)
         if result:
             self.log = [it for it in self.log if it["round"] == entry["round"]]
         self.log.append(entry)

@@ -27,6 +27,7 @@ class State(TypedDict):
     view: View | None  # None while a seat is free.
     legal: list[str]
     log: list[Entry]
+    pad: dict[str, object]  # As `ScorePad` writes it.
     shows_round: bool
     awaited: list[int]
     away: list[int]
@@ -67,6 +68,7 @@ def state_for(
         "view": None if saved.is_waiting else match.game.view(seat),
         "legal": match.game.legal_moves() if may_move else [],
         "log": [it for it in match.log if it["round"] == _shown_round(match, seat)],
+        "pad": match.pad.written(match.game),
         "shows_round": match.shows_round(seat),
         "awaited": match.awaited,
         "away": away,

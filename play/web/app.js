@@ -34,7 +34,7 @@ function showBar() {
   const isIn = session.role === "host" || session.role === "guest";
   show(
     find("#bar"),
-    h("a", { class: "brand", href: "#/lobby" }, "kaartspel"),
+    h("a.brand", { href: "#/lobby" }, "kaartspel"),
     isIn && [h("a", { href: "#/lobby" }, t("new_match")), h("a", { href: "#/record" }, t("my_record"))],
     session.has_guests && h("a", { href: "#/guests" }, t("guests")),
     screen?.topic && button("rules", t("rules"), () => screen?.topic && showRules(screen.topic), "plain"),
@@ -51,7 +51,7 @@ async function firstAddress() {
 /** The lobby can be used while the games are still compiling. @param {HTMLElement} root */
 async function getReady(root) {
   while (!session.is_ready && root.isConnected) {
-    show(root, h("div", { class: "page" }, gettingReady(session.compiled)));
+    show(root, h("div.page", gettingReady(session.compiled)));
     await sleep(300);
     await refreshSession();
   }
@@ -82,7 +82,7 @@ async function reloadWhenBack(root) {
 }
 
 async function route() {
-  const root = h("div", { class: "root" }, h("div", { class: "page late" }, waiting("")));
+  const root = h("div.root", h("div.page.late", waiting(session.compiled < 1 ? t("getting_ready") : "")));
   screen?.close?.();
   screen = null;
   find("#screen")?.replaceChildren(root);

@@ -44,7 +44,7 @@ def test_a_match_of_duizenden(player):
     assert player.wait_for_a_move().view(0)["melds"][0] == [["KC", "KD", "KH"], run]
     player.pick("9H")
     player.press("meld-0-1")
-    player.reads(".log", "add 9♥ to ★2♥…8♥")
+    player.reads(".log", "You added 9♥ to ★2♥…8♥")
     assert player.press("undo").view(0)["melds"][0][1] == run
     player.pick("9H")
     player.press("add")
@@ -103,7 +103,7 @@ def test_a_take_binds_only_with_its_meld(player):
     expect(player.key("meld")).to_have_class(re.compile("primary"))
     assert player.saved.record.moves == game.moves
     assert player.press("meld").moves[-2:] == ["take", "meld 6H 7H 8H"]
-    player.reads(".log", r"take the pile \(3 cards\)")
+    player.reads(".log", r"took the pile \(3 cards\)")
     assert player.press("undo").moves == game.moves
 
     player.sit(four_left("6H 7H 9D 9S", "8H"), "greedy")
@@ -158,7 +158,7 @@ def test_what_lights_up_is_what_happens_and_buttons_keep_their_places(player):
     player.click("meld-2-0")
     player.reads("#toast", "first player after you")
     assert player.press("meld-1-0").view(0)["melds"][1] == [["4S", "5S", "6S"]]
-    player.reads(".log", r"win a joker with 6♠ \(from Greedy\)")
+    player.reads(".log", r"won a joker with 6♠ \(from Greedy\)")
 
 
 def test_a_slow_or_failed_answer_swallows_no_click(player):
@@ -208,6 +208,9 @@ def test_the_table_says_what_happens(player):
     player.click("verbied")
     player.reads("#toast", "Verbied needs 31")
 
+    player.sit(played(new_game("eenendertigen", 0, [MAKES_31], max_laps=1), "keep"), "greedy")
+    player.reads(".prompt", "If nobody passes")  # After a pass there would be another turn.
+
     tie = new_game("eenendertigen", decks=["KS QS JS KH QH JH 7C 8C 7D"], scoring="highest")
     player.sit(played(tie, "keep, pass, pass"), "greedy")
     player.reads(".sheet h2", "You share the win with Greedy")
@@ -234,9 +237,14 @@ def test_someone_who_drops_out_is_told_and_can_skip(player):
     deck = "7C 8D 9H KS QS JS KD QD JD 7H 8H 7S"
     player.sit(new_game("eenendertigen", decks=[deck], players=3, lives=1), "greedy", "greedy")
     player.press("pass")
-    player.reads(".sheet", "You are out.*Skip to the end.*Another match.*Watch")
+    player.reads(".sheet", "You are out, in place 3 of 3.*Skip to the end.*Another match.*Watch")
+    player.click("aside")
+    assert player.has_in_sight(".seat .card, .hand")
+    player.click("result")
     player.click("skip")
-    player.reads(".sheet h2", "The match goes to Greedy")
+    player.reads(".sheet", r"The match goes to Greedy.*2\. Greedy \d3\. You.*Place123")
+    player.visit("#/record")
+    player.reads(".page", "in the row of each.*You:.0 · Greedy 1:.*Lives: 1.*lostplace 3 of 3")
 
 
 def test_a_review_leads_with_the_worst_keeps_its_place_and_can_be_tried_again(player):
@@ -255,7 +263,21 @@ def test_a_review_leads_with_the_worst_keeps_its_place_and_can_be_tried_again(pl
     player.reads(".prompt", r"a mistake: costs [\d.]+% \([\d.]+% to")
     page.reload()
     player.reads(".status", "Move 2 of 5")
-    expect(page.locator('.seat [data-card="??"]')).to_have_count(0)
+    assert player.cards(".seat .unseen .card") == ["JC", "TH", "JH"]
+    player.click("next_step")
+    player.reads(".advice ol", "best move.*costs")
+    player.click("first_step")
+    player.click("next_mistake")
+    player.reads(".advice ol", "^swap 7♥ for A♠the best move")
+    player.click("try_move")
+    player.reads(".advice", "Make a move")
+    assert player.cards(".seat .card") == ["??"] * 3
+    player.drag("7H", '.pot [data-card="AS"]')
+    player.reads(".advice", "swap 7♥ for A♠the best move")
+    player.click("pass")
+    player.reads(".advice", "passa mistake: costs.*Better: swap 7♥ for A♠")
+    assert len(player.house.lobby.store.matches()) == 1
+    player.click("end-try")
     player.click("retry")
     assert player.settle().moves == ["keep"]
     assert player.saved.counts_apart

@@ -104,3 +104,19 @@ def test_a_runs_name_keeps_the_part_that_tells_it_apart(player):
         (["runs/sweep/lr=1/seed-1", "runs/sweep/lr=3/seed-1"], ["…lr=1/seed-1", "…lr=3/seed-1"]),
     ):
         assert player.page.evaluate(names, labels) == expected
+
+
+def test_someone_who_is_out_is_told_so_once_and_why_the_rest_cannot_be_skipped(player):
+    deck = "7C 8D 9H KS QS JS KD QD JD KH QH TH 7H 8H 7S"
+    game = played(new_game("eenendertigen", 0, [deck], players=4, lives=1), "keep, pass, pass")
+    match = player.house.seat(played(game, "pass"), 0, "greedy", "greedy", "greedy")
+    player.visit(f"#/table/{match}")
+    player.reads(".sheet h2", "You are out")
+    player.leave_result()
+    player.reads(".sheet", "^Round 2")
+    saved = player.saved  # As after a restart that does not name the match's agent.
+    saved.record.agents[1:] = ["runs/gone"] * 3
+    player.house.lobby.store.write(saved)
+    player.page.reload()
+    player.click("skip")
+    player.reads(".sheet", "needs a computer player that is not here.*New match")

@@ -14,12 +14,13 @@ MAKES_31 = "7H KS TS JC TH JH AS 8D QD"
 def test_a_take_is_refused_for_its_top_card_whose_twin_gets_no_dot(player):
     player.sit(second_turn("6H 7H 8H 3C 4C 5C 9D JD KD 7S 9S QH AD", "8H"), "greedy")
     player.click("take")
-    dotted = player.page.locator(".hand .playable")
+    player.click("pile")
+    player.reads("#toast", "The top card is picked already")
     expect(player.page.locator(".pile .picked")).to_have_count(1)
     player.pick("6H", "7H", "8H")
     player.click("meld")
     player.reads("#toast", "leave its twin in your hand")
-    assert dotted.evaluate_all("(all) => all.map((it) => it.dataset.card)") == ["6H", "7H"]
+    assert player.cards(".hand .playable") == ["6H", "7H"]
     player.click("put-back")
     player.pick("3C", "4C", "5C")
     player.click("take")
@@ -54,7 +55,7 @@ def test_a_last_pair_by_drawing_is_explained(player):
     played(game, ", ".join(f"add {rank}C high" for rank in "56789TJQK"))
     player.sit(played(game, "discard JS, draw, discard JS"), "greedy")
     player.press("draw")
-    player.reads(".sheet", "You were left with a last pair.*You: draw.*Only A♦A♥ are left")
+    player.reads(".sheet", "You were left with a last pair.*You drew a card.*Only A♦A♥ are left")
 
 
 def test_vuile_was_that_comes_twice_or_has_to_stay(player):
@@ -67,23 +68,55 @@ def test_vuile_was_that_comes_twice_or_has_to_stay(player):
     game = new_game("eenendertigen", 0, [f"{hands} 7C 8C 9C 7D 8D 9D"], players=8)
     player.sit(played(game, "keep"), *["greedy"] * 7)
     player.reads(".headlines", "7♣8♣9♣ are put aside. The new pot is vuile was too, but it stays")
+    match = player.house.seat(played(game, "swap TC 7D"), "greedy", 0, *["greedy"] * 6)
+    player.visit(f"#/table/{match}")
+    player.reads(".headlines", "^Vuile was! 7♣8♣9♣ are put aside for a new pot.$")
 
 
 def test_cards_can_be_dragged_and_the_empty_place_takes_a_meld(player):
     player.sit(second_turn("3H 4H 5H 6H 8H 9C 9S JD KC KD 2C 7S AD"), "greedy")
     player.drag("3H", '[data-key="pile"]')
     player.reads("#toast", "First draw a card")
-    player.press("draw")
+    player.drag('[data-key="deck"]', ".hand")
+    assert player.wait_for_a_move().moves[-1] == "draw"
+    player.drag("7S", ".status")  # Put back, so the next cards go without it.
     player.pick("3H", "4H", "5H")
     assert player.press("new-meld").moves[-1] == "meld 3H 4H 5H"
     player.drag("6H", '[data-key="meld-0-0"]')
     assert player.wait_for_a_move().moves[-1] == "add 6H high"
+    assert player.cards(".melds .fresh") == ["3H", "4H", "5H", "6H"]
+    player.drag("7S", '.hand [data-card="2C"]')
     player.drag("JD", '[data-key="pile"]')
     assert "discard JD" in player.wait_for_a_move().moves
+    player.page.reload()
+    player.settle()
+    assert player.cards(".hand .card")[:2] == ["7S", "2C"]
+    player.click("sort")
+    assert player.cards(".hand .card")[:2] == ["2C", "9C"]
 
     player.sit(played(new_game("eenendertigen", 0, [MAKES_31]), "keep"), "greedy")
     player.drag("7H", '.pot [data-card="AS"]')
     assert player.wait_for_a_move().moves[-1] == "swap 7H AS"
+
+
+def test_dragging_takes_the_pile_and_a_near_miss_costs_no_joker(player):
+    game = second_turn("6H 7H 9H 5C 5D 5S 2C 3C 9D 9S KH QH *", "8H")
+    player.sit(game, "greedy")
+    player.pick("6H")
+    player.drag("7H", '[data-key="pile"]')
+    assert player.wait_for_a_move().moves[-2:] == ["take", "meld 6H 7H 8H"]
+    player.press("undo")
+    player.pick("7H", "9H")
+    player.drag('[data-key="pile"]', ".hand")
+    assert player.wait_for_a_move().moves[-2:] == ["take", "meld 7H 8H 9H"]
+
+    player.pick("*")
+    box = player.page.locator(".meld.target").bounding_box()
+    player.drag("*", (box["x"] + 20, box["y"] - 20))
+    player.reads("dialog", "What does the joker stand for")
+    player.click("cancel")
+    player.click("pile")
+    player.reads("dialog", "It is a joker")
 
 
 def test_the_arrows_go_up_and_down_and_31_puts_the_focus_on_verbied(player):
@@ -143,6 +176,7 @@ def test_the_rules_teach_what_a_newcomer_has_to_know(player):
     lessons = {
         "eenendertigen": [
             "if several tie for lowest, they all do",
+            "To swap, press a card of yours",
             "Passing keeps your cards",
             "When to pass.*is a good hand",
             "“verbied”, Dutch for",

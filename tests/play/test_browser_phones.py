@@ -60,8 +60,37 @@ def test_known_cards_are_labelled_and_the_last_turn_outlasts_its_round(player):
 
     player.sit(played(game, "pass, swap 7H QD"), "greedy", rounds_seen=0)
     player.reads(".ending", "Jij hebt gepast")
-    player.reads(".final-turn", "Gretig: 7♥ wisselen voor V♦")
+    player.reads(".final-turn", "Gretig wisselt 7♥ voor V♦")
     player.leave_result()
     player.click("log")
-    player.reads("dialog .log", "Ronde 1.*Gretig: 7♥ wisselen voor V♦")
+    player.reads("dialog .log", "Ronde 1.*Gretig wisselt 7♥ voor V♦")
     assert player.has_in_sight("dialog .log li")
+    with player.house.lobby.tables[player.saved.id].changing() as match:  # From another screen.
+        match.play(0, match.saved.version, ["keep"])
+    player.reads("dialog .log", "^Jij houdt de kaarten")
+    player.click("close")
+
+    player.resize(360, 640)
+    player.click("rules")
+    assert player.has_in_sight('[data-key="read-on"]')
+    player.page.locator(".in-force").scroll_into_view_if_needed()
+    player.key("read-on").wait_for(state="hidden")
+
+
+def test_in_rows_a_joker_keeps_its_star_and_what_was_just_laid_is_in_view(player):
+    def has_news(game):
+        melds = game.view(0)["melds"][-1]
+        is_laid = game.to_move == 0 and game.moves[-2:-1] and game.moves[-2].startswith("meld")
+        return is_laid and sum(map(len, melds)) > 13 and "*" in str(melds)
+
+    walks = (positions(new_game("duizenden", it, players=6), 0, greedy=1) for it in range(99))
+    game = next(it for walk in walks for it in walk if has_news(it))
+    player.page.set_viewport_size({"width": 360, "height": 560})
+    player.sit(game, *["greedy"] * 5)
+    player.page.wait_for_selector('.root[data-layout~="strips"]')
+    assert player.has_in_sight('[data-seat="5"] .plate, [data-seat="5"] .meld:last-child .fresh')
+    shows_star = """(card) => [...card.querySelectorAll(".jester")].some((star) => {
+      const [it, box] = [star, card].map((it) => it.getBoundingClientRect());
+      return it.right <= box.right && it.bottom <= box.bottom;
+    })"""
+    assert player.page.locator(".seat .meld .joker").first.evaluate(shows_star)

@@ -422,3 +422,18 @@ def test_the_table_imports_nothing_slow():
     """
     output = subprocess.check_output([sys.executable, "-P", "-c", code], input=b"1\n1\n")
     assert output.splitlines()[-1] == b"loaded:"
+
+
+def test_the_score_pad_has_every_round_and_places_go_by_who_lasted_longest(house, you):
+    """Seat 1 is lowest in the first round, and seats 0 and 3 in the second."""
+    decks = ["KS QS JS 7C 8D 9H KD QD JD KH QH JH 7H 8H TS", "KS QS JS 7C 8D 9H 7D 8S 9C 7H 8H TS"]
+    game = new_game("eenendertigen", 0, decks, players=4, lives=1)
+    played(game, "keep, pass, pass, pass, pass")
+    match = house.seat(game, "greedy", you, "greedy", "greedy")
+    assert you.state(match)["pad"]["places"][1] == 4
+    match = house.seat(played(game, "keep, pass, pass, pass"), you, *["greedy"] * 3)
+    pad = you.state(match)["pad"]
+    assert pad["scores"] == [[1, 1, 1, 1], [1, 0, 1, 1], [0, 0, 1, 0]]
+    assert pad["places"] == [2, 4, 1, 2]
+    listed = {it["id"]: it for it in you.get("history/finished").json()["matches"]}
+    assert (listed[match]["place"], listed[match]["house_rules"]) == (2, {"lives": 1})

@@ -173,8 +173,13 @@ def test_the_reading_of_a_hand_is_that_of_the_worlds_behind_the_advice():
     hands = believed(game, 1)
     share = sum(it for hand, it in hands.items() if worth(hand) == 30.5)
     assert in_english(holds, "AB").endswith(f"holds three eights ({share:.0%}).")
-    _, low, high = spread["values"]
-    assert sum(it for hand, it in hands.items() if low <= worth(hand) <= high) >= 0.6
+    _, median, own, higher = spread["values"]
+    assert own == worth(game.view(0)["hand"])
+    assert higher == round(100 * sum(it for hand, it in hands.items() if worth(hand) > own))
+    below, up_to = (
+        sum(it for hand, it in hands.items() if worth(hand) < median + more) for more in (0, 0.1)
+    )
+    assert below < 0.5 <= up_to
 
 
 @pytest.mark.slow

@@ -157,6 +157,25 @@ def test_a_review_goes_on_when_its_folder_is_deleted(caplog):
     assert caplog.records == []
 
 
+def test_only_a_finished_match_of_ones_own_can_be_asked_about():
+    house = House(share=True)
+    anna, bram = house.guest("Anna"), house.guest("Bram")
+    game = played(new_game("eenendertigen", 0, [MAKES_31], lives=1), "keep, swap KS 8D, pass")
+    running, over = (
+        house.seat(game, anna, "greedy"),
+        house.seat(played(game, "pass"), anna, "greedy"),
+    )
+    for action, body in ("hint", {}), ("ways", {"cards": []}), ("try", {"moves": ["pass"]}):
+        asks = (anna, running, 1), (bram, over, 1), (anna, over, 4), (anna, over, -1)
+        keys = [
+            who.ask(f"matches/{match}/review/{action}", version=at, **body).json()["key"]
+            for who, match, at in asks
+        ]
+        assert keys == ["not_over", "not_found", "not_found", "not_found"]
+    refusal = anna.ask(f"matches/{over}/review/try", version=1, moves=["verbied"])
+    assert refusal.json() == {"rule": "needs_31"}
+
+
 def test_a_record_file_is_stepped_through_with_open_hands(name):
     path = DATA / "format-1" / f"{name}.jsonl"
     you, moves = House(records=path).host(), json.loads(path.read_text().splitlines()[1])["moves"]

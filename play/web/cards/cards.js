@@ -92,7 +92,12 @@ function face(card) {
   }
   const [rank, suit] = card.slice(-2);
   if (card[0] === "*")
-    return [corner(rank, suit), shape(STAR, 19, 80, 1.2, "jester"), shape(STAR, 66, 74, 2.2, "jester")];
+    return [
+      corner(rank, suit),
+      shape(STAR, 19, 80, 1.2, "jester"),
+      shape(STAR, 50, 24, 1.2, "jester"),
+      shape(STAR, 66, 80, 2.2, "jester"),
+    ];
   if (rank === "A") return [corner(rank, suit), shape(SHAPES[suit], 62, 82, 2.6)];
   if (rank in HATS) return [corner(rank, suit), court(rank, suit)];
   return [
@@ -102,16 +107,17 @@ function face(card) {
 }
 
 /**
- * A card. With `onclick` it is a button, which only picks it. If it `binds`, a press makes a move, and so does
- * dropping the picked card on it.
+ * A card. With `onclick` it is a button, which only picks it. If it `binds`, a press makes a move.
  * @param {string} name
- * @param {{look?: unknown, picked?: boolean, key?: string, onclick?: () => unknown, binds?: boolean}} options
+ * @param {{look?: unknown, picked?: boolean, key?: string, onclick?: () => unknown, binds?: boolean, lift?: () => Load, drops?: Drops}} options
  */
-export function card(name, { look, picked, key, onclick, binds } = {}) {
+export function card(name, { look, picked, key, onclick, binds, lift, drops } = {}) {
   const attributes = {
-    class: classes("card", ink(name), name[0] === "*" && "joker", picked && "picked", look),
+    class: classes("card", ink(name), name[0] === "*" && "joker", picked && "picked", lift && "lifts", look),
     "data-card": name,
     "aria-label": cardName(name),
+    lift,
+    drops,
   };
   const picture = svg("svg", { viewBox: "0 0 100 140", "aria-hidden": "true" }, face(name));
   if (!onclick) return h("span", { ...attributes, role: "img" }, picture);
@@ -124,7 +130,6 @@ export function card(name, { look, picked, key, onclick, binds } = {}) {
       "data-repeats": !binds,
       "aria-pressed": String(!!picked),
       onclick,
-      ondrop: binds ? onclick : null,
     },
     picture,
   );

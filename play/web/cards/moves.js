@@ -4,15 +4,19 @@ import { h } from "../page/dom.js";
 import { has, percent, rich, t } from "../page/language.js";
 import { chip } from "./cards.js";
 
-/** The text is `move_` and the move's words, or else its verb and how many cards it names. @param {Step} step */
-export function moveText({ move, onto }) {
-  const whole = `move_${move.replace(" ", "_")}`;
+/**
+ * The text is `move_` and the move's words, or else its verb and how many cards it names. The texts that start with
+ * `told_` are for a move that someone has made.
+ * @param {Step} step @param {"move" | "told"} form
+ */
+export function moveText({ move, onto }, form = "move") {
+  const whole = `${form}_${move.replace(" ", "_")}`;
   if (has(whole)) return rich(whole);
   const [verb, ...words] = move.split(" ");
   const cards = words.filter((word) => word === word.toUpperCase()).map(chip);
   // The ends of a long meld say which one it is.
   const meld = onto && (onto.length > 4 ? [chip(onto[0]), "…", chip(onto[onto.length - 1])] : onto.map(chip));
-  return rich(`move_${verb}_${cards.length}`, ...cards, meld);
+  return rich(`${form}_${verb}_${cards.length}`, ...cards, meld);
 }
 
 /** @param {Step[]} line */
@@ -50,7 +54,7 @@ const isDetail = (note) => note.key.startsWith("detail_");
 
 /** @param {Entry} entry @param {string[]} names */
 export const entryText = (entry, names) => [
-  moveText(entry),
+  moveText(entry, "told"),
   entry.notes.filter(isDetail).map((it) => [" (", noteText(it, names), ")"]),
 ];
 
@@ -58,14 +62,13 @@ export const entryText = (entry, names) => [
 export const news = (entries, names) =>
   entries
     .flatMap((entry) => entry.notes.filter((it) => !isDetail(it)))
-    .map((it) => h("span", { class: "news" }, noteText(it, names)));
+    .map((it) => h("span.news", noteText(it, names)));
 
 /** @param {Entry} entry @param {string[]} names */
-export const logLine = (entry, names) => [h("b", {}, `${names[entry.seat]}: `), entryText(entry, names)];
+export const logLine = (entry, names) => [h("b", `${names[entry.seat]} `), entryText(entry, names)];
 
 /** @param {Choice} choice */
 export const costText = ({ cost, low, high }) => t("costs", percent(cost, 1), percent(low, 1), percent(high, 1));
 
 /** @param {Choice} choice @param {string[]} names */
-export const reasonsText = ({ reasons }, names) =>
-  reasons.map((it) => h("span", { class: "reason" }, noteText(it, names), " "));
+export const reasonsText = ({ reasons }, names) => reasons.map((it) => h("span.reason", noteText(it, names), " "));

@@ -11,24 +11,16 @@ import { chapter, example } from "../table/rules.js";
 export function result(last, names, seats) {
   /** @param {string} label @param {Content} cards @param {string} points */
   const line = (label, cards, points) =>
-    h(
-      "div",
-      { class: "line" },
-      h("span", { class: "label" }, t(label)),
-      h("span", { class: "melds" }, cards),
-      h("b", {}, points),
-    );
+    h("div.line", h("span.label", t(label)), h("span.melds", cards), h("b", points));
   /** @param {number} seat */
   const heading = (seat) =>
     h(
       "h3",
-      {},
       names[seat],
       h(
-        "span",
-        { class: "sum" },
+        "span.sum",
         `${last.points[seat] < 0 ? "" : "+"}${number(last.points[seat])} · ${t("total")} `,
-        h("b", {}, number(last.scores[seat])),
+        h("b", number(last.scores[seat])),
       ),
     );
   /** What a variant has added or taken away. @param {number} seat */
@@ -36,11 +28,10 @@ export function result(last, names, seats) {
   // With many players the cards take scrolling, so the standing comes first.
   const ranked = seats.toSorted((a, b) => last.scores[b] - last.scores[a]);
   return [
-    seats.length > 2 && h("section", { class: "tally standing" }, ranked.map(heading)),
+    seats.length > 2 && h("section.tally.standing", ranked.map(heading)),
     seats.map((seat) =>
       h(
-        "section",
-        { class: "tally" },
+        "section.tally",
         heading(seat),
         line(
           "on_table",

@@ -1,5 +1,6 @@
 // The Duizenden table. The server works out what picked cards can do; this file asks and draws.
 
+import { arranged, arranging, forgetOrder } from "../cards/arranging.js";
 import { BACK, card, chip, fan, sorted } from "../cards/cards.js";
 import { cardsOf, entryText, noteText, without } from "../cards/moves.js";
 import { ask, button, classes, h, toast } from "../page/dom.js";
@@ -17,7 +18,7 @@ import { howToPlay, result } from "./duizenden-sheets.js";
 
 /** Each card of the hand with an id that tells twins apart, and stays as the hand is sorted. @param {Own} view */
 const myHand = (view) =>
-  sorted(view.hand, localStorage.sort === "rank").map((name, i, hand) => ({
+  arranged(view, sorted(view.hand, localStorage.sort === "rank")).map((name, i, hand) => ({
     name,
     id: `${name} ${i - hand.indexOf(name)}`,
   }));
@@ -37,20 +38,15 @@ function draw(scene) {
   const { view, turn } = scene;
   return [
     h(
-      "div",
-      { class: "opponents" },
+      "div.opponents",
       others(view).map((seat) => opponent(scene, seat)),
     ),
-    h("div", { class: "centre" }, headlines(scene), middle(view, turn)),
+    h("div.centre", headlines(scene), middle(view, turn)),
     h(
-      "div",
-      { class: "mine" },
-      melds(view, view.seat, turn),
-      fan(
-        `hand-${view.seat}`,
-        "hand",
-        myHand(view).map((it) => handCard(view, it, turn)),
-      ),
+      "div.mine",
+      { drops: turn && { deck: () => drawCard(turn), pile: () => claim(view, turn) } },
+      melds(scene, view.seat),
+      fan(`hand-${view.seat}`, "hand", handCards(scene)),
       namePlate(scene, view.seat),
     ),
   ];
@@ -87,11 +83,11 @@ function prompt(view, turn) {
   return t(view.first_turn ? "prompt_first" : "prompt_lay");
 }
 
-/** @param {Own} _view @param {Turn | null} turn @param {() => void} redraw */
-function tools(_view, turn, redraw) {
+/** @param {Own} view @param {Turn | null} turn @param {() => void} redraw */
+function tools(view, turn, redraw) {
   const canUndo = turn && (turn.held.length || turn.state.can_undo);
   const sort = () => {
-    localStorage.sort = localStorage.sort === "rank" ? "suit" : "rank";
+    if (!forgetOrder(view)) localStorage.sort = localStorage.sort === "rank" ? "suit" : "rank";
     redraw();
   };
   return [
@@ -118,7 +114,7 @@ function namePlate(scene, seat) {
   return plate(
     scene,
     seat,
-    h("b", { class: "score" }, number(scores[seat])),
+    h("b.score", number(scores[seat])),
     t("cards", hand_sizes[seat]),
     t("laid", table_points[seat]),
   );
@@ -126,15 +122,14 @@ function namePlate(scene, seat) {
 
 /** @param {Scene<Own>} scene @param {number} seat */
 function opponent(scene, seat) {
-  const { view, turn } = scene;
+  const { view } = scene;
   return h(
-    "section",
-    { class: "seat" },
+    "section.seat",
+    { "data-seat": seat },
     namePlate(scene, seat),
     h(
-      "div",
-      { class: "holdings" },
-      h("div", { class: "shown" }, theirHand(view, seat, view.hand_sizes[seat], "small"), melds(view, seat, turn)),
+      "div.holdings",
+      h("div.shown", theirHand(view, seat, view.hand_sizes[seat], "small"), melds(scene, seat)),
       lastTurn(scene, seat, (entries) => inShort(entries, scene.names)),
     ),
   );
@@ -157,9 +152,11 @@ function inShort(entries, names) {
   return moves.map(tell).filter(Boolean);
 }
 
-/** @param {Own} view @param {number} seat @param {Turn | null} turn */
-function melds(view, seat, turn) {
+/** @param {Scene<Own>} scene @param {number} seat */
+function melds(scene, seat) {
+  const { view, recent } = scene;
   const isMine = seat === view.seat;
+  const news = recent.filter((it) => it.seat !== view.seat || it.seat === recent.at(-1)?.seat);
   const all = view.melds[seat].map((meld, index) => {
     const kind = !isMine && cardsOf(meld.join(" ")).includes("*") ? "swap" : "add";
     const attributes = {
@@ -167,88 +164,107 @@ function melds(view, seat, turn) {
       "data-key": `meld-${seat}-${index}`,
       tabindex: !isMine && kind === "add" && -1,
     };
-    return spot(turn, { kind, seat, meld: index }, attributes, fan(`melds-${seat}`, isMine ? "medium" : "small", meld));
+    const laid = news.filter((it) => it.meld?.join() === `${seat},${index}`).flatMap((it) => it.move.split(" "));
+    const cards = meld.map((name) => card(name, { look: laid.includes(name) && "fresh" }));
+    const content = fan(`melds-${seat}`, isMine ? "medium" : "small", cards);
+    return spot(scene, { kind, seat, meld: index }, attributes, content);
   });
   const room = { class: "empty", "data-key": "new-meld", "aria-label": t("new_meld") };
   const hasRoom = isMine && !(view.hands && all.length);
-  return h(
-    "div",
-    { class: "melds" },
-    all,
-    hasRoom && spot(turn, { kind: "meld" }, room, all.length ? "+" : t("no_melds")),
-  );
+  return h("div.melds", all, hasRoom && spot(scene, { kind: "meld" }, room, all.length ? "+" : t("no_melds")));
 }
 
 /**
  * A place on the table that takes the picked cards, or says why it does not.
- * @param {Turn | null} turn @param {Partial<Place>} place @param {Record<string, unknown>} attributes @param {Content} content
+ * @param {Scene<Own>} scene @param {Partial<Place>} place @param {Record<string, unknown>} attributes @param {Content} content
  */
-function spot(turn, place, attributes, content) {
+function spot({ view, turn }, place, attributes, content) {
   const onclick = () => turn && lay(turn, place);
   const look = classes(attributes.class, waysTo(turn, place).length && "target");
-  return h(
-    "button",
-    { ...attributes, type: "button", class: look, disabled: !turn, onclick, ondrop: onclick },
-    content,
-  );
+  const drops = turn && { hand: onclick, pile: place.seat === view.seat && (() => claim(view, turn, place)) };
+  return h("button", { ...attributes, type: "button", class: look, disabled: !turn, onclick, drops }, content);
 }
 
 /** @param {Own} view @param {Turn | null} turn */
 function middle(view, turn) {
   const phase = phaseOf(view, turn);
-  /** @param {string} key @param {number} size @param {unknown} isOpen @param {(turn: Turn) => unknown} act @param {Content} cards */
-  const stack = (key, size, isOpen, act, cards) =>
-    h(
+  /** @param {string} key @param {number} size @param {unknown} isOpen @param {Content} cards @param {object} handlers */
+  const stack = (key, size, isOpen, cards, handlers) => {
+    const top = key === "deck" ? [BACK] : view.pile.slice(-1);
+    const lift = turn && phase !== "lay" && top.length > 0 ? () => ({ from: key, cards: top }) : null;
+    const look = classes("heap", isOpen && "target", lift && "lifts");
+    const attributes = { type: "button", class: look, "data-key": key, "aria-label": t(key), disabled: !turn, lift };
+    return h(
       "div",
       { class: `stack ${key}` },
-      h(
-        "button",
-        {
-          type: "button",
-          class: classes("heap", isOpen && "target"),
-          "data-key": key,
-          "aria-label": t(key),
-          disabled: !turn,
-          onclick: () => turn && act(turn),
-          ondrop: turn && key === "pile" ? () => lay(turn, { kind: "discard" }) : null,
-        },
-        cards,
-      ),
-      h("span", { class: "label" }, t(key), " ", h("b", {}, size)),
+      h("button", { ...attributes, ...handlers }, cards),
+      h("span.label", t(key), " ", size >= 0 && h("b", size)),
     );
+  };
   const pile = view.pile.map((name, i) => card(name, { picked: phase === "claim" && i === view.pile.length - 1 }));
-  /** @param {Turn} turn */
-  const onPile = (turn) =>
-    turn.held.length ? turn.undo() : phase === "draw" ? take(view, turn) : lay(turn, { kind: "discard" });
   const pileIsOpen = turn?.legal.includes("take") || waysTo(turn, { kind: "discard" }).length;
   return h(
-    "div",
-    { class: "middle" },
-    stack(
-      "deck",
-      view.deck_size,
-      turn?.legal.includes("draw"),
-      drawCard,
-      card(BACK, { look: !view.deck_size && "spent" }),
-    ),
-    stack("pile", view.pile.length, pileIsOpen, onPile, fan("pile", "spread", pile)),
+    "div.middle",
+    stack("deck", view.deck_size, turn?.legal.includes("draw"), card(BACK, { look: !view.deck_size && "spent" }), {
+      onclick: () => turn && drawCard(turn),
+    }),
+    stack("pile", view.pile.length, pileIsOpen, fan("pile", "spread", pile), {
+      onclick: () => turn && pressPile(view, turn),
+      drops: turn && { hand: () => dropOnPile(view, turn) },
+    }),
   );
 }
 
-/** @param {Own} view @param {{name: string, id: string}} which @param {Turn | null} turn */
-function handCard(view, { name, id }, turn) {
+/** @param {Own} view @param {Turn} turn */
+function pressPile(view, turn) {
+  const phase = phaseOf(view, turn);
+  if (phase === "draw") return take(view, turn);
+  if (phase === "lay") return lay(turn, { kind: "discard" }, true);
+  return turn.picked.length > 1 || view.hand.length === 1 ? claim(view, turn) : toast(t("top_is_picked"));
+}
+
+/** Before the draw, cards that are dropped on the pile are meant to go with its top card. @param {Own} view @param {Turn} turn */
+async function dropOnPile(view, turn) {
+  const phase = phaseOf(view, turn);
+  if (phase === "lay") return lay(turn, { kind: "discard" }, true);
+  const isOneCard = turn.picked.length === 1;
+  if (isOneCard && phase === "draw" && !turn.legal.includes("take")) return toast(t("rule_draw_first"));
+  await claim(view, turn);
+  return isOneCard && "stays";
+}
+
+/** Take the pile, and lay its top card at once if the cards for that are picked. @param {Own} view @param {Turn} turn @param {Partial<Place>} [place] */
+async function claim(view, turn, place) {
+  if (phaseOf(view, turn) === "draw") await take(view, turn);
+  if (phaseOf(view, turn) !== "claim") return;
+  if (view.hand.length > 1) return turn.picked.length > 1 && lay(turn, { kind: "meld" });
+  turn.pick([]);
+  return lay(turn, place ?? { kind: "add" });
+}
+
+/** A card that is dragged takes the picked ones along. @param {Scene<Own>} scene */
+function handCards(scene) {
+  const { view, turn } = scene;
+  const [hand, picks] = [myHand(view), turn?.picked ?? []];
+  const names = hand.map((it) => it.name);
   // The pile's top card is part of every move that takes the pile, which says nothing of its twin in the hand.
   const claimed = phaseOf(view, turn) === "claim" ? view.pile.slice(-1) : [];
-  /** @param {string} move */
-  const lays = (move) => !move.startsWith("discard") && without(cardsOf(move), claimed).includes(name);
-  // Nearly everything can be laid with a joker, so only mark what needs none, or must be laid now.
-  const moves = turn?.legal.filter((move) => name === "*" || claimed.length || !move.includes("*")) ?? [];
-  const look = classes(moves.some(lays) && "playable", id === `${view.drawn} 0` && "fresh");
-  if (!turn) return card(name, { look });
-  const picked = turn.picked.includes(id);
-  const onclick = () =>
-    turn.pick(picked ? turn.picked.filter((it) => it !== id) : [...turn.picked, id].slice(-14 + turn.held.length));
-  return card(name, { look, picked, key: `card-${id}`, onclick });
+  const layings = (turn?.legal ?? []).filter((move) => !move.startsWith("discard"));
+  return hand.map(({ name, id }, at) => {
+    // Nearly everything can be laid with a joker, so only mark what needs none, or must be laid now.
+    const moves = layings.filter((move) => name === "*" || claimed.length || !move.includes("*"));
+    const isPlayable = moves.some((move) => without(cardsOf(move), claimed).includes(name));
+    const look = classes(isPlayable && "playable", id === `${view.drawn} 0` && "fresh");
+    const picked = picks.includes(id);
+    const withThis = picked ? picks : [...picks, id].slice(-14 + claimed.length);
+    const lift = () => {
+      const places = [...hand.keys()].filter((i) => withThis.includes(hand[i].id));
+      return { from: "hand", cards: places.map((i) => names[i]), places, putBack: turn?.lift(withThis) };
+    };
+    const dragging = scene.redraw && { lift, drops: { hand: arranging(scene, names, at) } };
+    const onclick = turn ? () => turn.pick(picked ? without(picks, [id]) : withThis) : undefined;
+    return card(name, { look, picked, key: `card-${id}`, onclick, ...dragging });
+  });
 }
 
 /** @param {Turn} turn */
@@ -263,8 +279,8 @@ const take = (view, turn) =>
     ? turn.hold(["take"], view.hand.length > 1 ? turn.picked.slice(-13) : [])
     : turn.play(["take"]);
 
-/** @param {Turn} turn @param {Partial<Place>} place */
-function lay(turn, place) {
+/** @param {Turn} turn @param {Partial<Place>} place @param {boolean} mayBeSlip The pile is near the melds, and easily hit. */
+function lay(turn, place, mayBeSlip = false) {
   return turn.act(async ({ ways, blocked }) => {
     const found = ways.filter((way) => isAt(way, place));
     const refusal = blocked.find((it) => isAt(it, place)) ?? blocked.findLast((it) => it.kind === place.kind);
@@ -274,6 +290,9 @@ function lay(turn, place) {
     const isSurprise = way.ending && way.ending !== "went_out";
     if (isSurprise && !(await confirmed(t("ends_round"), t(`warning_${way.ending}`), t("play_anyway"), "of-turn")))
       return;
+    const isWaste = way.kind === "discard" && !way.ending && (way.cards[0] === "*" || (mayBeSlip && ways.length > 1));
+    const warning = t(way.cards[0] === "*" ? "warning_joker" : "warning_fits");
+    if (isWaste && !(await confirmed(t("really_discard"), warning, t("do_discard"), "of-turn"))) return;
     await turn.play(way.moves);
   });
 }
@@ -283,17 +302,15 @@ function choose(ways) {
   const title = ways.some((way) => way.moves.join().includes("*")) ? "which_joker" : "which_meld";
   return ask(
     (answer) => [
-      h("h2", {}, t(title)),
+      h("h2", t(title)),
       h(
-        "div",
-        { class: "melds choices scrolls" },
+        "div.melds.choices.scrolls",
         ways.map((way) =>
           h("button", { type: "button", class: "meld", onclick: () => answer(way) }, fan(null, "medium", way.cards)),
         ),
       ),
       h(
-        "div",
-        { class: "buttons" },
+        "div.buttons",
         button("cancel", t("cancel"), () => answer(null)),
       ),
     ],
@@ -301,8 +318,8 @@ function choose(ways) {
   );
 }
 
-/** @param {Own} view @param {Result} last @returns {Own} */
-function shown(view, { round, hands, melds, pile, table_points }) {
+/** After a reload `view` is of the next round, and the size of the deck is not known. @param {Own} view @param {Result} last @returns {Own} */
+function shown(view, { round, hands, melds, pile, table_points, scores }) {
   const hand_sizes = hands.map((hand) => hand.length);
   return {
     ...view,
@@ -313,6 +330,8 @@ function shown(view, { round, hands, melds, pile, table_points }) {
     melds,
     pile,
     table_points,
+    scores,
+    deck_size: view.round === round ? view.deck_size : -1,
     drawn: null,
     phase: "shown",
     to_move: null,

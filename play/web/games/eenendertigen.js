@@ -1,5 +1,6 @@
 // The Eenendertigen table.
 
+import { arranged, arranging } from "../cards/arranging.js";
 import { BACK, card, fan, sorted } from "../cards/cards.js";
 import { button, classes, h } from "../page/dom.js";
 import { number, t } from "../page/language.js";
@@ -15,46 +16,44 @@ const FACE_DOWN = [BACK, BACK, BACK];
 
 /** @param {Scene<Own>} scene */
 function draw(scene) {
-  const { view, turn } = scene;
-  const hand = view.hand.length || view.out[view.seat] ? sorted(view.hand) : (view.hands?.[view.seat] ?? FACE_DOWN);
+  const { view } = scene;
+  const isSeen = view.hand.length || view.out[view.seat];
+  const hand = isSeen ? arranged(view, sorted(view.hand)) : (view.hands?.[view.seat] ?? FACE_DOWN);
   const pot = view.pot.length ? sorted(view.pot) : FACE_DOWN;
   /** @param {string} label @param {Content} cards */
-  const stack = (label, cards) => h("div", { class: `stack ${label}` }, cards, h("span", { class: "label" }, t(label)));
+  const stack = (label, cards) => h("div", { class: `stack ${label}` }, cards, h("span.label", t(label)));
   return [
     h(
-      "div",
-      { class: "opponents" },
+      "div.opponents",
       others(view).map((seat) => opponent(scene, seat)),
     ),
     h(
-      "div",
-      { class: "centre" },
-      headlines(scene),
+      "div.centre",
+      headlines({ ...scene, recent: stillTrue(scene) }),
       h(
-        "div",
-        { class: "middle" },
-        stack(
-          "pot",
-          fan(
-            "pot",
-            "row large",
-            pot.map((name, i) => tableCard(view, name, `pot-${i}`, turn)),
-          ),
-        ),
+        "div.middle",
+        stack("pot", fan("pot", "row large", tableCards(scene, "pot", pot))),
         view.aside.length > 0 && stack("vuile_was", fan("aside", "small", view.aside)),
       ),
     ),
     h(
-      "div",
-      { class: "mine" },
-      fan(
-        `hand-${view.seat}`,
-        "hand row large",
-        hand.map((name, i) => tableCard(view, name, `card-${i}`, turn)),
-      ),
-      namePlate(scene, view.seat, view.worth !== null && h("b", { class: "worth" }, number(view.worth))),
+      "div.mine",
+      fan(`hand-${view.seat}`, "hand row large", tableCards(scene, "hand", hand)),
+      namePlate(scene, view.seat, view.worth !== null && h("b.worth", number(view.worth))),
     ),
   ];
+}
+
+/** The recent moves, without news of a pot that has changed, or of a lap that a pass overtook. @param {Scene<Own>} scene */
+function stillTrue({ recent, view }) {
+  return recent.map((entry, i) => {
+    const isOldPot = recent.slice(i + 1).some((it) => it.move.startsWith("swap"));
+    const stale = [isOldPot && "note_vuile_was_stays", view.phase === "last_lap" && "note_lap_limit"];
+    const notes = entry.notes
+      .filter((it) => !stale.includes(it.key))
+      .map((it) => (isOldPot && it.key === "note_vuile_was_spent" ? { ...it, key: "note_vuile_was" } : it));
+    return { ...entry, notes };
+  });
 }
 
 /** A move that is not legal is sent too, for the game to name the rule. @param {Own} view @param {Turn} turn */
@@ -65,7 +64,7 @@ function controls(view, turn) {
   return {
     prompt: turn.legal.includes("verbied")
       ? t("prompt_verbied", view.worth ?? 0)
-      : t(`prompt_${isLastChance ? "last_lap" : view.phase}`),
+      : t(`prompt_${isLastChance ? "lap_limit" : view.phase}`),
     buttons: calls.map((move) => {
       const key = move.replace(" ", "_");
       return button(
@@ -89,24 +88,18 @@ function result(last, names, seats, rules) {
       { class: classes("tally showdown", loses && "loser") },
       h(
         "h3",
-        {},
-        h("span", { class: "name" }, names[seat]),
-        h(
-          "span",
-          {},
-          hasLives && hearts(last.scores[seat], rules),
-          loses && h("span", { class: "label" }, lossText(last, seat)),
-        ),
+        h("span.name", names[seat]),
+        h("span", hasLives && hearts(last.scores[seat], rules), loses && h("span.label", lossText(last, seat))),
       ),
       fan(null, "medium", sorted(last.hands[seat])),
-      h("b", { class: "worth" }, number(last.worths[seat] ?? 0)),
+      h("b.worth", number(last.worths[seat] ?? 0)),
     );
   };
   /** @param {number} seat */
   const rank = (seat) => (hasLives ? -Number(last.losers.includes(seat)) : -(last.worths[seat] ?? 0));
   return [
-    hasLives && !last.losers.length && h("p", {}, t("nobody_loses")),
-    last.losers.length > 0 && houseRulesApplied(last, rules).map((key) => h("p", {}, t(key))),
+    hasLives && !last.losers.length && h("p", t("nobody_loses")),
+    last.losers.length > 0 && houseRulesApplied(last, rules).map((key) => h("p", t(key))),
     seats
       .filter((seat) => last.hands[seat].length)
       .sort((a, b) => rank(a) - rank(b))
@@ -130,18 +123,20 @@ function houseRulesApplied({ ending, ended_by, lost, spared }, rules) {
   return Object.keys(applied).filter((key) => Reflect.get(applied, key));
 }
 
-/** @param {Own} view @param {Result} last @returns {Own} */
-function shown(view, { round, hands, pot, worths }) {
-  const dealer = view.round === round ? view.dealer : null;
-  return { ...view, round, hands, pot, dealer, hand: hands[view.seat], worth: worths[view.seat], to_move: null };
+/** After a reload `view` is of the next round, and what it has of that is left out. @param {Own} view @param {Result} last @returns {Own} */
+function shown(view, { round, hands, pot, worths, scores }) {
+  const unknown = view.round !== round && { dealer: null, aside: [], phase: "shown" };
+  const own = { hand: hands[view.seat], worth: worths[view.seat] };
+  const hasLives = view.settings.scoring === "lives";
+  const out = scores.map((it) => hasLives && !it);
+  return { ...view, ...unknown, ...own, round, hands, pot, scores, out, to_move: null };
 }
 
 /** @param {number} lives @param {Rules} rules */
 function hearts(lives, rules) {
   const [heart, most] = ["♥\uFE0E", Number(rules.lives)];
-  const row =
-    most > 5 ? `${lives} ${heart}` : [heart.repeat(lives), h("span", { class: "spent" }, heart.repeat(most - lives))];
-  return h("span", { class: "lives", role: "img", "aria-label": t("lives", lives) }, row);
+  const row = most > 5 ? `${lives} ${heart}` : [heart.repeat(lives), h("span.spent", heart.repeat(most - lives))];
+  return h("span.lives", { role: "img", "aria-label": t("lives", lives) }, row);
 }
 
 /** @param {Scene<Own>} scene @param {number} seat @param {Content} worth */
@@ -149,7 +144,7 @@ function namePlate(scene, seat, worth = null) {
   const { view } = scene;
   const lives = view.settings.scoring === "lives" && hearts(view.scores[seat], view.settings);
   const word = t(view.has_called ? "move_verbied" : "passed");
-  const call = view.phase === "last_lap" && view.passer === seat && h("b", { class: "passed" }, word);
+  const call = view.phase === "last_lap" && view.passer === seat && h("b.passed", word);
   const standing = view.out[seat] ? t("out") : view.spared.includes(seat) && t("op_de_bok");
   return plate(scene, seat, [lives, worth, call], view.dealer === seat && t("dealer"), standing);
 }
@@ -162,28 +157,41 @@ function opponent(scene, seat) {
   const hand = theirHand(view, seat, view.hands?.[seat].length ?? (isEmpty ? 0 : 3), "medium");
   return h(
     "section",
-    { class: classes("seat narrow", view.out[seat] && "out") },
+    { class: classes("seat narrow", view.out[seat] && "out"), "data-seat": seat },
     namePlate(scene, seat),
-    h("div", { class: "holdings" }, hand, lastTurn(scene, seat)),
+    h("div.holdings", hand, lastTurn(scene, seat)),
   );
 }
 
 /**
- * Picking a card on one side and then one on the other swaps them.
- * @param {Own} view @param {string} name @param {string} key @param {Turn | null} turn
+ * Picking a card on one side and then one on the other swaps them, as does dragging one onto the other.
+ * @param {Scene<Own>} scene @param {"hand" | "pot"} zone @param {string[]} names
  */
-function tableCard(view, name, key, turn) {
-  if (!turn || name === BACK) return card(name);
-  const [first] = turn.picked;
-  const binds = Boolean(first) && view.hand.includes(first) !== view.hand.includes(name);
-  const swap = view.hand.includes(name) ? `swap ${name} ${first}` : `swap ${first} ${name}`;
-  const onclick = () => (binds ? turn.play([swap]) : turn.pick(first === name ? [] : [name]));
-  return card(name, {
-    picked: first === name,
-    look: binds && turn.legal.includes(swap) && "target",
-    key,
-    onclick,
-    binds,
+function tableCards(scene, zone, names) {
+  const { turn, recent, redraw } = scene;
+  const [[first] = [], otherZone] = [turn?.picked, zone === "hand" ? "pot" : "hand"];
+  const given = recent.findLast((it) => it.move.startsWith("swap"))?.move.split(" ")[1];
+  return names.map((name, at) => {
+    if (name === BACK) return card(name);
+    /** @param {string} other */
+    const swap = (other) => (zone === "hand" ? `swap ${name} ${other}` : `swap ${other} ${name}`);
+    const binds = Boolean(first) && !names.includes(first);
+    const look = classes(
+      binds && turn?.legal.includes(swap(first)) && "target",
+      zone === "pot" && name === given && "fresh",
+    );
+    const onclick = turn
+      ? () => (binds ? turn.play([swap(first)]) : turn.pick(first === name ? [] : [name]))
+      : undefined;
+    const lift = () => ({ from: zone, cards: [name], places: [at], putBack: turn?.lift([name]) });
+    /** @type {Drops} */
+    const drops = {
+      hand: zone === "hand" && arranging(scene, names, at),
+      [otherZone]: turn && (({ cards }) => turn.play([swap(cards[0])])),
+    };
+    const dragging = redraw && (turn || zone === "hand") && { lift, drops };
+    const key = `${zone === "hand" ? "card" : "pot"}-${at}`;
+    return card(name, { picked: first === name, look, key, onclick, binds, ...dragging });
   });
 }
 
@@ -201,6 +209,7 @@ const howToPlay = (rules) => [
   chapter(rules.open_pot ? "e_open_pot" : "e_deal"),
   chapter("e_turn"),
   chapter("e_pass"),
+  h("p", t(`how_e_enough_${rules.scoring}`)),
   rules.wrong_pass === true && rules.scoring === "lives" && chapter("e_wrong_pass"),
   chapter(rules.after_31 === "last_turn" ? "e_last_turn" : "e_verbied"),
   rules.after_31 === "all_lose" && rules.scoring === "lives" && chapter("e_all_lose"),

@@ -29,14 +29,12 @@ function notice(table, screen) {
     showCalls(screen);
   };
   return h(
-    "div",
-    { class: "summons" },
-    h("p", {}, t(isKept(table) ? "kept_call" : "cards_dealt", capitalised(game), listed(people.map(nameOf)))),
+    "div.summons",
+    h("p", t(isKept(table) ? "kept_call" : "cards_dealt", capitalised(game), listed(people.map(nameOf)))),
     h(
-      "div",
-      { class: "buttons" },
+      "div.buttons",
       button("not-now", t("not_now"), dismiss),
-      h("a", { class: "button primary", "data-key": "to-table", href: `#/table/${id}` }, t("to_table")),
+      h("a.button.primary", { "data-key": "to-table", href: `#/table/${id}` }, t("to_table")),
     ),
   );
 }

@@ -1,8 +1,8 @@
 // A shared table: giving one's name, one's own link, and the host's list of guests.
 
 import { call, complain, Refusal, refreshSession, session } from "../page/api.js";
-import { ask, button, find, h, show, toast } from "../page/dom.js";
-import { confirmed, form, linkBox } from "../page/forms.js";
+import { button, find, h, show, toast } from "../page/dom.js";
+import { confirmed, form, linkBox, notice } from "../page/forms.js";
 import { t } from "../page/language.js";
 import { fitted } from "../page/names.js";
 
@@ -47,17 +47,15 @@ export class Welcome {
     show(
       this.root,
       h(
-        "div",
-        { class: "page narrow" },
-        h("h1", {}, t("welcome")),
+        "div.page.narrow",
+        h("h1", t("welcome")),
         form(
           () => this.join().catch((error) => this.refused(error)),
-          h("label", { class: "field" }, t("your_name"), input),
-          this.isTaken && h("p", { role: "alert" }, h("b", {}, t("error_name_taken")), " ", t("is_it_you")),
-          h("button", { class: "button primary large", "data-key": "join" }, t("come_in")),
+          h("label.field", t("your_name"), input),
+          this.isTaken && h("p", { role: "alert" }, h("b", t("error_name_taken")), " ", t("is_it_you")),
+          h("button.button.primary.large", { "data-key": "join" }, t("come_in")),
         ),
-        session.role !== "host" &&
-          h("p", { class: "aside" }, t("what_is_kept"), " ", session.is_blind && t("blind_notice")),
+        session.role !== "host" && h("p.aside", t("what_is_kept"), " ", session.is_blind && t("blind_notice")),
       ),
     );
   }
@@ -103,13 +101,11 @@ export class Guests {
       { "data-key": `guest-${number}` },
       h(
         "span",
-        {},
-        h("b", {}, name),
-        h("small", {}, t("guest_number", number), " · ", t("matches", matches), !is_welcome && ` · ${t("removed")}`),
+        h("b", name),
+        h("small", t("guest_number", number), " · ", t("matches", matches), !is_welcome && ` · ${t("removed")}`),
       ),
       h(
-        "span",
-        { class: "buttons" },
+        "span.buttons",
         button("own-link", t(is_welcome ? "their_link" : "let_back"), () => showOwnLink(number, name), "quiet"),
         is_welcome && this.action("remove", `guests/${number}/remove`, name),
         this.action("forget", `guests/${number}/forget`, name),
@@ -121,17 +117,15 @@ export class Guests {
     show(
       this.root,
       h(
-        "div",
-        { class: "page" },
-        h("h1", {}, t("guests")),
+        "div.page",
+        h("h1", t("guests")),
         invitationPanel(this.action("renew", "invitation")),
         this.guests.length
           ? h(
-              "ul",
-              { class: "panel rows" },
+              "ul.panel.rows",
               this.guests.map((guest) => this.row(guest)),
             )
-          : h("p", { class: "panel" }, t("no_guests")),
+          : h("p.panel", t("no_guests")),
       ),
     );
   }
@@ -141,16 +135,8 @@ export class Guests {
 export async function showOwnLink(guest, name = "") {
   const own = await call(`guests/${guest}/link`, {}).catch(complain);
   if (!own) return;
-  /** @param {(value: null) => void} answer */
-  const close = (answer) => button("close", t("close"), () => answer(null), "primary");
-  await ask(
-    (answer) => [
-      h("h2", { tabindex: -1, autofocus: true }, name ? t("their_link_title", name) : t("own_link_title")),
-      codeAndLink(`guests/${guest}/link`, own.link, name ? t("their_link_text", name) : t("own_link_text")),
-      h("div", { class: "buttons" }, close(answer)),
-    ],
-    "warning",
-  );
+  const whose = name ? "their_link" : "own_link";
+  notice("warning", t(`${whose}_title`, name), codeAndLink(`guests/${guest}/link`, own.link, t(`${whose}_text`, name)));
 }
 
 /** A browser that is already someone's stays theirs when it opens another's link. @param {string} query */
@@ -163,16 +149,15 @@ export async function noteStrayLink(query) {
 /** Only the host has the invitation. @param {Content} extra */
 export function invitationPanel(extra = null, link = session.invitation) {
   if (!session.invitation || !link) return null;
-  return h("div", { class: "panel" }, codeAndLink("invitation", link, t("invite_text"), extra));
+  return h("div.panel", codeAndLink("invitation", link, t("invite_text"), extra));
 }
 
 /** @param {string} path Of the QR code. @param {string} link @param {string} text @param {Content} extra */
 function codeAndLink(path, link, text, extra = null) {
   const version = new URL(link).search.slice(-6); // A renewed link needs a new picture.
   return h(
-    "div",
-    { class: "invitation" },
+    "div.invitation",
     h("img", { src: `api/${path}.svg?${version}`, alt: t("qr_code") }),
-    h("div", {}, h("p", {}, text), linkBox(link), extra),
+    h("div", h("p", text), linkBox(link), extra),
   );
 }

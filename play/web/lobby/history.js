@@ -3,14 +3,15 @@
 import { call, complain } from "../page/api.js";
 import { button, h, show, toast } from "../page/dom.js";
 import { listed, number, percent, t, when } from "../page/language.js";
-import { nameOf } from "../page/names.js";
+import { nameOf, seatNames } from "../page/names.js";
 import { capitalised } from "../page/variants.js";
 import { costGraph } from "../review/graphs.js";
+import { rulesText } from "./house-rules.js";
 
 /**
- * @typedef {{apart: boolean, game: string, against: Occupant, players: number, matches: number, wins: number, value: number, low: number, high: number}} Standing
+ * @typedef {{apart: boolean, game: string, against: Occupant, players: number, house_rules: Rules, matches: number, wins: number, value: number, low: number, high: number}} Standing
  * @typedef {{id: string, game: string, started: string, cost: number}} Cost
- * @typedef {{id: string, started: string, game: string, others: Occupant[], scores: number[], payoff: number | null, is_over: boolean, why_apart: WhyApart}} Listing
+ * @typedef {{id: string, started: string, game: string, others: Occupant[], scores: number[], place: number | null, house_rules: Rules, payoff: number | null, is_over: boolean, why_apart: WhyApart}} Listing
  */
 
 export class History {
@@ -30,8 +31,10 @@ export class History {
 
   render() {
     const { standings, costs, problems } = this.summary;
+    /** @param {Standing[]} rows */
+    const note = (rows) => rows.some((it) => it.players > 2) && h("p.aside", t("standings_note"));
     /** @param {string} title @param {Standing[]} rows */
-    const section = (title, rows) => rows.length > 0 && [h("h2", {}, t(title)), standingsTable(rows)];
+    const section = (title, rows) => rows.length > 0 && [h("h2", t(title)), standingsTable(rows), note(rows)];
     const trends = [...new Set(costs.map((it) => it.game))].map((game) =>
       costGraph(
         game,
@@ -41,11 +44,10 @@ export class History {
     show(
       this.root,
       h(
-        "div",
-        { class: "page" },
-        h("h1", {}, t("my_record")),
-        problems.map((problem) => h("p", { class: "panel" }, t("error_unreadable"), h("small", {}, ` (${problem})`))),
-        !standings.length && h("p", { class: "panel" }, t("nothing_yet")),
+        "div.page",
+        h("h1", t("my_record")),
+        problems.map((problem) => h("p.panel", t("error_unreadable"), h("small", ` (${problem})`))),
+        !standings.length && h("p.panel", t("nothing_yet")),
         section(
           "unaided",
           standings.filter((row) => !row.apart),
@@ -55,8 +57,8 @@ export class History {
           standings.filter((row) => row.apart),
         ),
         standings.length > 0 && [
-          h("h2", {}, t("cost_trend")),
-          h("div", { class: "panel trends" }, trends, h("p", { class: "aside" }, t("cost_trend_note"))),
+          h("h2", t("cost_trend")),
+          h("div.panel.trends", trends, h("p.aside", t("cost_trend_note"))),
         ],
         this.lists.map((it) => it.draw()),
       ),
@@ -67,21 +69,18 @@ export class History {
 /** @param {Standing[]} rows */
 function standingsTable(rows) {
   return h(
-    "table",
-    { class: "panel standings" },
+    "table.panel.standings",
     h(
       "tr",
-      {},
-      ["game", "agent", "matches_won", "win_rate"].map((key) => h("th", {}, t(key))),
+      ["game", "agent", "matches_won", "win_rate"].map((key) => h("th", t(key))),
     ),
     rows.map((row) =>
       h(
         "tr",
-        {},
-        h("td", {}, capitalised(row.game), h("small", {}, t("table_of", row.players))),
-        h("td", {}, nameOf(row.against)),
-        h("td", {}, t("won_of", Math.round(100 * row.wins) / 100, row.matches)),
-        h("td", {}, `${percent(row.value)} (${percent(row.low)}–${percent(row.high)})`, range(row)),
+        h("td", capitalised(row.game), h("small", t("table_of", row.players)), rulesNote(row.house_rules)),
+        h("td", nameOf(row.against)),
+        h("td", t("won_of", Math.round(100 * row.wins) / 100, row.matches)),
+        h("td", `${percent(row.value)} (${percent(row.low)}–${percent(row.high)})`, range(row)),
       ),
     ),
   );
@@ -90,11 +89,10 @@ function standingsTable(rows) {
 /** The interval as a bar, with a tick where equal players would be. @param {Standing} standing */
 function range({ value, low, high, players }) {
   return h(
-    "span",
-    { class: "range" },
-    h("i", { class: "span", style: { left: `${100 * low}%`, width: `${100 * (high - low)}%` } }),
-    h("i", { class: "par", style: { left: `${100 / players}%` } }),
-    h("i", { class: "point", style: { left: `${100 * value}%` } }),
+    "span.range",
+    h("i.span", { style: { left: `${100 * low}%`, width: `${100 * (high - low)}%` } }),
+    h("i.par", { style: { left: `${100 / players}%` } }),
+    h("i.point", { style: { left: `${100 * value}%` } }),
   );
 }
 
@@ -120,7 +118,7 @@ export class MatchList {
     const left = this.total - this.matches.length;
     const rows = this.matches.map((it) => this.row(it));
     const more = button("more", t("more_matches", left), () => this.load().then(this.redraw, complain), "plain");
-    return this.total > 0 && [h("h2", {}, t(this.stage)), h("div", { class: "panel matches" }, rows, left > 0 && more)];
+    return this.total > 0 && [h("h2", t(this.stage)), h("div.panel.matches", rows, left > 0 && more)];
   }
 
   /** @param {Listing} match */
@@ -141,23 +139,27 @@ export class MatchList {
 }
 
 /** Says that a match does not count with the others, and why. @param {WhyApart} why */
-export const apartMark = (why) =>
-  why && [" ", h("span", { class: "apart", title: t("apart_text") }, t(`apart_${why}`))];
+export const apartMark = (why) => why && [" ", h("span.apart", { title: t("apart_text") }, t(`apart_${why}`))];
+
+/** @param {Rules} rules */
+const rulesNote = (rules) => Object.keys(rules).length > 0 && h("small", rulesText(rules));
 
 /** @param {Listing} match */
-function listing({ id, game, others, started, scores, payoff, is_over, why_apart }) {
+function listing({ id, game, others, started, scores, place, house_rules, payoff, is_over, why_apart }) {
   const outcome = payoff !== null && t(payoff === 1 ? "won" : payoff > 0 ? "shared" : "lost");
+  const names = seatNames([{ kind: "you", name: "" }, ...others]);
   return h(
     "a",
     { href: `#/${is_over ? "review/matches" : "table"}/${id}` },
     h(
       "span",
-      {},
-      h("b", {}, capitalised(game)),
+      h("b", capitalised(game)),
       " ",
       t("against", listed([...new Set(others.map(nameOf))])),
-      h("small", {}, when(started), apartMark(why_apart)),
+      h("small", scores.map((score, i) => `${names[i]}:\u00a0${number(score)}`).join(" · ")),
+      rulesNote(house_rules),
+      h("small", when(started), apartMark(why_apart)),
     ),
-    h("span", {}, scores.map(number).join(" : "), h("small", {}, outcome)),
+    h("span", outcome, place && h("small", t("place_of", place, scores.length))),
   );
 }

@@ -2,7 +2,7 @@
 
 import { button, classes, find, h, toast } from "../page/dom.js";
 import { menu, wholeNumber } from "../page/forms.js";
-import { has, t } from "../page/language.js";
+import { has, number, t } from "../page/language.js";
 import { settingName } from "../page/variants.js";
 
 const ABOUT_LIVES = ["lives", "wrong_pass", "last_chance"];
@@ -18,6 +18,12 @@ export function usable({ settings, rules }) {
   });
   return { ...rules, ...Object.fromEntries(numbers) };
 }
+
+/** @param {Rules} rules */
+export const rulesText = (rules) =>
+  Object.entries(rules)
+    .map(([key, value]) => `${settingName(key)}: ${choiceText(value)}`)
+    .join(" · ");
 
 export class HouseRules {
   isOpen = false;
@@ -56,7 +62,7 @@ export class HouseRules {
     if (!all.length) return null;
     const shown = all.filter((key) => applies(key, rules));
     const changed = shown.filter((key) => String(rules[key]) !== String(settings[key].usual));
-    const changes = changed.map((key) => `${settingName(key)}: ${choiceText(rules[key])}`);
+    const changes = rulesText(Object.fromEntries(changed.map((key) => [key, rules[key]])));
     const reset = () => this.set(offer, Object.fromEntries(all.map((key) => [key, settings[key].usual])));
     /** @param {{target: HTMLDetailsElement}} event */
     const ontoggle = (event) => Object.assign(this, { isOpen: event.target.open });
@@ -64,13 +70,12 @@ export class HouseRules {
       h("div", { "data-key": `setting-${key}` }, this.field(offer, key), help(key, settings[key])),
     );
     return h(
-      "div",
-      { class: "house-rules" },
+      "div.house-rules",
       h(
         "details",
         { open: this.isOpen, ontoggle },
-        h("summary", {}, t("house_rules"), changes.length > 0 && h("b", {}, ` · ${changes.join(" · ")}`)),
-        h("div", { class: "fields" }, fields),
+        h("summary", t("house_rules"), changes.length > 0 && h("b", ` · ${changes}`)),
+        h("div.fields", fields),
       ),
       changes.length > 0 && button("usual-rules", t("usual_rules"), reset, "quiet"),
     );
@@ -103,10 +108,11 @@ export class HouseRules {
 }
 
 /** @param {Rules[string]} value */
-const choiceText = (value) => (has(`choice_${value}`) ? t(`choice_${value}`) : String(value));
+export const choiceText = (value) =>
+  typeof value === "number" ? number(value) : has(`choice_${value}`) ? t(`choice_${value}`) : String(value);
 
 /** A variant's setting has only its own description. @param {string} key @param {Setting} setting */
 function help(key, setting) {
   const text = has(`help_${key}`) ? t(`help_${key}`) : !has(`setting_${key}`) && setting.help;
-  return text && h("p", { class: "aside" }, text);
+  return text && h("p.aside", text);
 }

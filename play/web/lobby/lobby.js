@@ -89,23 +89,12 @@ export class Lobby {
     show(
       this.root,
       h(
-        "div",
-        { class: "page" },
-        h("h1", {}, t("choose_game")),
+        "div.page",
+        h("h1", t("choose_game")),
+        h("div.slot", session.is_shared && this.greeting(), !session.is_ready && gettingReady(session.compiled)),
+        h("div.slot", tables.length > 0 && [h("h2", t("open_tables")), h("ul.panel.rows", tables)]),
         h(
-          "div",
-          { class: "slot" },
-          session.is_shared && this.greeting(),
-          !session.is_ready && gettingReady(session.compiled),
-        ),
-        h(
-          "div",
-          { class: "slot" },
-          tables.length > 0 && [h("h2", {}, t("open_tables")), h("ul", { class: "panel rows" }, tables)],
-        ),
-        h(
-          "div",
-          { class: "games" },
+          "div.games",
           Object.keys(this.offers).map((name) => this.gameButton(name)),
         ),
         this.setup(this.offer),
@@ -131,16 +120,15 @@ export class Lobby {
     return h(
       "li",
       { "data-key": id },
-      h("span", {}, h("b", {}, capitalised(game)), ` · ${room}`, h("small", {}, listed(present.map(nameOf)))),
+      h("span", h("b", capitalised(game)), ` · ${room}`, h("small", listed(present.map(nameOf)))),
       h(
-        "span",
-        { class: "buttons" },
+        "span.buttons",
         session.role === "host" && button("close-table", t("close_table"), close, "quiet"),
         own && button("leave", t(isSeated ? "leave_table" : "decline"), () => send("leave"), "quiet"),
         (own || free > 0) &&
           h(
-            "a",
-            { class: "button primary", "data-key": `join-${id}`, href: `#/table/${id}` },
+            "a.button.primary",
+            { "data-key": `join-${id}`, href: `#/table/${id}` },
             t(isSeated ? "to_table" : "sit_down"),
           ),
       ),
@@ -149,8 +137,7 @@ export class Lobby {
 
   greeting() {
     return h(
-      "p",
-      { class: "aside" },
+      "p.aside",
       t("you_are", fitted(session.name ?? t("seat_host"))),
       " ",
       h("a", { href: "#/name" }, t("change_name")),
@@ -173,8 +160,8 @@ export class Lobby {
         onclick,
       },
       fan(null, "emblem", games[name].emblem),
-      h("b", {}, capitalised(name)),
-      h("span", {}, isVariant(name) ? t("about_variant", capitalised(baseOf(name))) : t(`about_${name}`)),
+      h("b", capitalised(name)),
+      h("span", isVariant(name) ? t("about_variant", capitalised(baseOf(name))) : t(`about_${name}`)),
     );
   }
 
@@ -186,23 +173,13 @@ export class Lobby {
     return form(
       () => this.deal(),
       h(
-        "div",
-        { class: "fields" },
+        "div.fields",
         settings.players && this.players(offer),
         seated.map((_, i) => this.seat(offer, i)),
       ),
-      h(
-        "div",
-        { class: "strengths" },
-        [...new Set(seated)].map(strength),
-        session.is_shared && h("p", {}, t("person_text")),
-      ),
+      h("div.strengths", [...new Set(seated)].map(strength), session.is_shared && h("p", t("person_text"))),
       this.houseRules.draw(offer),
-      h(
-        "button",
-        { class: "button primary large", "data-key": "deal" },
-        t(seated.includes(null) ? "open_table" : "deal"),
-      ),
+      h("button.button.primary.large", { "data-key": "deal" }, t(seated.includes(null) ? "open_table" : "deal")),
       button("how-to-play", t("how_to_play", capitalised(this.game)), () => showRules(this.topic), "plain"),
     );
   }
@@ -233,7 +210,7 @@ export class Lobby {
 function strength(agent) {
   if (agent === null) return null;
   const key = agent === "?" ? "blind_notice" : has(`strength_${agent}`) ? `strength_${agent}` : "own_strength";
-  return h("p", {}, h("b", {}, `${agentName(agent)}: `), t(key));
+  return h("p", h("b", `${agentName(agent)}: `), t(key));
 }
 
 /** The seat that the player has, or that is kept for them. @param {TableListing} table */

@@ -42,6 +42,7 @@ interface State {
   view: View | null;
   legal: string[];
   log: Entry[];
+  pad: ScorePad;
   shows_round: boolean;
   awaited: number[];
   away: number[];

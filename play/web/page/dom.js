@@ -2,7 +2,8 @@
 
 /** @typedef {Record<string, unknown>} Attributes */
 
-const HANDLERS = ["onclick", "ondrop", "onchange", "oninput", "onsubmit", "ontoggle"];
+// These are set as properties. The last two are our own, for dragging.js.
+const HANDLERS = ["onclick", "onchange", "oninput", "onscroll", "onsubmit", "ontoggle", "lift", "drops"];
 
 /** @param {Content} content @returns {(Node | string)[]} */
 function present(content) {
@@ -11,23 +12,28 @@ function present(content) {
   return [typeof content === "number" ? String(content) : content];
 }
 
-/** @template {HTMLElement | SVGElement} E @param {E} element @param {Attributes} attributes @param {Content} children */
-function fill(element, attributes, children) {
-  for (const [name, value] of Object.entries(attributes)) {
-    if (HANDLERS.includes(name)) Reflect.set(element, name, value);
-    else if (name === "style") Object.assign(element.style, value);
-    else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : String(value));
-  }
-  element.append(...present(children));
-  return element;
-}
+/**
+ * A tag may have classes, as in "p.aside", and the attributes may be left out.
+ * @template {HTMLElement | SVGElement} E @param {(name: string) => E} create
+ * @returns {(tag: string, attributes?: Attributes | Content, ...children: Content[]) => E}
+ */
+const builder =
+  (create) =>
+  (tag, first, ...children) => {
+    const [name, ...looks] = tag.split(".");
+    const [element, hasAttributes] = [create(name), first?.constructor === Object];
+    for (const [key, value] of Object.entries((hasAttributes && first) || {})) {
+      if (HANDLERS.includes(key)) Reflect.set(element, key, value);
+      else if (key === "style") Object.assign(element.style, value);
+      else if (value !== false && value != null) element.setAttribute(key, value === true ? "" : String(value));
+    }
+    if (looks.length) element.classList.add(...looks);
+    element.append(...present([!hasAttributes && /** @type {Content} */ (first), children]));
+    return element;
+  };
 
-/** @type {(tag: string, attributes?: Attributes, ...children: Content[]) => HTMLElement} */
-export const h = (tag, attributes = {}, ...children) => fill(document.createElement(tag), attributes, children);
-
-/** @type {(tag: string, attributes?: Attributes, ...children: Content[]) => SVGElement} */
-export const svg = (tag, attributes = {}, ...children) =>
-  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+export const h = builder((name) => document.createElement(name));
+export const svg = builder((name) => document.createElementNS("http://www.w3.org/2000/svg", name));
 
 /** @param {unknown[]} names */
 export const classes = (...names) => names.filter(Boolean).join(" ");
@@ -47,7 +53,7 @@ export const find = (selector, parent = document) => parent.querySelector(select
 export function show(parent, ...children) {
   if (!parent) return;
   const key = parent.contains(document.activeElement) && document.activeElement?.getAttribute("data-key");
-  patchChildren(parent, h("div", {}, children));
+  patchChildren(parent, h("div", children));
   if (key) find(`[data-key="${CSS.escape(key)}"]`, parent)?.focus({ preventScroll: true });
 }
 

@@ -12,7 +12,7 @@ export function menu(key, label, values, current, text, choose) {
   /** @param {{target: HTMLSelectElement}} event */
   const onchange = (event) => choose(values[event.target.selectedIndex]);
   const options = values.map((value) => h("option", { selected: value === current }, text(value)));
-  return h("label", { class: "field" }, label, h("select", { "data-key": key, onchange }, options));
+  return h("label.field", label, h("select", { "data-key": key, onchange }, options));
 }
 
 /** @param {() => unknown} submit @param {Content[]} children */
@@ -22,7 +22,7 @@ export function form(submit, ...children) {
     event.preventDefault();
     submit();
   };
-  return h("form", { class: "panel", novalidate: true, onsubmit }, children);
+  return h("form.panel", { novalidate: true, onsubmit }, children);
 }
 
 /** Only plain digits: 1.000 is a thousand to some and one to others. @param {unknown} typed */
@@ -32,11 +32,10 @@ export const wholeNumber = (typed) => (/^\d{1,9}$/.test(String(typed).trim()) ? 
 export const confirmed = (title, text, yes, look = "") =>
   ask(
     (answer) => [
-      h("h2", {}, title),
-      h("p", {}, text),
+      h("h2", title),
+      h("p", text),
       h(
-        "div",
-        { class: "buttons" },
+        "div.buttons",
         button("cancel", t("cancel"), () => answer(false)),
         button("confirm", yes, () => answer(true), "primary"),
       ),
@@ -44,31 +43,39 @@ export const confirmed = (title, text, yes, look = "") =>
     `warning ${look}`,
   );
 
+/** A dialog that is only read. @param {string} look @param {string} title @param {Content} content @param {Content} more */
+export const notice = (look, title, content, more = null) =>
+  ask(
+    (answer) => [
+      h("h2", { tabindex: -1, autofocus: true }, title),
+      content,
+      h(
+        "div.buttons",
+        more,
+        button("close", t("close"), () => answer(null), "primary"),
+      ),
+    ],
+    look,
+  );
+
 /** @param {string} text */
-export const waiting = (text) => h("p", { class: "waiting", role: "status" }, h("i", { class: "spinner" }), text);
+export const waiting = (text) => h("p.waiting", { role: "status" }, h("i.spinner"), text);
 
 /** The wait of a first start. @param {number} share How much has been compiled. */
-export const gettingReady = (share) =>
-  h("div", { class: "progress" }, waiting(t("getting_ready")), h("progress", { value: share }));
+export const gettingReady = (share) => h("div.progress", waiting(t("getting_ready")), h("progress", { value: share }));
 
 /** A whole screen that says why there is nothing to show, with a way on. @param {string} text @param {Content} more */
 export const deadEnd = (text, more = null) =>
   h(
-    "div",
-    { class: "page narrow" },
-    h("p", { class: "panel" }, text),
+    "div.page.narrow",
+    h("p.panel", text),
     more,
-    h("div", { class: "buttons" }, h("a", { class: "button", "data-key": "to-start", href: "#/" }, t("to_start"))),
+    h("div.buttons", h("a.button", { "data-key": "to-start", href: "#/" }, t("to_start"))),
   );
 
 /** A link to pass on. Without TLS a page may not write to the clipboard, so a press selects it. @param {string} url */
 export function linkBox(url) {
   /** @param {{target: HTMLInputElement}} event */
   const onclick = (event) => event.target.select();
-  return h(
-    "label",
-    { class: "field" },
-    t("link"),
-    h("input", { "data-key": "link", readonly: true, value: url, onclick }),
-  );
+  return h("label.field", t("link"), h("input", { "data-key": "link", readonly: true, value: url, onclick }));
 }

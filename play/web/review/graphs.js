@@ -13,7 +13,7 @@ function frame(width, height, top, digits = 0) {
   /** @param {number} value */
   const y = (value) => TOP + (height - 2 * TOP) * (1 - value / top);
   const scale = [0, top / 2, top].map((value) => [
-    svg("line", { class: "grid", x1: x(0), x2: x(1), y1: y(value), y2: y(value) }),
+    svg("line.grid", { x1: x(0), x2: x(1), y1: y(value), y2: y(value) }),
     svg("text", { x: LEFT - 5, y: y(value) + 3.5 }, percent(value, digits)),
   ]);
   return { x, y, scale, viewBox: `0 0 ${width} ${height}` };
@@ -37,22 +37,20 @@ export function chanceGraph({ moves, rounds, judged, to_judge, ending }, at, go)
   };
   return h(
     "figure",
-    {},
     svg(
-      "svg",
-      { class: "graph", viewBox, role: "img", "aria-label": t("chances"), onclick },
+      "svg.graph",
+      { viewBox, role: "img", "aria-label": t("chances"), onclick },
       scale,
       rounds.map((move) => upright(move, "round")),
       svg("polyline", { points: [...judged, ...end].map((it) => `${place(it.at)},${y(it.chance)}`).join(" ") }),
       judged
         .filter((it) => it.is_mistake)
-        .map((it) => svg("circle", { class: "mistake", cx: place(it.at), cy: y(it.chance), r: 3 })),
-      ending && svg("circle", { class: "result", cx: place(moves), cy: y(ending.chance), r: 3.5 }),
+        .map((it) => svg("circle.mistake", { cx: place(it.at), cy: y(it.chance), r: 3 })),
+      ending && svg("circle.result", { cx: place(moves), cy: y(ending.chance), r: 3.5 }),
       upright(at, "cursor"),
     ),
     h(
       "figcaption",
-      {},
       ["chance", "mistake", "round", "result"].map((key) => h("span", { class: `key-${key}` }, t(`key_${key}`))),
     ),
   );
@@ -66,22 +64,21 @@ export function costGraph(game, costs) {
   const latest = costs[costs.length - 1];
   return h(
     "figure",
-    {},
-    h("b", {}, capitalised(game)),
+    h("b", capitalised(game)),
     svg(
-      "svg",
-      { class: "graph", viewBox, "aria-label": t("cost_trend") },
+      "svg.graph",
+      { viewBox, "aria-label": t("cost_trend") },
       scale,
       svg("polyline", { points: points.map(({ cx, cy }) => `${cx},${cy}`).join(" ") }),
       points.map(({ id, started, cost, cx, cy }) =>
         svg(
           "a",
           { href: `#/review/matches/${id}` },
-          svg("title", {}, `${when(started)}: ${percent(cost, 1)}`),
-          svg("circle", { class: "match", cx, cy, r: 4 }),
+          svg("title", `${when(started)}: ${percent(cost, 1)}`),
+          svg("circle.match", { cx, cy, r: 4 }),
         ),
       ),
     ),
-    h("figcaption", {}, t("cost_latest", percent(latest.cost, 1), when(latest.started))),
+    h("figcaption", t("cost_latest", percent(latest.cost, 1), when(latest.started))),
   );
 }

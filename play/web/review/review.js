@@ -1,10 +1,11 @@
 // Stepping through a finished match with the hands open, while the judgements of its moves come in.
 
+import { allowDragging } from "../cards/dragging.js";
 import { fit, glide } from "../cards/motion.js";
-import { costText, lineText, logLine, reasonsText } from "../cards/moves.js";
-import { call, complain, start } from "../page/api.js";
-import { button, classes, find, h, show, toast } from "../page/dom.js";
-import { menu, wholeNumber } from "../page/forms.js";
+import { lineText, logLine } from "../cards/moves.js";
+import { call, complain, isCutOff, session, start } from "../page/api.js";
+import { button, classes, find, h, show, sleep, toast } from "../page/dom.js";
+import { menu, waiting, wholeNumber } from "../page/forms.js";
 import { percent, t } from "../page/language.js";
 import { seatNames } from "../page/names.js";
 import { baseOf } from "../page/variants.js";
@@ -12,6 +13,8 @@ import { games, loadGame } from "../table/games.js";
 import { roundResult, winnersText } from "../table/result.js";
 import { latestTurns, sizeClasses } from "../table/seats.js";
 import { chanceGraph } from "./graphs.js";
+import { Trial } from "./trial.js";
+import { alternatives, verdict, why } from "./verdicts.js";
 
 /**
  * @typedef {{view: View, entry: Entry | null, result: RoundResult | null}} Position
@@ -30,7 +33,7 @@ import { chanceGraph } from "./graphs.js";
  * @property {number} total The number of matches in the record file.
  */
 
-const POLL = 700; // Milliseconds.
+const [POLL, PAUSE] = [700, 200]; // Milliseconds.
 
 export class Review {
   /** @type {Outline | null} */
@@ -42,6 +45,12 @@ export class Review {
   shownAt = 0;
   jumpedTo = 0;
   timer = 0;
+  /** @type {(Hint | null)[]} By position, with gaps. */
+  hints = [];
+  /** @type {Promise<void> | null} */
+  advising = null;
+  /** @type {Trial | null} */
+  trial = null;
 
   /** @param {HTMLElement} root @param {string} source @param {string} name */
   constructor(root, source, name, seat = "", at = "") {
@@ -51,6 +60,7 @@ export class Review {
     this.number = Number(name);
     this.seat = wholeNumber(seat);
     this.at = wholeNumber(at);
+    allowDragging(root);
   }
 
   get topic() {
@@ -123,9 +133,36 @@ export class Review {
     if (at !== this.at || !this.root.isConnected) return;
     const isOneStep = Math.abs(at - this.shownAt) === 1;
     this.shownAt = at;
+    this.trial = null;
     if (!isOneStep) this.jumpedTo = at;
     history.replaceState(null, "", `#/review/${this.path}/${this.seat}/${at}`);
     glide(this.root, isOneStep ? 200 : 0, () => this.render());
+    this.advising ??= this.advise().finally(() => {
+      this.advising = null;
+    });
+  }
+
+  /** Fetch the best moves of the position on the screen, and not of those that the player steps past. */
+  async advise() {
+    while (this.root.isConnected && this.positions[this.shownAt].entry && !(this.shownAt in this.hints)) {
+      const at = this.shownAt;
+      await sleep(PAUSE);
+      if (at !== this.shownAt) continue;
+      const hint = await call(`${this.path}/review/hint`, { version: at }).catch((error) => error);
+      if (hint.key === "too_fast" || isCutOff(hint)) await sleep(POLL);
+      else this.hints[at] = hint.options ? hint : null;
+      this.render();
+    }
+  }
+
+  /** @param {Trial | null} trial */
+  setTrial(trial) {
+    this.trial = trial;
+    this.render();
+    trial?.open().catch((error) => {
+      this.setTrial(null);
+      complain(error);
+    });
   }
 
   /** @param {number} at */
@@ -133,9 +170,9 @@ export class Review {
     this.go(at).then(() => find(".felt", this.root)?.scrollIntoView({ block: "nearest" }), complain);
   }
 
-  /** @param {number} direction */
-  onArrow(direction) {
-    this.jump(this.at + direction);
+  /** During a try the arrow keys move over the cards, as at the table. */
+  get onArrow() {
+    return this.trial ? undefined : (/** @type {number} */ direction) => this.jump(this.at + direction);
   }
 
   render() {
@@ -146,32 +183,26 @@ export class Review {
     const [game, names] = [games[outline.game], seatNames(outline.seats)];
     const before = this.positions.slice(Math.max(this.shownAt - outline.page, 0), this.shownAt);
     const log = before.flatMap(({ entry }) => (entry?.round === view.round ? [entry] : []));
-    const scene = { view, names, turn: null, awaited: [view.to_move ?? -1], remarks: [], recent: latestTurns(log) };
+    const { trial } = this;
+    const trying = trial && { view: trial.view, turn: trial.isBusy ? null : trial.turn, redraw: () => this.render() };
+    const [awaited, recent] = [[view.to_move ?? -1], latestTurns(log)];
+    const scene = { view, names, turn: null, awaited, remarks: [], recent, ...trying };
     show(
       this.root,
       h(
         "div",
         { class: classes("table review", baseOf(view.game), ...sizeClasses(view)) },
         h(
-          "div",
-          { class: "felt" },
-          h(
-            "p",
-            { class: "status" },
-            h("b", {}, t("round", view.round)),
-            " · ",
-            t("move_number", this.shownAt + 1, outline.moves + 1),
-          ),
-          h("div", { class: "board" }, game.draw(scene)),
-          this.stepper(outline, position, names),
+          "div.felt",
+          h("p.status", h("b", t("round", view.round)), " · ", t("move_number", this.shownAt + 1, outline.moves + 1)),
+          h("div.board", game.draw(scene)),
+          trial?.actions(names, () => this.setTrial(null)) ?? this.stepper(outline, position, names),
         ),
         h(
-          "aside",
-          { class: "side" },
+          "aside.side",
           this.summary(outline, names),
           h(
-            "div",
-            { class: "details" },
+            "div.details",
             result &&
               h(
                 "div",
@@ -179,10 +210,9 @@ export class Review {
                 roundResult(view, result, names, entry ? [...log, entry] : log),
               ),
             outline.judged.length > 0 && [
-              h("h3", {}, t("all_moves")),
+              h("h3", t("all_moves")),
               h(
-                "div",
-                { class: "judged" },
+                "div.judged",
                 outline.judged.map((it) => this.judgedMove(it)),
               ),
             ],
@@ -194,14 +224,14 @@ export class Review {
   }
 
   /** @param {Outline} outline @param {Position} position @param {string[]} names */
-  stepper({ moves, judged, seats }, { view, entry }, names) {
+  stepper({ game, moves, judged, seats }, { view, entry }, names) {
     /** @param {string} key @param {string} sign @param {() => number} at */
-    const arrow = (key, sign, at) =>
+    const arrow = (key, sign, at, isIdle = false) =>
       h(
         "button",
         {
           type: "button",
-          class: "button",
+          class: classes("button", isIdle && "unavailable"),
           "data-key": key,
           "data-repeats": true,
           "aria-label": t(key),
@@ -213,34 +243,49 @@ export class Review {
     const own = seats.findIndex((it) => it.kind === "you");
     const ending = view.is_over ? winnersText(view.winners, names, own) : t("unfinished_match");
     const judgement = judged.find((it) => it.at === this.shownAt);
-    /** @param {number} from */
-    const replay = (from) => () => start(`${this.path}/rematch`, { seat: this.seat, moves: from });
-    const canRetry = entry?.seat === this.seat;
+    const [hint, isFollowed] = [this.hints[this.shownAt], entry?.seat === this.seat];
+    /** @param {string} key @param {() => unknown} act */
+    const ownMove = (key, act) =>
+      button(
+        key,
+        t(key),
+        isFollowed ? act : () => toast(t("retry_own")),
+        classes("quiet", !isFollowed && "unavailable"),
+      );
+    const mistakes = judged.filter((it) => it.is_mistake).map((it) => it.at);
+    const nextMistake = () => mistakes.find((at) => at > this.at) ?? mistakes[0] ?? this.at;
     return h(
-      "div",
-      { class: "actions" },
-      h("p", { class: "prompt" }, entry ? logLine(entry, names) : ending, judgement && verdict(judgement)),
-      h("p", { class: "why" }, judgement && why(judgement, names)),
+      "div.actions",
       h(
-        "div",
-        { class: "buttons moves" },
+        "p.prompt",
+        entry ? logLine(entry, names) : ending,
+        judgement && verdict(judgement, hint?.options[0].line ?? judgement.best),
+      ),
+      h(
+        "div.advice",
+        judgement && (judgement.is_mistake || !hint) && h("p", why(judgement, names)),
+        hint && alternatives(hint, judgement, names, isFollowed),
+        entry && hint === undefined && waiting(t(session.compiled < 1 ? "getting_ready" : "thinking")),
+      ),
+      h(
+        "div.buttons.moves",
         arrow("first_step", "«", () => 0),
         arrow("previous_step", "‹", () => this.at - 1),
         arrow("next_step", "›", () => this.at + 1),
         arrow("last_step", "»", () => moves),
+        arrow("next_mistake", t("next_mistake"), nextMistake, !mistakes.length),
       ),
       h(
-        "div",
-        { class: "buttons tools" },
-        button("rematch", t("rematch"), replay(0), "quiet"),
-        button(
-          "retry",
-          t("retry"),
-          canRetry ? replay(this.shownAt) : () => toast(t("retry_own")),
-          canRetry ? "primary" : "unavailable",
-        ),
+        "div.buttons.tools",
+        ownMove("try_move", () => this.setTrial(new Trial(this, games[game], view))),
+        ownMove("retry", () => this.replay(this.shownAt)),
       ),
     );
+  }
+
+  /** Start a practice match. @param {number} moves How many are made already. */
+  replay(moves) {
+    return start(`${this.path}/rematch`, { seat: this.seat, moves });
   }
 
   /** @param {Outline} outline @param {string[]} names */
@@ -249,35 +294,27 @@ export class Review {
     const mistakes = judged.filter((it) => it.is_mistake).sort((a, b) => b.played.cost - a.played.cost);
     const mean = judged.reduce((sum, it) => sum + it.played.cost, 0) / judged.length;
     return h(
-      "div",
-      { class: "summary" },
+      "div.summary",
       this.sources(outline, names),
-      h("h2", {}, t("mattered_most")),
+      h("h2", t("mattered_most")),
       h(
-        "div",
-        { class: "slot" },
+        "div.slot",
         to_judge > 0 &&
           h(
-            "label",
-            { class: "progress" },
+            "label.progress",
             t("judging", judged.length, judged.length + to_judge),
             h("progress", { value: judged.length, max: judged.length + to_judge }),
           ),
-        !to_judge && !mistakes.length && h("p", {}, t("no_mistakes")),
+        !to_judge && !mistakes.length && h("p", t("no_mistakes")),
       ),
       h(
-        "div",
-        { class: "worst" },
-        mistakes.slice(0, 3).map((it) => this.judgedMove(it, "worst", h("span", { class: "why" }, why(it, names)))),
+        "div.worst",
+        mistakes.slice(0, 3).map((it) => this.judgedMove(it, "worst", h("span.why", why(it, names)))),
       ),
-      h("h3", {}, `${t("chances")}: ${names[this.seat]}`),
+      h("h3", `${t("chances")}: ${names[this.seat]}`),
       chanceGraph(outline, this.shownAt, (at) => this.jump(at)),
-      h(
-        "p",
-        { class: "aside" },
-        judged.length > 0 && `${t("mean_cost", percent(mean, 1), mistakes.length)} `,
-        t("chances_note"),
-      ),
+      h("p.aside", judged.length > 0 && `${t("mean_cost", percent(mean, 1), mistakes.length)} `, t("chances_note")),
+      button("rematch", t("rematch"), () => this.replay(0), "quiet"),
     );
   }
 
@@ -287,8 +324,8 @@ export class Review {
     return h(
       "button",
       { type: "button", class: look, "data-key": `${list}-${at}`, onclick: () => this.jump(at) },
-      h("span", {}, h("small", {}, t("round_short", round)), " ", lineText(played.line)),
-      h("b", {}, percent(-Math.round(1000 * played.cost) / 1000 || 0, 1)),
+      h("span", h("small", t("round_short", round)), " ", lineText(played.line)),
+      h("b", percent(-Math.round(1000 * played.cost) / 1000 || 0, 1)),
       more,
     );
   }
@@ -306,8 +343,7 @@ export class Review {
     const step = (key, sign, number) =>
       button(key, sign, () => open(number), number >= 1 && number <= total ? "" : "unavailable");
     return h(
-      "div",
-      { class: "sources" },
+      "div.sources",
       menu(
         "watch",
         t("watch"),
@@ -318,12 +354,10 @@ export class Review {
       ),
       total > 0 &&
         h(
-          "div",
-          { class: "pager" },
+          "div.pager",
           step("previous-match", "‹", this.number - 1),
           h(
-            "label",
-            { class: "field" },
+            "label.field",
             t("record_of", total),
             h("input", { "data-key": "match", inputmode: "numeric", value: this.number, onchange }),
           ),
@@ -332,17 +366,3 @@ export class Review {
     );
   }
 }
-
-/** @param {Judgement} judgement */
-function verdict({ played, best, is_mistake }) {
-  if (played.line[0].move === best[0].move) return h("span", { class: "verdict good" }, t("best_move"));
-  return h(
-    "span",
-    { class: classes("verdict", is_mistake && "mistake") },
-    `${t(is_mistake ? "a_mistake" : "no_clear_mistake")}: ${costText(played)}`,
-  );
-}
-
-/** @param {Judgement} judgement @param {string[]} names */
-const why = ({ played, best, is_mistake }, names) =>
-  is_mistake && [t("better"), " ", lineText(best), ". ", reasonsText(played, names)];

@@ -6,22 +6,16 @@ import { listed, t } from "../page/language.js";
 import { games } from "./games.js";
 import { others } from "./seats.js";
 
-/** @param {View} view @param {RoundResult} result @param {string[]} names @param {Entry[]} log The round's moves. */
-export function roundResult(view, result, names, log) {
+/** @param {View} view @param {RoundResult} result @param {string[]} names @param {Entry[]} log The round's moves. @param {Content} more */
+export function roundResult(view, result, names, log, more = null) {
   const values = result.ended_by === null ? [] : [{ seat: result.ended_by }];
   return [
+    h("p.ending", t("round", result.round), " · ", noteText({ key: `ending_${result.ending}`, values }, names)),
     h(
-      "p",
-      { class: "ending" },
-      t("round", result.round),
-      " · ",
-      noteText({ key: `ending_${result.ending}`, values }, names),
-    ),
-    h(
-      "div",
-      { class: "scrolls tallies" },
+      "div.scrolls.tallies",
       finalTurn(log, names),
       games[view.game].result(result, names, [view.seat, ...others(view)], view.settings),
+      more,
     ),
   ];
 }
@@ -32,9 +26,9 @@ function finalTurn(log, names) {
   if (seat === undefined) return null;
   const turn = log.slice(log.findLastIndex((it) => it.seat !== seat) + 1);
   return h(
-    "p",
-    { class: "final-turn" },
-    h("b", {}, `${t("last_turn")} · ${names[seat]}: `),
+    "p.final-turn",
+    `${t("last_turn")}: `,
+    h("b", `${names[seat]} `),
     turn.map((entry, i) => [i > 0 && ", ", entryText(entry, names)]),
     news(turn, names),
   );

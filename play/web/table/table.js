@@ -1,12 +1,12 @@
 // A match in progress: sending the player's moves, and showing everyone's one at a time.
 
 import { allowDragging } from "../cards/dragging.js";
-import { fit, glide } from "../cards/motion.js";
+import { fit, glide, reveal } from "../cards/motion.js";
 import { logLine, news } from "../cards/moves.js";
 import { apartMark } from "../lobby/history.js";
 import { call, complain, Refusal, refreshSession } from "../page/api.js";
-import { ask, button, classes, closeDialogs, find, h, hideToast, show, sleep } from "../page/dom.js";
-import { deadEnd, menu } from "../page/forms.js";
+import { button, classes, closeDialogs, find, h, hideToast, show, sleep } from "../page/dom.js";
+import { deadEnd, menu, notice } from "../page/forms.js";
 import { t } from "../page/language.js";
 import { seatNames } from "../page/names.js";
 import { usesKeyboard } from "../page/presses.js";
@@ -14,6 +14,7 @@ import { baseOf, capitalised, isVariant } from "../page/variants.js";
 import { loadGame } from "./games.js";
 import { Live } from "./live.js";
 import { idleControls, resultSheet, waitingRoom } from "./pauses.js";
+import { scorePad } from "./score-pad.js";
 import { latestTurns, sizeClasses } from "./seats.js";
 import { Turn } from "./turn.js";
 
@@ -43,6 +44,10 @@ export class Table {
   showing = Promise.resolve();
   /** @type {Problem | null} */
   refusal = null;
+  /** @type {((state: State, scene: Scene) => Content) | null} Draws the dialog that keeps up with the play. */
+  sheet = null;
+  /** The round whose result the player has put aside, to look at the table. */
+  asideRound = 0;
   isConnected = false;
   isSending = false;
   sentVersion = 0;
@@ -70,6 +75,17 @@ export class Table {
   /** Whether the player has asked for the result, so that moves still to be shown are not. */
   get isSkipped() {
     return Boolean((this.updates.at(-1)?.state ?? this.state)?.is_skipped);
+  }
+
+  /** Whether the screen has come to the end of a round that the player has not moved on from. */
+  get showsResult() {
+    return Boolean(this.state?.shows_round) && this.view?.round === this.state?.view?.last_round?.round;
+  }
+
+  /** @param {boolean} isAside */
+  putAside(isAside) {
+    this.asideRound = isAside ? (this.view?.round ?? 0) : 0;
+    this.render();
   }
 
   async open() {
@@ -180,20 +196,24 @@ export class Table {
 
   /** @param {View | null} view @param {Entry[]} log */
   showPosition(view, log) {
+    const mover = log.at(-1)?.number !== this.log.at(-1)?.number && log.at(-1);
     this.view = view;
     this.log = log;
     if (view) this.logs[view.round] = log;
-    glide(this.root, Math.min(pace() / 3, 400), () => this.render());
+    glide(this.root, Math.min(pace() / 3, 400), () => {
+      this.render();
+      if (mover) reveal(this.root, mover.seat);
+    });
   }
 
   render() {
     const { state, view, game } = this;
     if (this.refusal) return show(this.root, deadEnd(new Refusal(this.refusal).message));
     if (!state || !game) return;
-    const offline = h("p", { class: "offline", role: "status", hidden: this.isConnected }, t("reconnecting"));
+    const offline = h("p.offline", { role: "status", hidden: this.isConnected }, t("reconnecting"));
     if (!view) return show(this.root, waitingRoom(this, state), offline);
     const scene = this.scene(state, view);
-    const showsResult = state.shows_round && view.round === state.view?.last_round?.round;
+    const showsResult = this.showsResult && this.asideRound !== view.round;
     show(
       this.root,
       h(
@@ -204,18 +224,15 @@ export class Table {
           "data-version": this.isBusy ? "" : state.version,
         },
         h(
-          "div",
-          { class: "felt" },
+          "div.felt",
           h(
-            "p",
-            { class: "status" },
+            "p.status",
             isVariant(view.game) && `${capitalised(view.game)} · `,
-            h("b", {}, t("round", view.round)),
-            " · ",
-            game.subtitle(view),
+            h("b", t("round", view.round)),
+            view.to_move !== null && ` · ${game.subtitle(view)}`,
             apartMark(state.why_apart),
           ),
-          h("div", { class: "board" }, game.draw(scene)),
+          h("div.board", game.draw(scene)),
           this.actions(state, game, scene),
         ),
         this.side(scene),
@@ -223,6 +240,7 @@ export class Table {
       offline,
       showsResult && resultSheet(this, state, scene.names),
     );
+    show(find("dialog .live"), this.sheet?.(state, scene));
     fit(this.root, view.round);
     this.placeFocus(showsResult);
   }
@@ -240,6 +258,7 @@ export class Table {
       awaited: isMoving ? [view.to_move ?? -1] : state.awaited,
       remarks: state.seats.map((_, seat) => remark(seat)),
       recent: latestTurns(this.log),
+      redraw: () => this.render(),
     };
   }
 
@@ -247,29 +266,25 @@ export class Table {
   actions(state, game, scene) {
     const { view, turn } = scene;
     const { prompt, buttons } = turn ? game.controls(view, turn) : idleControls(this, state, scene);
+    /** @type {Table["sheet"]} */
+    const pad = (state, { view, names }) => scorePad(state, names, view.round - Number(view.to_move !== null));
     return h(
-      "div",
-      { class: "actions" },
+      "div.actions",
       h("p", { class: classes("prompt", turn && "mine-now"), role: "status" }, prompt),
-      h("div", { class: "buttons moves" }, buttons),
+      h("div.buttons.moves", buttons),
       h(
-        "div",
-        { class: "buttons tools" },
+        "div.buttons.tools",
         game.tools?.(view, turn, () => this.render()),
         state.may_hint && button("hint", t("hint"), () => turn?.askHint(), classes("quiet", !turn && "unavailable")),
-        button("log", t("log"), () => this.openLog(scene), "quiet on-phones"),
+        button("pad", t("pad"), () => this.openSheet("pad", pad), "quiet"),
+        button("log", t("log"), () => this.openSheet("log", (_, scene) => this.history(scene)), "quiet on-phones"),
       ),
     );
   }
 
   /** @param {Scene} scene */
   side(scene) {
-    return h(
-      "aside",
-      { class: "side" },
-      h("div", { class: "slot" }, scene.turn?.hintBox(scene.names)),
-      this.history(scene),
-    );
+    return h("aside.side", h("div.slot", scene.turn?.hintBox(scene.names)), this.history(scene));
   }
 
   /** The pace, and the moves of this round and the one before, latest first. @param {Scene} scene */
@@ -277,31 +292,24 @@ export class Table {
     /** @param {string} name */
     const setPace = (name) => localStorage.setItem("pace", name);
     /** @param {Entry[]} log */
-    const lines = (log) => log.map((entry) => h("li", {}, logLine(entry, names), news([entry], names))).reverse();
+    const lines = (log) => log.map((entry) => h("li", logLine(entry, names), news([entry], names))).reverse();
     const earlier = this.logs[view.round - 1];
     return [
       menu("pace", t("pace"), Object.keys(PACES), paceName(), (name) => t(`pace_${name}`), setPace),
       h(
-        "ol",
-        { class: "log", "aria-label": t("log") },
+        "ol.log",
+        { "aria-label": t("log") },
         lines(this.log),
-        earlier && [h("li", { class: "earlier" }, t("round", view.round - 1)), lines(earlier)],
+        earlier && [h("li.earlier", t("round", view.round - 1)), lines(earlier)],
       ),
     ];
   }
 
-  /** A phone has no room for the log beside the table. @param {Scene} scene */
-  openLog(scene) {
-    /** @param {(value: null) => void} answer */
-    const close = (answer) => button("close", t("close"), () => answer(null), "primary");
-    ask(
-      (answer) => [
-        h("h2", { tabindex: -1, autofocus: true }, t("log")),
-        this.history(scene),
-        h("div", { class: "buttons" }, close(answer)),
-      ],
-      "history",
-    );
+  /** @param {string} key @param {Table["sheet"]} draw */
+  openSheet(key, draw) {
+    notice(`of-${key}`, t(key), h("div.live.scrolls"));
+    this.sheet = draw;
+    this.render();
   }
 
   /** Give the keyboard a place to start from, if the last one is gone. @param {boolean} showsResult */

@@ -1,7 +1,7 @@
 // What the player is doing in one position. It ends with that position, but a hinted way out lasts the turn.
 
 import { cardsOf, lineText, without } from "../cards/moves.js";
-import { complain } from "../page/api.js";
+import { complain, session } from "../page/api.js";
 import { button, h } from "../page/dom.js";
 import { confirmed, waiting } from "../page/forms.js";
 import { t } from "../page/language.js";
@@ -22,7 +22,7 @@ export class Turn {
   plan = null;
   isActing = false;
 
-  /** @param {import("./table.js").Table} table @param {State} state @param {Turn | null} previous */
+  /** @param {TurnHost} table @param {State} state @param {Turn | null} previous */
   constructor(table, state, previous) {
     this.table = table;
     this.state = state;
@@ -57,6 +57,13 @@ export class Turn {
     // A failure is reported when the player acts on these cards, which asks again.
     if (this.question().length) this.ways().catch(() => {});
     this.table.render();
+  }
+
+  /** Pick cards for as long as they are dragged. Gives what puts them back. @param {string[]} picked */
+  lift(picked) {
+    const before = this.picked;
+    this.pick(picked);
+    return () => this.table.turn === this && !this.table.isBusy && this.pick(before);
   }
 
   question() {
@@ -149,16 +156,13 @@ export class Turn {
 
   /** @param {string[]} names */
   hintBox(names) {
-    if (this.hint === "awaited") return h("div", { class: "hint" }, waiting(t("thinking")));
+    if (this.hint === "awaited") return h("div.hint", waiting(t(session.compiled < 1 ? "getting_ready" : "thinking")));
     const rest = this.restOfPlan();
     if (!this.hint && !rest.length) return null;
     return h(
-      "div",
-      { class: "hint" },
+      "div.hint",
       button("close-hint", "×", () => this.showHint(null), "plain close"),
-      this.hint
-        ? advice(this.hint, names)
-        : h("p", { class: "plan" }, h("b", {}, `${t("hint_plan")}: `), lineText(rest)),
+      this.hint ? advice(this.hint, names) : h("p.plan", h("b", `${t("hint_plan")}: `), lineText(rest)),
     );
   }
 }

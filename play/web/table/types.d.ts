@@ -4,7 +4,13 @@ type Content = Node | string | number | false | null | undefined | Content[];
 type Rules = Record<string, number | string | boolean>;
 type Note = { key: string; values: (number | string[] | { seat: number } | { word: string } | Step)[] };
 type Step = { move: string; onto?: string[] };
-type Entry = Step & { number: number; round: number; seat: number; notes: Note[] };
+type Entry = Step & { number: number; round: number; seat: number; notes: Note[]; meld?: number[] };
+type ScorePad = { first: number; scores: number[][]; out_in: (number | null)[]; places: (number | null)[] };
+
+/** What is being dragged: the zone that it comes `from`, its cards, and their `places` in the hand. */
+type Load = { from: string; cards: string[]; places?: number[]; putBack?: () => void };
+/** What a place does with a load from each zone. The load is then put back, unless that gives "stays". */
+type Drops = Record<string, ((load: Load) => unknown) | false | null | undefined>;
 
 interface RoundResult {
   round: number;
@@ -38,6 +44,17 @@ type Hint = { chance: number | null; options: Choice[]; reading: Note[] };
 type Judgement = { at: number; round: number; chance: number; played: Choice; best: Step[]; is_mistake: boolean };
 type Turn = import("./turn.js").Turn;
 
+/** What a turn is played at: the table, or a try in a review. */
+interface TurnHost {
+  game: GameView | null;
+  turn: Turn | null;
+  readonly isBusy: boolean;
+  post: typeof import("../page/api.js").call;
+  send(path: string, body: object): Promise<void>;
+  recover(error: unknown): void;
+  render(): void;
+}
+
 /** All that a game needs to draw its table. Lists are by seat. */
 interface Scene<V extends View = View> {
   view: V;
@@ -48,6 +65,8 @@ interface Scene<V extends View = View> {
   remarks: string[];
   /** The moves since the player's own last turn, and that one. */
   recent: Entry[];
+  /** Only where the player may arrange their hand. */
+  redraw?: () => void;
 }
 
 /** What a file in games/ exports. */
