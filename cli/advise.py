@@ -24,8 +24,8 @@ def advise(
     from kaartspel.play.terminal import hint_lines
 
     text = " ".join(position) + ("" if players is None else f"; players={players}")
-    asked = asking.asked(game, text, options.pairs(rules))
+    asked, origin = asking.asked(game, text, options.pairs(rules))
     names = ["you" if it == asked.to_move else f"seat {it}" for it in range(asked.players)]
     say(*(line.removeprefix("  ") for line in hint_lines(judging.hint(asked), names)))
-    if asked.origin and asked.origin.assumed:
-        say(f"Assumed: {'; '.join(asked.origin.assumed)}")
+    if origin.assumed:
+        say(f"Assumed: {'; '.join(origin.assumed)}")

@@ -34,11 +34,11 @@ Typed = list[tuple[str, list[str]]]  # As read: each keyword, with the words aft
 
 
 class BadPosition(KaartspelError):
-    """A position was refused. `rule` is a short key for why, and `cards` are those at fault."""
+    """A position was refused. `rule` is a key for why, if the page has words for that."""
 
-    def __init__(self, message: str, rule: str = "other", cards: Sequence[str] = ()) -> None:
+    def __init__(self, message: str, rule: str | None = None) -> None:
         super().__init__(message)
-        self.rule, self.cards = rule, list(cards)
+        self.rule = rule
 
 
 class PositionForm(NamedTuple):
@@ -84,7 +84,10 @@ class Clauses:
         for key, values in settings:
             self._set(key, " ".join(values))
         self._count_players(typed)
-        self.settings = validated(spec.settings, self.rules)
+        try:
+            self.settings = validated(spec.settings, self.rules)
+        except KaartspelError as error:
+            raise BadPosition(str(error)) from None
         self.players, self._given = self.settings.players, dict[tuple[str, int | None], list[str]]()
         self.seat = 0  # Whose position it is.
         for key, values in sorted(typed, key=lambda it: it[0] != "seat"):
@@ -151,8 +154,9 @@ class Clauses:
         """The rest of `pack`, sorted. Raises `BadPosition` if a card was placed too often."""
         if too_many := self._placed - Counter(pack):
             name, times = self.spec.pack.names[card := min(too_many)], self._placed[card]
-            message = f"the position has {name} {times} times, and the game has {pack.count(card)}"
-            raise BadPosition(message, "too_often", [name])
+            raise BadPosition(
+                f"the position has {name} {times} times, and the game has {pack.count(card)}"
+            )
         return sorted((Counter(pack) - self._placed).elements())
 
     def known(self, seat: int, hand: list[int]) -> list[int]:

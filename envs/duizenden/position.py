@@ -66,7 +66,7 @@ def read(c: Clauses, states: np.ndarray) -> None:
     s = states[0]
     pack = sorted(s["deck"][: s["deck_end"]].tolist())
     if not (hand := c.cards("hand")):
-        raise BadPosition("name your cards, as in: hand 5H 6H 9C KD *", "hand_size")
+        raise BadPosition("name your cards, as in: hand 5H 6H 9C KD *")
     c.place(hand)
     laid = _read_melds(c, states, pack)
     _read_turn(c, s, hand, laid[c.seat])
@@ -157,12 +157,10 @@ def _shape(faces: list[int], cards: list[int]) -> tuple[int, int, int, int]:
             is_in_order = all(a in (b, JOKER) for a, b in zip(faces, by_slot.values(), strict=True))
             found.append((is_in_order, is_set, line, by_slot))
     if not found:
-        names = PACK.listed(cards)
         raise BadPosition(
-            f"{' '.join(names)} is no meld: that takes three or more cards, in a row in one suit "
-            "or of one rank in different suits; put a comma between two melds",
+            f"{' '.join(PACK.listed(cards))} is no meld: that takes three or more cards, in a row "
+            "in one suit or of one rank in different suits; put a comma between two melds",
             "not_a_meld",
-            names,
         )
     is_in_order, is_set, line, by_slot = max(found, key=lambda it: it[0])
     jokers = dict(by_slot)  # Each real card takes its slot out. Only an ace can have two.

@@ -70,7 +70,7 @@ def read(c: Clauses, states: np.ndarray) -> None:
     hand = []
     if _sees_hand(s, c.seat):
         if not c.has("hand"):
-            raise BadPosition("name your three cards, as in: hand AH KH 7C", "hand_size")
+            raise BadPosition("name your three cards, as in: hand AH KH 7C")
         hand = _three(c, "hand", [])
     if s["phase"] == BLIND:
         return _lay_out(c, s, {c.seat: hand}, [], [])
@@ -79,7 +79,7 @@ def read(c: Clauses, states: np.ndarray) -> None:
         raise BadPosition("aside: vuile was is a seven, an eight and a nine")
     held = {seat: c.known(seat, hand) for seat in _in_order(s)}
     if (most := max(map(len, held.values()))) > 3:
-        raise BadPosition(f"holds: a hand has three cards, not {most}", "hand_size")
+        raise BadPosition(f"holds: a hand has three cards, not {most}")
     _read_lap(c, s, held)
     pot = _three(c, "pot", sorted(c.generator.permutation(c.unplaced(_PACK))[:3]))
     for seat in held:
@@ -181,7 +181,7 @@ def _read_lap(c: Clauses, s: Struct, held: dict[int, list[int]]) -> None:
 
 def _three(c: Clauses, key: str, default: list[int]) -> list[int]:
     if len(cards := c.cards(key, default)) != 3:
-        raise BadPosition(f"a {key} has three cards, not {len(cards)}", "hand_size")
+        raise BadPosition(f"a {key} has three cards, not {len(cards)}")
     c.place(cards)
     return cards
 

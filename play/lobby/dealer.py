@@ -99,6 +99,14 @@ class Dealer:
         fields = {"replayed": True, "tried_from": moves, "blind": source.blind}
         return self.seat(game, agents, {seat: person}, **fields)
 
+    def play_on(self, guest: int, game: Game) -> str:
+        """Practice against agents, in the seat whose position `game` started from."""
+        assert game.origin
+        seat, agents = game.origin.seat, self._setup.pool(game.name)[:1] * game.players
+        agents[seat] = PERSON
+        person = Person(guest=guest, rounds_seen=game.round - 1, is_out=seat in game.out)
+        return self.seat(game, agents, {seat: person}, replayed=True)
+
     def seat(self, game: Game, agents: list[str], people: dict[int, Person], **fields: Any) -> str:
         """Save a match that has been dealt, and give its id."""
         started = datetime.now(UTC).isoformat(timespec="seconds")

@@ -13,11 +13,12 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 from kaartspel.envs import IllegalMove, KaartspelError
+from kaartspel.envs.clauses import BadPosition
 from kaartspel.play import limits
 from kaartspel.play.errors import Refused
 from kaartspel.play.lobby import Lobby
 from kaartspel.play.past.reviews import Reviews
-from kaartspel.play.server import api, people
+from kaartspel.play.server import api, people, positions
 from kaartspel.play.server.address import Site
 from kaartspel.play.server.guard import Guard
 from kaartspel.play.server.live import live_routes
@@ -31,6 +32,7 @@ def make_app(lobby: Lobby, reviews: Reviews, site: Site, warm_up: WarmUp) -> Fas
     app.add_middleware(Guard, site=site, guests=lobby.guests, visits=lobby.visits)
     for kind in KaartspelError, RequestValidationError, OSError:
         app.add_exception_handler(kind, _explain)
+    app.add_exception_handler(BadPosition, positions.explain)
     for routes in (
         people.session_routes(lobby, reviews, site, warm_up),
         people.link_routes(lobby.guests, site),
@@ -39,6 +41,7 @@ def make_app(lobby: Lobby, reviews: Reviews, site: Site, warm_up: WarmUp) -> Fas
         api.seating_routes(lobby, site),
         api.table_routes(lobby, reviews),
         api.review_routes(lobby, reviews),
+        positions.position_routes(lobby, reviews),
         live_routes(lobby),
     ):
         app.include_router(routes, prefix="/api")

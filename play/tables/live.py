@@ -189,6 +189,15 @@ class LiveTables:
             or any(it.kept_for == guest for it in saved.people.values())
         ]
 
+    def is_playing_people(self, guest: int) -> bool:
+        """A match that `guest` has put away counts while it is lively, as a move takes it up."""
+        shared = (it for it in self._store.matches() if len(it.people) > 1)
+        return any(
+            (stage := saved.stage(guest)) == "unfinished"
+            or (stage == "put_away" and self[saved.id].is_lively)
+            for saved in shared
+        )
+
     def read(self, match_id: str, guest: int) -> Saved:
         """Any match. Only the host is told that its file is damaged."""
         try:

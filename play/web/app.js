@@ -1,5 +1,6 @@
 // The address after # chooses the screen.
 
+import { Ask } from "./ask/ask.js";
 import { showCalls } from "./lobby/calls.js";
 import { Guests, noteStrayLink, Welcome } from "./lobby/guests.js";
 import { History } from "./lobby/history.js";
@@ -15,7 +16,15 @@ import { showRules } from "./table/rules.js";
 import { Table } from "./table/table.js";
 
 /** @type {Record<string, new (root: HTMLElement, ...parts: string[]) => Page>} */
-const SCREENS = { lobby: Lobby, table: Table, review: Review, record: History, guests: Guests, name: Welcome };
+const SCREENS = {
+  lobby: Lobby,
+  table: Table,
+  review: Review,
+  record: History,
+  guests: Guests,
+  name: Welcome,
+  ask: Ask,
+};
 /** @type {Page | null} */
 let screen = null;
 /** @type {Session["role"] | undefined} Who the player was when the screen was opened. */

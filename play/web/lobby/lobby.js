@@ -98,6 +98,7 @@ export class Lobby {
           Object.keys(this.offers).map((name) => this.gameButton(name)),
         ),
         this.setup(this.offer),
+        !session.is_blind && h("a.button", { "data-key": "ask", href: `#/ask/${this.game}` }, t("ask")),
         invitationPanel(),
         this.unfinished.draw(),
       ),

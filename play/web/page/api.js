@@ -19,7 +19,7 @@ export const isCutOff = ({ key }) => key === "offline" || key === "no_answer";
 /** In the page's language. The host is also told which file or agent it is about. @param {Problem} problem */
 export function problemText({ key, rule, message }) {
   const text = ruleText(rule) || t(has(`error_${key}`) ? `error_${key}` : "error_malformed");
-  const names = ["unreadable", "cannot_save", "missing_agent", "rules"].includes(key ?? "");
+  const names = ["unreadable", "cannot_save", "missing_agent", "rules", "position"].includes(key ?? "");
   return names && message ? `${text} (${message})` : text;
 }
 

@@ -1,7 +1,7 @@
 // The page's texts are in words/, a folder for each language: with a file for each part of the page.
 
 const LANGUAGES = ["en", "nl"];
-const PARTS = ["lobby", "table", "reasons", "house-rules"];
+const PARTS = ["lobby", "table", "reasons", "house-rules", "ask"];
 
 /** @param {string} code */
 async function fetchWords(code) {

@@ -1,5 +1,6 @@
 // Stepping through a finished match with the hands open, while the judgements of its moves come in.
 
+import { positionButton } from "../ask/copy.js";
 import { allowDragging } from "../cards/dragging.js";
 import { fit, glide } from "../cards/motion.js";
 import { lineText, logLine } from "../cards/moves.js";
@@ -203,6 +204,7 @@ export class Review {
           this.summary(outline, names),
           h(
             "div.details",
+            entry && positionButton(outline.game, this.path, this.shownAt),
             result &&
               h(
                 "div",
