@@ -13,7 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from kaartspel.envs.cards import NO_CARD
-from kaartspel.envs.duizenden.state import CARDS, MOST_CARDS
+from kaartspel.envs.duizenden.state import CARDS, CLAIMING, DRAWING, MOST_CARDS, SEATS
+from kaartspel.envs.engine.bits import lowest
 from kaartspel.envs.jit import Struct, as_int, entry, kernel
 from kaartspel.envs.loops import NOBODY
 from kaartspel.envs.seeds import below, mix, shuffle
@@ -51,8 +52,8 @@ def shuffle_hidden(trail: np.ndarray, seat: int, seed: int, decks: np.ndarray) -
     seen, drawers = np.empty((count, MOST_CARDS), np.int8), np.empty((count, MOST_CARDS), np.int8)
     unseen, plays = np.empty((count, CARDS), np.int8), np.empty((most, 4), np.int64)
     seen[:], unseen[:] = 0, 0  # For the decks that came before a position.
-    evidence = Evidence(seen, unseen, drawers, plays)
-    evidence = Evidence(seen, unseen, drawers, plays[: _study(trail, seat, evidence)])
+    evidence, proven = Evidence(seen, unseen, drawers, plays), np.zeros((SEATS, CARDS), np.int8)
+    evidence = Evidence(seen, unseen, drawers, plays[: _study(trail, seat, evidence, proven)])
     users, occupants = (
         np.empty((count, CARDS, 4), np.int16),
         np.empty((count, MOST_CARDS), np.int16),
@@ -75,8 +76,11 @@ def shuffle_hidden(trail: np.ndarray, seat: int, seed: int, decks: np.ndarray) -
 
 
 @kernel
-def _study(trail: np.ndarray, seat: int, evidence: Evidence) -> int:
-    """Fill `evidence`, and give the number of plays."""
+def _study(trail: np.ndarray, seat: int, evidence: Evidence, proven: np.ndarray) -> int:
+    """Fill `evidence`, and give the number of plays.
+
+    `proven` counts by seat and card the hidden copies that are a play already, though still held.
+    """
     plays = 0
     _note_deck(trail[0], evidence)
     _note_deal(trail[0], seat, evidence)
@@ -89,13 +93,30 @@ def _study(trail: np.ndarray, seat: int, evidence: Evidence) -> int:
             evidence.drawers[s.reshuffled, s.deck_top] = mover
             if mover == seat:
                 _note_seen(evidence, s.reshuffled, s.deck_top, as_int(then.drawn))
-        for card in range(CARDS if mover != seat else 0):
-            for _ in range(_hidden(s, mover, card) - _hidden(then, mover, card)):
+        cards = s.holds[mover] if mover != seat and s.phase != DRAWING else 0
+        while cards:
+            card, cards = lowest(cards), cards & cards - 1
+            gone = max(_hidden(s, mover, card) - _hidden(then, mover, card), 0)
+            held, before = max(gone, _needed_to_take(s, then, card)), proven[mover, card]
+            proven[mover, card] = max(held, before) - gone
+            for _ in range(held - before):
                 play = evidence.plays[plays]
                 play[_SEAT], play[_CARD] = mover, card
                 play[_DECK], play[_DEPTH] = s.reshuffled, s.deck_top
                 plays += 1
     return plays
+
+
+@kernel
+def _needed_to_take(s: Struct, then: Struct, card: int) -> int:
+    """The hidden copies of `card` that the meld with the top card needs.
+
+    If the pile has the card too, then that copy counts as played, and the hidden one stays.
+    """
+    if s.phase != CLAIMING:
+        return 0
+    from_hand = then.melded[card] - s.melded[card] - (s.pile[s.pile_size - 1] == card)
+    return from_hand - s.known[s.to_move, card]
 
 
 @kernel

@@ -65,6 +65,22 @@ def test_games_that_differ_in_hidden_cards_give_the_same_worlds():
     assert pickle.dumps(games[0].redeal(0, 5)) == pickle.dumps(games[1].redeal(0, 5))
 
 
+def test_the_cards_that_took_the_pile_are_dealt_at_once_if_it_has_their_twins(monkeypatch):
+    """Left to chance, a few such takes in a round made the search for worlds give up."""
+    mine, theirs = (
+        "5H 6H 7H 2C 2C 3C 3C 4C 4C 5C 5C 6C 6C",
+        "5H 6H 2D 2D 3D 3D 4D 4D 8S 8S 9S 9S TS",
+    )
+    game = new_game("duizenden", 0, decks=[f"{mine} {theirs} KS KC KC KD KD KH"])
+    for card in "5H", "2D", "6H", "2D", "7H":
+        game.play("draw")
+        game.play(f"discard {card}")
+    for move in "take", "meld 5H 6H 7H", "discard 3D":
+        game.play(move)
+    monkeypatch.setattr("kaartspel.envs.seats.worlds.MOST_TRIES", 2)
+    assert all({"5H", "6H"} <= set(it) for it in hands_in(Batch.from_game(game, 0, 50, 0), 1))
+
+
 def hands_in(worlds, seat):
     return [tuple(worlds.spec.hands(state)[seat]) for state in worlds.states]
 
