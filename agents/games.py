@@ -15,7 +15,7 @@ def register_knowledge(game: str, knowledge: Knowledge) -> None:
 
 def knowledge_of(game: str) -> Knowledge:
     """The record of `game`, or else of the game that it is a variant of, or else an empty one."""
-    for name in game_spec(game).family:
+    for name in (game,) if game in KNOWLEDGE else game_spec(game).family:
         if name in KNOWLEDGE:
             return KNOWLEDGE[name]
     return Knowledge()

@@ -4,7 +4,7 @@ import numpy as np
 
 from kaartspel.agents.games import knowledge_of
 from kaartspel.agents.picking import pick_best
-from kaartspel.envs.engine.registry import game_spec
+from kaartspel.envs.engine.registry import GAMES, game_spec
 from kaartspel.envs.seats.agent import ListAgent
 
 
@@ -14,10 +14,12 @@ class Heuristic(ListAgent):
     game: str
 
     def __init__(self, game: str, name: str) -> None:
-        self.game, self.name = game, name
+        self.game, self.name = game_spec(game).name, name
 
     def pick(self, observations: np.ndarray, actions: np.ndarray, starts: np.ndarray) -> np.ndarray:
         score = knowledge_of(self.game).heuristics[self.name]
         scores = np.empty(len(actions), np.float32)
-        score(game_spec(self.game).layout.named(observations), actions, starts, scores)
-        return actions[pick_best(scores, starts)]
+        raw = np.ascontiguousarray(observations, np.int8)  # `Layout.named` takes thrice as long.
+        score(np.frombuffer(raw, GAMES[self.game].layout.dtype), actions, starts, scores)
+        is_one = len(starts) == 2  # numpy is then quicker to call than a kernel is.
+        return actions[scores.argmax(0, keepdims=True) if is_one else pick_best(scores, starts)]

@@ -1,6 +1,7 @@
 """The unit of a tournament's work: one group of agents on a stretch of deals."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from kaartspel.arena.entrants import Entrant
 from kaartspel.arena.matches import Outcomes, SeatedMatches
 from kaartspel.arena.results import DealTotals
 from kaartspel.envs import new_game
+from kaartspel.envs.engine.views import listed
 from kaartspel.envs.seats.players import Player
 from kaartspel.envs.spec import Settings
 
@@ -57,8 +59,7 @@ def play_block(block: Block) -> Played:
     rules, players = block.rules.model_dump(), _players(block, seating)
     matches = SeatedMatches(block.game, rules, seeds, seating, block.entrants, *players)
     scores = matches.play(block.record, block.deadline)
-    recorded = [entrant.recorded_as or entrant.name for entrant in block.entrants]
-    lines = [_line(matches, match, it, recorded) for match, it in enumerate(scores.actions)]
+    lines = _lines(block, seeds, seating, scores) if block.record else []
     return Played(
         block.group, block.first, _deal_totals(block, seating, scores), scores.decisions, lines
     )
@@ -89,8 +90,15 @@ def _deal_totals(block: Block, seating: np.ndarray, scores: Outcomes) -> DealTot
     return DealTotals(wins, matches, by_deal(scores.margins), by_deal(scores.rounds))
 
 
-def _line(matches: SeatedMatches, match: int, actions: np.ndarray, names: list[str]) -> str:
-    game = new_game(matches.game, int(matches.seeds[match]), **matches.rules)
-    for action in actions:
-        game.play(game.move(action))
-    return records.Record.of(game, [names[i] for i in matches.seating[match]]).line()
+def _lines(block: Block, seeds: np.ndarray, seating: np.ndarray, played: Outcomes) -> list[str]:
+    names = [entrant.recorded_as or entrant.name for entrant in block.entrants]
+    blank = records.Record.of(new_game(block.game, 0, **block.rules.model_dump()), [])
+    columns: dict[str, Iterable[object]] = {
+        "seed": seeds.tolist(),
+        "agents": [[names[it] for it in seats] for seats in seating.tolist()],
+        "moves": played.moves,
+        "scores": map(listed, played.scores),
+        "winners": [it.nonzero()[0].tolist() for it in played.payoffs],
+    }
+    matches = (dict(zip(columns, it, strict=True)) for it in zip(*columns.values(), strict=True))
+    return [blank.model_copy(update=it).line() for it in matches]

@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kaartspel.arena.entrants import Entrant
-from kaartspel.arena.time_limits import AgentFailure
+from kaartspel.arena.time_limits import AgentFailure, has_time_limit
 from kaartspel.common.errors import CRASHES, BrokenGame, described
-from kaartspel.envs.batch import Batch
+from kaartspel.envs.engine.matches import Matches
 from kaartspel.envs.seats.players import Player
+from kaartspel.envs.seats.worlds import copied
 
 
 class OutOfTime(Exception):
@@ -26,7 +27,8 @@ class Outcomes(NamedTuple):
     margins: np.ndarray  # Summed over the rounds, in points or lives.
     rounds: np.ndarray  # Those that the seat took part in.
     decisions: int
-    actions: list[np.ndarray]  # Each match's action numbers, if they were asked for.
+    scores: np.ndarray
+    moves: list[list[str]]  # Each match's moves, if they were asked for.
 
 
 @dataclass
@@ -41,24 +43,28 @@ class SeatedMatches:
     players: Sequence[Player]
     controllers: np.ndarray  # By match and seat, an index into `players`.
 
-    def play(self, keep_actions: bool = False, deadline: float = math.inf) -> Outcomes:
+    def play(self, keep_moves: bool = False, deadline: float = math.inf) -> Outcomes:
         """Play them all to the end. Raises `AgentFailure`, or `OutOfTime` at `deadline`."""
-        batch = self._batch = Batch(self.game, self.seeds, **self.rules)
+        batch = self._batch = Matches(self.game, self.seeds, **self.rules)
         if any(player.needs_games for player in self.players):
             batch.keep_games()
         batch.keep_history(max(player.history for player in self.players))
         margins, rounds = np.zeros((2, *self.seating.shape))
         counted, was_in = np.zeros(len(batch), np.int64), np.ones(self.seating.shape, np.bool_)
-        rows, decisions, log = np.arange(len(batch)), 0, []
+        rows, decisions = np.arange(len(batch)), 0
+        moves: list[list[str]] = [[] for _ in rows] if keep_moves else []
         while len(rows):
             if time.time() > deadline:
                 raise OutOfTime
             movers = self.controllers[rows, batch.to_move[rows]]
             for mover in np.flatnonzero(np.bincount(movers)).tolist():
                 turns = rows[movers == mover]
+                before = copied(batch.states, turns) if keep_moves else None
                 actions = self._move(self.players[mover], turns)
-                if keep_actions:
-                    log.append(np.array([turns, actions], np.int32))
+                if before is not None:  # A move's text may depend on where the cards lay.
+                    texts = map(batch.spec.move, before, actions.tolist())
+                    for row, text in zip(turns.tolist(), texts, strict=True):
+                        moves[row].append(text)
             decisions += len(rows)
             ended = rows[batch.rounds_played[rows] != counted[rows]]
             if len(ended):
@@ -67,7 +73,8 @@ class SeatedMatches:
                 rounds[ended] += was_in[ended]
                 was_in[ended] = ~batch.is_out[ended]
                 rows = rows[~batch.is_over[rows]]
-        return Outcomes(batch.payoffs.copy(), margins, rounds, decisions, _by_match(log))
+        scores = batch.spec.scores(batch.states)[:, : batch.settings.players]
+        return Outcomes(batch.payoffs.copy(), margins, rounds, decisions, scores, moves)
 
     def _move(self, player: Player, rows: np.ndarray) -> np.ndarray:
         try:
@@ -86,8 +93,8 @@ class SeatedMatches:
         return actions
 
     def _ask(self, player: Player, rows: np.ndarray) -> np.ndarray:
-        """The actions in `rows`. Each `choose` is a call of its own, with its own time limit."""
-        if player.needs_games and len(rows) > 1:
+        """The actions in `rows`. Under a time limit, each `choose` is a call of its own."""
+        if player.needs_games and len(rows) > 1 and has_time_limit():
             return np.concatenate([self._ask(player, row) for row in rows[:, None]])
         with self.entrants[self.seating[rows[0], self._batch.to_move[rows[0]]]].called():
             return player.act(self._batch, rows)
@@ -109,12 +116,3 @@ class SeatedMatches:
             f"{self._batch.states['round'][row]} of the deal with seed {self.seeds[row]} "
             f"(seats: {', '.join(names)}).",
         )
-
-
-def _by_match(log: list[np.ndarray]) -> list[np.ndarray]:
-    if not log:
-        return []
-    matches, actions = np.concatenate(log, axis=1)
-    return np.split(
-        actions[np.argsort(matches, kind="stable")], np.cumsum(np.bincount(matches))[:-1]
-    )

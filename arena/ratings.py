@@ -24,9 +24,9 @@ def ratings(wins: np.ndarray, anchor: int | None, seed: int) -> list[Estimate]:
     totals = bundles.sum(axis=0)
     stake = 2 * totals.sum() / others.sum() / deals * others
     prior = 0.5 / (agents - 1)
-    generator, fits = np.random.default_rng(seed), []
+    generator, flat, fits = np.random.default_rng(seed), bundles.reshape(len(bundles), -1), []
     for _ in range(RESAMPLES):
-        resampled = np.tensordot(generator.exponential(size=len(bundles)), bundles, 1)
+        resampled = (generator.exponential(size=len(bundles)) @ flat).reshape(stake.shape)
         imagined = generator.gamma(prior, size=stake.shape) + 1e-4
         fits.append(_fit(resampled + stake * imagined, anchor))
     values = _fit(totals + stake * prior, anchor)
@@ -36,7 +36,10 @@ def ratings(wins: np.ndarray, anchor: int | None, seed: int) -> list[Estimate]:
 
 
 def _fit(wins: np.ndarray, anchor: int | None) -> np.ndarray:
-    import choix  # Imported here because it is slow, and the web table does not need it.
+    if len(wins) == 2:  # This is what the fit comes to, and it saves most of a short tournament.
+        strengths = ELO * np.log([wins[0, 1], wins[1, 0]])
+    else:
+        import choix  # Imported here because it is slow, and the web table does not need it.
 
-    strengths = ELO * choix.ilsr_pairwise_dense(wins, max_iter=10_000, tol=1e-4)
+        strengths = ELO * choix.ilsr_pairwise_dense(wins, max_iter=10_000, tol=1e-4)
     return strengths - (strengths.mean() if anchor is None else strengths[anchor])

@@ -103,8 +103,14 @@ class Record(BaseModel):
 
 def read_records(path: str | Path) -> Iterator[Record]:
     """Each match in the file `path`. One that does not replay raises `KaartspelError`."""
+    for number, record in unchecked_records(path):
+        yield checked(path, number, record)
+
+
+def unchecked_records(path: str | Path) -> Iterator[tuple[int, Record]]:
+    """Each match with the number of its line, without replaying it."""
     for number, line in _lines(path):
-        yield _checked(path, number, line)
+        yield number, _parsed(path, number, line)
 
 
 def read_record(path: str | Path, match: int = 1) -> Record:
@@ -115,7 +121,7 @@ def read_record(path: str | Path, match: int = 1) -> Record:
     found = 0
     for found, (number, line) in enumerate(_lines(path), 1):
         if found == match:
-            return _checked(path, number, line)
+            return checked(path, number, _parsed(path, number, line))
     raise KaartspelError(f"{path} has {found:,} matches, so there is no match {match}")
 
 
@@ -133,13 +139,20 @@ def _lines(path: str | Path) -> Iterator[tuple[int, str]]:
                 yield number, line
 
 
-def _checked(path: str | Path, number: int, line: str) -> Record:
+def checked(path: str | Path, number: int, record: Record) -> Record:
+    """The `record` on the line `number` of `path`. Raises `KaartspelError` unless it replays."""
+    try:
+        record.replay()
+    except KaartspelError as error:
+        raise KaartspelError(f"{path}, line {number}: {error}") from None
+    return record
+
+
+def _parsed(path: str | Path, number: int, line: str) -> Record:
     try:
         line.encode()
-        record = Record.parse(line)
-        record.replay()
+        return Record.parse(line)
     except UnicodeEncodeError:
         raise KaartspelError(f"{path}, line {number}: not UTF-8 text; save it as UTF-8") from None
     except KaartspelError as error:
         raise KaartspelError(f"{path}, line {number}: {error}") from None
-    return record

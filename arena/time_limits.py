@@ -55,6 +55,10 @@ def calling(agent: str, at_least: float = 0) -> contextlib.AbstractContextManage
     return watch.over(agent, max(watch.limit, at_least))
 
 
+def has_time_limit() -> bool:
+    return bool(_Watch.current and _Watch.current.limit)
+
+
 def supervised(owner: str, limit: float | None, work: Work) -> Any:
     """Do `work` in a child, where no call of an agent may take over `limit` seconds.
 

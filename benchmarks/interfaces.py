@@ -109,16 +109,16 @@ def matches(name: str, agent: Any, size: int, record: Path | None = None) -> Wor
 
 
 def decisions(name: str, path: Path) -> Work:
-    matches(name, "random", 200, path)()
+    matches(name, "random", 500, path)()
     return lambda: len(read_decisions(path).actions)
 
 
 def speed(work: Work) -> float:
-    """Decisions a CPU second."""
-    count, start = 0, time.process_time()
-    while (spent := time.process_time() - start) < SECONDS:
+    """Decisions a CPU second. The loop watches the wall clock, which is quicker to read."""
+    count, start, end = 0, time.process_time(), time.perf_counter() + SECONDS
+    while time.perf_counter() < end:
         count += work()
-    return count / spent
+    return count / (time.process_time() - start)
 
 
 def cell(work: Work, peer: Work) -> str:
@@ -153,7 +153,7 @@ def main(folder: Path) -> None:
         "`Game.legal_moves` and `Game.play`": as_text,
         "a tournament of `random` and `greedy`": lambda name: matches(name, "random", 1000),
         "a tournament with `record=`": lambda name: matches(name, "random", 1000, folder / "a"),
-        "a tournament of an agent with `choose`": lambda name: matches(name, Chooser(), 100),
+        "a tournament of an agent with `choose`": lambda name: matches(name, Chooser(), 200),
         "`read_decisions`": lambda name: decisions(name, folder / "b"),
     }
     peer, words = open_spiel("gin_rummy"), sys.argv[1:]

@@ -9,7 +9,7 @@ from stable_baselines3.common.vec_env import VecEnv, VecMonitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
 from kaartspel.envs.adapters.adjustable import Adjustable
-from kaartspel.envs.adapters.learner import LearnerBatch
+from kaartspel.envs.adapters.fused import FusedBatch
 from kaartspel.envs.encoders import row_of
 
 
@@ -19,7 +19,7 @@ class CardVecEnv(Adjustable, VecEnv):
     render_mode = None
 
     def __init__(self, game: str, num_envs: int, **keywords: Any) -> None:
-        self.games = LearnerBatch(game, num_envs, **keywords)
+        self.games = FusedBatch(game, num_envs, **keywords)
         actions = spaces.Discrete(self.games.batch.spec.actions)
         super().__init__(num_envs, self.games.encoding.space(), actions)
 

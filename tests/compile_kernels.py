@@ -1,5 +1,7 @@
 """Compiles the kernels that most tests need, by playing a little of each game."""
 
+import gymnasium
+
 from kaartspel.agents import load_agent
 from kaartspel.arena import tournament
 from kaartspel.envs import new_game
@@ -9,3 +11,4 @@ for name in "duizenden", "eenendertigen":
     game = new_game(name, 0)
     game.play(load_agent("champion", name).choose(game))
     game.redeal(0)
+    gymnasium.make(f"{name.title()}-v0").reset()

@@ -1,5 +1,6 @@
 """The PettingZoo environment, in which every seat is an agent."""
 
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,10 @@ from kaartspel.common.errors import KaartspelError, unknown, validated
 from kaartspel.envs.adapters.learner import Options, forfeit_reward
 from kaartspel.envs.adapters.mask_watch import MaskWatch
 from kaartspel.envs.encoders import Encoder, Encoding, RawObservation, mask_space, row_of
+from kaartspel.envs.engine import single
 from kaartspel.envs.engine.drawing import RENDER_MODES, draw
 from kaartspel.envs.engine.matches import Matches
-from kaartspel.envs.engine.single import ROW
+from kaartspel.envs.loops import DEAL_ON
 from kaartspel.envs.seeds import SEEDS
 
 MODES = ["human", *RENDER_MODES]
@@ -50,7 +52,8 @@ class CardAECEnv(AECEnv):
         self.encoding = Encoding.of(encoder, self.batch)
         table = self.encoding.table
         self.possible_agents = [f"player_{seat}" for seat in range(table.players)]
-        self._seats = {name: np.array([seat]) for seat, name in enumerate(self.possible_agents)}
+        self._seats = {name: seat for seat, name in enumerate(self.possible_agents)}
+        self._no_points = np.zeros(table.players, np.float32)
         self.action_spaces = {name: spaces.Discrete(spec.actions) for name in self.possible_agents}
         self.observation_spaces = {
             name: spaces.Dict(observation=self.encoding.space(), action_mask=mask_space(table))
@@ -60,6 +63,7 @@ class CardAECEnv(AECEnv):
         self.state_space = spaces.Box(
             np.tile(seat.low, table.players), np.tile(seat.high, table.players)
         )
+        self._is_shipped, self._is_raw = spec.is_shipped, encoder is None
         self._generator, self._watch = np.random.default_rng(), MaskWatch()
 
     def observation_space(self, agent: str) -> spaces.Space:
@@ -78,7 +82,7 @@ class CardAECEnv(AECEnv):
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = self.terminations.copy()
         self._steps, self._rounds, self._is_done = 0, 0, False
-        self._was_out = self.batch.is_out[0].copy()
+        self._was_out, self._scores = self.batch.is_out[0].copy(), self.batch.scores[0]
         self._inform(ended=False)
         self._select()
         self._show()
@@ -87,8 +91,13 @@ class CardAECEnv(AECEnv):
         """Only the mover's mask allows anything, until the end: a last mask is never empty."""
         if agent not in self._seats:
             raise KaartspelError(unknown("player", agent, self._seats))
-        encoded, masks = self.encoding.observe(self.batch, None, self._seats[agent])
-        observation, mask = row_of(encoded, 0), masks[0].view(np.int8)
+        if self._is_raw:
+            seen, masks = single.observe(self.batch.spec, self.batch.states, self._seats[agent])
+            observation = seen[0].astype(np.float32)
+        else:
+            encoded, masks = self.encoding.observe(self.batch, seats=[self._seats[agent]])
+            observation = row_of(encoded, 0)
+        mask = masks[0].view(np.int8)
         if self._is_done and not mask.any():
             mask[0] = 1
         return {"observation": observation, "action_mask": mask}
@@ -120,10 +129,13 @@ class CardAECEnv(AECEnv):
 
     def _play(self, mover: str, action: Any) -> None:
         batch, options = self.batch, self.options
-        is_legal = not batch.play(np.asarray(action).ravel()).item()
+        if self._is_raw and type(action) in (int, np.int64) and 0 <= action < SEEDS:
+            is_legal = not single.play(batch.spec, batch.states, int(action), DEAL_ON)
+        else:  # The batch checks the action, and keeps the history that an encoder may need.
+            is_legal = not batch.play(np.ravel(action)).item()
         ended = batch.rounds_played.item() != self._rounds
         self._steps, self._cumulative_rewards[mover] = self._steps + 1, 0.0
-        self.rewards = dict.fromkeys(self.agents, 0)
+        self._clear_rewards()
         self._inform(ended, None if is_legal else mover)
         if is_legal and not ended and self._steps != options.max_episode_steps:
             return
@@ -141,15 +153,17 @@ class CardAECEnv(AECEnv):
 
     def _pay(self) -> np.ndarray:
         """The rewards for the round that has just ended. Whoever drops out is paid only now."""
-        batch, margins = self.batch, self.batch.round_margins(ROW)[0]
+        batch, margins = self.batch, self.batch.round_margins(single.ROW)[0]
         if self.options.episode == "round":
             return margins
         is_settled = (batch.is_over[0] | batch.is_out[0]) & ~self._was_out
         return self.options.shaping * margins + is_settled * (2 * batch.payoffs[0] - 1)
 
     def _inform(self, ended: bool, offender: str | None = None) -> None:
-        totals = self.batch.scores[0]
-        points = self.batch.round_points[0] if ended else np.zeros(len(totals), np.float32)
+        if ended or not self._is_shipped:  # In our own games, only a round's end changes a score.
+            self._scores = self.batch.scores[0]
+        totals = self._scores
+        points = self.batch.round_points[0] if ended else self._no_points
         self.infos = {
             name: {
                 "illegal_action": name == offender,
@@ -174,8 +188,14 @@ class CardAECEnv(AECEnv):
 class _InOrder(OrderEnforcingWrapper):
     """PettingZoo's wrapper is slow to pass attributes on, so those of every step go round it."""
 
-    agents = property(lambda self: self.env.agents)
-    agent_selection = property(lambda self: self.env.agent_selection)
+    agents = property(attrgetter("env.agents"))
+    agent_selection = property(attrgetter("env.agent_selection"))
+
+    def step(self, action: Any) -> None:
+        if not (self._has_reset and self.env.agents):
+            return super().step(action)
+        self._has_updated = True
+        return self.env.step(action)
 
     def last(self, observe: bool = True) -> Any:
         return self.env.last(observe) if self._has_reset else super().last(observe)

@@ -11,8 +11,8 @@ from gymnasium.vector.utils import batch_space
 
 from kaartspel.common.errors import KaartspelError
 from kaartspel.envs.adapters.adjustable import Adjustable
-from kaartspel.envs.adapters.learner import Infos, LearnerBatch
-from kaartspel.envs.encoders import row_of
+from kaartspel.envs.adapters.fused import FusedBatch
+from kaartspel.envs.adapters.learner import Infos
 from kaartspel.envs.engine.drawing import RENDER_MODES, checked_mode
 from kaartspel.envs.seeds import checked_seed
 
@@ -26,26 +26,29 @@ class CardEnv(Adjustable, gymnasium.Env):
     metadata = METADATA
 
     def __init__(self, game: str, render_mode: str | None = None, **keywords: Any) -> None:
-        self.games = LearnerBatch(game, 1, **keywords)
+        self.games = FusedBatch(game, 1, **keywords)
         self.render_mode = checked_mode(render_mode)
         self.observation_space = self.games.encoding.space()
         self.action_space = spaces.Discrete(self.games.batch.spec.actions)
-        self._is_playing = False
+        self._is_playing, self._is_shipped = False, self.games.batch.spec.is_shipped
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Any, Info]:
         super().reset(seed=seed)
         self.games.seed(self.np_random)
         self.games.reset(self.games.rows)
         self._is_playing = True
-        return self._observe(False, 0, np.zeros(self.games.players, np.float32))
+        self._scores = self.games.batch.scores[0]
+        return self._observe(False, 0)
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, Info]:
         if not self._is_playing:
             raise gymnasium.error.ResetNeeded("the episode is over; call reset()")
         self.games.step(np.asarray(action).ravel())
-        reward, terminated, truncated, illegal, rounds, points, *_ = self.games.tallies.item()
+        reward, terminated, truncated, illegal, rounds = self.games.tallies.item()[:5]
         self._is_playing = not terminated
-        observation, info = self._observe(illegal, rounds, points[: self.games.players].copy())
+        if rounds or not self._is_shipped:  # In our own games, only a round's end changes a score.
+            self._scores = self.games.batch.scores[0]
+        observation, info = self._observe(illegal, rounds)
         return observation, reward, terminated, truncated, info
 
     def action_masks(self) -> np.ndarray:
@@ -54,16 +57,19 @@ class CardEnv(Adjustable, gymnasium.Env):
     def render(self) -> Any:
         return self.games.render(0, self.render_mode)
 
-    def _observe(self, illegal: bool, rounds: int, points: np.ndarray) -> tuple[Any, Info]:
+    def _observe(self, illegal: bool, rounds: int) -> tuple[Any, Info]:
         games = self.games
-        observations, masks = games.observe()
-        return row_of(observations, 0), {
+        observation, mask = games.observe_first()
+        points = np.zeros(games.players, np.float32)
+        if rounds:
+            points[:] = games.tallies["round_points"][0, : games.players]
+        return observation, {
             "seat": games.seats.item(),
             "illegal_action": illegal,
-            "scores": games.batch.scores[0],
+            "scores": self._scores.copy(),
             "rounds_ended": rounds,
             "round_points": points,
-            "action_mask": masks[0].view(np.int8),
+            "action_mask": mask,
         }
 
 
@@ -75,7 +81,7 @@ class CardVectorEnv(Adjustable, VectorEnv):
     def __init__(
         self, game: str, num_envs: int, render_mode: str | None = None, **keywords: Any
     ) -> None:
-        self.games = LearnerBatch(game, num_envs, **keywords)
+        self.games = FusedBatch(game, num_envs, **keywords)
         self.num_envs, self.render_mode = num_envs, checked_mode(render_mode)
         self.single_observation_space = self.games.encoding.space()
         self.single_action_space = spaces.Discrete(self.games.batch.spec.actions)

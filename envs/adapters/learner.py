@@ -1,5 +1,6 @@
 """Games as one learning seat meets them: the core of the Gymnasium and SB3 environments."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -10,9 +11,10 @@ from kaartspel.common.errors import KaartspelError, validated
 from kaartspel.envs.adapters.mask_watch import MaskWatch
 from kaartspel.envs.adapters.opponents import OtherSeats
 from kaartspel.envs.adapters.tallies import book, clear, new_tallies
-from kaartspel.envs.encoders import Encoder, Encoding
+from kaartspel.envs.encoders import Encoder, Encoding, row_of
 from kaartspel.envs.engine.drawing import draw
-from kaartspel.envs.engine.matches import Matches
+from kaartspel.envs.engine.matches import Matches, integers
+from kaartspel.envs.loops import NO_ACTION
 from kaartspel.envs.seats.agent import Agent
 from kaartspel.envs.seats.worlds import copied
 from kaartspel.envs.seeds import SEEDS
@@ -56,7 +58,8 @@ class LearnerBatch:
         self.encoding = Encoding.of(encoder, self.batch)
         self.opponents = OtherSeats(self.batch, opponent)
         self.rows, self.tallies = np.arange(size), new_tallies(size, self.batch.spec)
-        self.seats, self._waiting, self._allowed = (np.zeros(size, np.int64) for _ in range(3))
+        self.seats, self._waiting = np.zeros(size, np.int64), np.zeros(size, np.int64)
+        self._no_actions = np.full(size, NO_ACTION)
         self.endings = 0  # How many episodes the last step ended.
         self._watch = MaskWatch()
         self.seed(np.random.default_rng())
@@ -75,7 +78,7 @@ class LearnerBatch:
             if not len(rows):
                 return
             self._deal(rows)
-            self._play_opponents(rows, self._allowed)
+            self._play_on(rows, self._no_actions[: len(rows)])
             rows = rows[self.tallies["terminated"][rows]]
         raise KaartspelError(f"the learner got no move in {MAX_DEALS} deals")
 
@@ -84,21 +87,27 @@ class LearnerBatch:
 
         The games in `restarts` are dealt anew instead, so that one call of the opponent serves all.
         """
-        refusals = self.batch.play(actions)
+        actions = integers("actions", actions, len(self.rows))
         if restarts is not None:
             self._deal(restarts)
-        self.endings = self._play_opponents(self.rows, refusals)
+            actions = actions.copy()
+            actions[restarts] = NO_ACTION
+        self.endings = self._play_on(self.rows, actions)
         if restarts is not None:
             self.reset(restarts[self.tallies["terminated"][restarts]])
         if self.endings:
             self._watch.count(self.endings, int(np.count_nonzero(self.tallies["illegal"])))
 
     def observe(self, rows: np.ndarray | None = None) -> tuple[Any, np.ndarray]:
-        seats = self.seats if rows is None else self.seats[rows]
-        encoded, masks = self.encoding.observe(self.batch, rows, seats)
+        encoded, masks = self._observe(rows)
         if self.endings:
             self._allow_one(masks, slice(None) if rows is None else rows)
         return encoded, masks
+
+    def observe_first(self) -> tuple[Any, np.ndarray]:
+        """The first game's observation, and its mask in int8."""
+        encoded, masks = self.observe()
+        return row_of(encoded, 0), masks[0].view(np.int8)
 
     def masks(self) -> np.ndarray:
         masks = self.batch.observe(seats=self.seats)[1]
@@ -142,29 +151,38 @@ class LearnerBatch:
             min(options.max_episode_steps or 0, SEEDS - 1),
         )
 
+    def _observe(self, rows: np.ndarray | None) -> tuple[Any, np.ndarray]:
+        return self.encoding.observe(
+            self.batch, rows, self.seats if rows is None else self.seats[rows]
+        )
+
     def _allow_one(self, masks: np.ndarray, rows: np.ndarray | slice) -> None:
         """A finished game's mask allows action 0, so that policies need no special case for it."""
         masks[:, 0] |= self.batch.to_move[rows] != self.seats[rows]
 
     def _deal(self, rows: np.ndarray) -> None:
-        seeds, seats = self._draw(rows, SEEDS), self._draw(rows, self.players)
+        seeds, seats = self._draw(rows)
         self.batch.reset(seeds, rows)
         self.opponents.deal(rows)
         self.seats[rows] = seats if self.options.seat is None else self.options.seat
         clear(self.tallies, rows)
 
-    def _draw(self, rows: np.ndarray, bound: int) -> np.ndarray:
-        """A number below `bound` for each of `rows`."""
+    def _draw(self, rows: np.ndarray) -> Sequence[np.ndarray]:
+        """A match's seed and the learner's seat, for each of `rows`."""
         generators = self._generators
-        if len(generators) == 1 and len(rows) > 2:  # A few come quicker one by one, and the same.
-            return generators[0].integers(bound, size=len(rows))
-        return np.array(
-            [generators[row % len(generators)].integers(bound) for row in rows.tolist()]
-        )
+        if len(generators) == 1 and len(rows) > 1:
+            draws = generators[0].integers
+            return draws(SEEDS, size=len(rows)), draws(self.players, size=len(rows))
+        seeds, seats = np.empty(len(rows), np.int64), np.empty(len(rows), np.int64)
+        for i, row in enumerate(rows.tolist()):  # numpy is far quicker to draw without a `size`.
+            draws = generators[row % len(generators)].integers
+            seeds[i], seats[i] = draws(SEEDS), draws(self.players)
+        return seeds, seats
 
-    def _play_opponents(self, rows: np.ndarray, refusals: np.ndarray) -> int:
-        """Play until the learner's turn in each of `rows`, and give how many episodes ended."""
-        arrays, endings = (self.batch.states, self.tallies, self.seats, refusals, self._waiting), 0
+    def _play_on(self, rows: np.ndarray, actions: np.ndarray) -> int:
+        """Play `actions` in `rows`, and on to the learner's turn. Give how many episodes ended."""
+        refusals, endings = self.batch.play(actions, rows), 0
+        arrays = self.batch.states, self.tallies, self.seats, refusals, self._waiting
         while True:
             waits, ends = book(rows, *arrays, *self._terms)
             endings += ends

@@ -5,7 +5,11 @@ import numpy as np
 from kaartspel.common.errors import KaartspelError
 from kaartspel.envs.engine.matches import Matches
 from kaartspel.envs.seats.agent import Agent, RandomAgent
-from kaartspel.envs.seats.players import Player
+from kaartspel.envs.seats.players import Player, check_plays
+
+
+def illegal_action(player: Player) -> KaartspelError:
+    return KaartspelError(f"the opponent {player.agent!r} played an illegal action")
 
 
 class OtherSeats:
@@ -26,6 +30,7 @@ class OtherSeats:
         """An agent that needs the moves so far takes over at the next deal, and any other now."""
         key = self._joined
         player = Player(RandomAgent() if agent is None else agent, key, *self._seed)
+        check_plays(player.agent, self._batch.spec)
         self._joined += 1
         self._players[key], self._next[rows] = player, key
         self._batch.keep_history(player.history)
@@ -45,17 +50,19 @@ class OtherSeats:
             player.seed(key, *seed)
 
     def deal(self, rows: np.ndarray) -> None:
-        if len(self._players) > 1:
+        if self.only is None:
             self._now[rows] = self._next[rows]
             self._forget_unseated()
 
     def move(self, rows: np.ndarray) -> None:
         batch = self._batch
         for key, player in self._players.items():
-            own = rows if len(self._players) == 1 else rows[self._now[rows] == key]
+            own = rows if self.only else rows[self._now[rows] == key]
             if len(own) and np.count_nonzero(batch.play(player.act(batch, own), own)):
-                raise KaartspelError(f"the opponent {player.agent!r} played an illegal action")
+                raise illegal_action(player)
 
     def _forget_unseated(self) -> None:
         seated = np.union1d(self._now, self._next).tolist()
         self._players = {key: self._players[key] for key in seated}
+        # The opponent in all games, if they have the same one.
+        self.only = self._players[seated[0]] if len(seated) == 1 else None

@@ -43,7 +43,7 @@ def book(
 ) -> tuple[int, int]:
     """Tally the move or the deal that each of `rows` has just had.
 
-    `refusals` says by game whether the learner's action was illegal. The rows in which an opponent
+    `refusals` says which of the learner's actions were illegal. The rows in which an opponent
     is to move go into `waiting`. It gives how many those are, and how many episodes have ended.
     """
     waits = endings = 0
@@ -53,7 +53,7 @@ def book(
         if t.is_learners_turn:
             _start_step(t)
             t.truncated = t.steps >= most_steps > 0
-            if refusals[row]:
+            if refusals[i]:
                 t.illegal, t.terminated, t.reward = True, True, forfeit
         if s.rounds_played != t.rounds_seen:
             _end_round(s, t, seat, is_round)

@@ -22,7 +22,7 @@ def move(s: Any, action: int) -> str:
 
 
 def moves(s: Any, actions: list[int]) -> list[str]:
-    if max(actions, default=0) < FIRST_SWAP:
+    if not actions or max(actions) < FIRST_SWAP:
         return [CALLS[it] for it in actions]
     hand, pot = _cards(s)
     texts = CALLS + [_SWAPS[given][taken] for given in hand for taken in pot]

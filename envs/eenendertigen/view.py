@@ -67,19 +67,27 @@ def view(s: Struct, shared: View) -> EenendertigenView:
 
 
 def shown(s: Struct) -> EenendertigenResult:
-    seats = range(s["players"])
+    players = int(s["players"])
+    held = [[card for card in it if card != NO_CARD] for it in s["hand"].tolist()[:players]]
+    worths = [_worth(hand) if hand else None for hand in held]
+    points, lives = s["round_points"].tolist()[:players], s["lives"].tolist()
+    lost, on_bok = [max(-int(it), 0) for it in points], int(s["spared"])
+    # Whoever was op de bok before this round is out after a loss.
+    spared = [seat for seat in range(players) if on_bok >> seat & 1 and lost[seat] and lives[seat]]
     return {
         "round": int(s["round"]),
         "ending": ENDINGS[s["ending"]],
         "ended_by": _passer(s),
-        "hands": hands(s),
-        "worths": [_worth(_hand(s, seat)) if _hand(s, seat) else None for seat in seats],
-        "pot": PACK.listed(s["pot"]),
-        "losers": [seat for seat in seats if s["round_points"][seat] < 0],
-        "lost": [_lost(s, seat) for seat in seats],
-        "spared": [seat for seat in seats if _was_just_spared(s, seat)],
-        "scores": listed(scores(s)[: s["players"]]),
-        "outcomes": [_outcome(s, seat) for seat in seats],
+        "hands": [PACK.listed(hand) for hand in held],
+        "worths": worths,
+        "pot": PACK.listed(s["pot"].tolist()),
+        "losers": [seat for seat in range(players) if points[seat] < 0],
+        "lost": lost,
+        "spared": spared,
+        "scores": listed(scores(s)[:players]),
+        "outcomes": [
+            _outcome(worths[it], lost[it], lives[it], it in spared) for it in range(players)
+        ],
     }
 
 
@@ -106,7 +114,7 @@ def _hand(s: Struct, seat: int) -> list[int]:
 
 
 def _worth(hand: list[int]) -> float:
-    halves = int(HALVES[tuple(hand)])
+    halves = HALVES.item(*hand)
     return halves / 2 if halves % 2 else halves // 2
 
 
@@ -118,20 +126,9 @@ def _names(cards: int) -> list[str]:
     return PACK.listed(card for card in range(CARDS) if int(cards) >> card & 1)
 
 
-def _lost(s: Struct, seat: int) -> int:
-    return max(-int(s["round_points"][seat]), 0)
-
-
-def _was_just_spared(s: Struct, seat: int) -> bool:
-    """Whoever was op de bok before this round is out after a loss."""
-    return bool(s["spared"] >> seat & 1 and _lost(s, seat) and s["lives"][seat])
-
-
-def _outcome(s: Struct, seat: int) -> str:
-    if not _hand(s, seat):
+def _outcome(worth: float | None, lost: int, lives: int, is_spared: bool) -> str:
+    if worth is None:
         return ""
-    lost = _lost(s, seat)
-    lives = "a life" if lost == 1 else f"{lost} lives"
-    left = "plays on op de bok" if _was_just_spared(s, seat) else f"has {s['lives'][seat]} left"
-    loss = f", loses {lives} and {left}" if lost else ""
-    return f"worth {_worth(_hand(s, seat))}{loss}"
+    loss = "a life" if lost == 1 else f"{lost} lives"
+    left = "plays on op de bok" if is_spared else f"has {lives} left"
+    return f"worth {worth}, loses {loss} and {left}" if lost else f"worth {worth}"

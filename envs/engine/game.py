@@ -78,7 +78,8 @@ class Game:
     @property
     def to_move(self) -> int | None:
         """The seat whose turn it is, or None once the match is over."""
-        return None if self.is_over else self._states["to_move"].item()
+        seat = self._states["to_move"].item()
+        return None if seat == loops.NOBODY else seat
 
     @property
     def round(self) -> int:
@@ -123,13 +124,13 @@ class Game:
 
     def legal_moves(self) -> list[str]:
         """The moves that `play` would take now, as text."""
-        spec, s = self.spec, self._state
+        spec, s = self.spec, self._states[0]
         actions = single.legal_actions(spec, self._states)
         return spec.moves(s, actions) if spec.moves else [spec.move(s, it) for it in actions]
 
     def action(self, move: str) -> int:
         """The action number of `move` in this position. Raises `IllegalMove` if it is no move."""
-        return self.spec.action(self._state, move)
+        return self.spec.action(self._states[0], move)
 
     def move(self, action: int | np.integer | np.ndarray) -> str:
         """The text of `action` in this position. Raises `IllegalMove` if it is no action."""
@@ -147,15 +148,7 @@ class Game:
         """
         if self.is_over:
             raise IllegalMove("the game is over", "game_over")
-        spec, s = self.spec, self._state
-        action = spec.action(s, move)
-        move = spec.move(s, action)
-        if refusal := single.play(spec, self._states, action):
-            rule, reason = spec.refusals.get(refusal, _HOUSE_RULE)
-            raise IllegalMove(f"{move}: {reason}", rule)
-        self.moves.append(move)
-        self._past.actions.append(action)
-        return self._close_round() if self._states["to_move"].item() == loops.NOBODY else None
+        return self._play(self.spec.action(self._states[0], move))
 
     def view(self, seat: int) -> View:
         """What `seat` may know, ready for JSON."""
@@ -187,11 +180,8 @@ class Game:
 
     def copy(self) -> "Game":
         """A cheap copy, which can be played on without changing this game."""
-        twin = object.__new__(type(self))
-        vars(twin).update(vars(self), moves=self.moves.copy())
-        twin._states = worlds.copied(self._states)
-        twin._past = self._past._replace(actions=self._past.actions.copy())
-        return twin
+        past = self._past._replace(actions=self._past.actions.copy())
+        return self._twin(worlds.repeated(self._states, 1), past)
 
     __copy__ = copy
 
@@ -201,11 +191,12 @@ class Game:
         That includes later deals. `seed` decides the shuffle. The result has no seed from which its
         past could be replayed.
         """
-        twin, world = self.copy(), self._worlds(seat, 1, seed)
-        twin.seed, twin.decks, twin._states = int(world.states["seed"][0]), [], world.states
-        twin.origin = None  # It may have another seat's hand.
+        world = self._worlds(seat, 1, seed)
         start = worlds.starts_of(self.spec, self._past, world, seat)
-        twin._past = worlds.Past(start, world.actions[0].tolist(), world.decks[0], self.is_set_up)
+        past = worlds.Past(start, world.actions.tolist()[0], world.decks[0], self._past.is_set_up)
+        twin = self._twin(world.states, past)
+        twin.seed, twin.decks = world.states["seed"].item(), []
+        twin.origin = None  # It may have another seat's hand.
         return twin
 
     def __repr__(self) -> str:
@@ -223,8 +214,14 @@ class Game:
     def _state(self) -> Any:
         return self._states[0]
 
+    def _twin(self, states: np.ndarray, past: worlds.Past) -> "Game":
+        twin = object.__new__(type(self))
+        twin.__dict__ = vars(self).copy()
+        twin.moves, twin._states, twin._past = self.moves.copy(), states, past
+        return twin
+
     def _seat(self, seat: int) -> int:
-        if not isinstance(seat, int | np.integer) or not 0 <= seat < self.players:
+        if not isinstance(seat, (int, np.integer)) or not 0 <= seat < self.settings.players:
             raise KaartspelError(f"seats are numbered 0 to {self.players - 1}, not {quoted(seat)}")
         return int(seat)
 
@@ -232,12 +229,22 @@ class Game:
         seat, generator = self._seat(seat), np.random.default_rng(checked_seed(seed))
         if not self.is_over:
             return worlds.sample_worlds(self.spec, self._past, seat, count, generator)
-        states = self._states.repeat(count)  # All hands are open.
+        states = worlds.repeated(self._states, count)  # All hands are open.
         states["seed"] = generator.integers(SEEDS, size=count)
         return worlds.Worlds(states, np.empty((count, 0), np.int16), states["deck"][:, None].copy())
 
     def _public_moves(self) -> np.ndarray:
         return moves_along(self.spec, *worlds.retraced(self.spec, self._past))
+
+    def _play(self, action: int) -> RoundResult | None:
+        spec, states = self.spec, self._states
+        move = spec.move(states[0], action)
+        if refusal := single.play(spec, states, action):
+            rule, reason = spec.refusals.get(refusal, _HOUSE_RULE)
+            raise IllegalMove(f"{move}: {reason}", rule)
+        self.moves.append(move)
+        self._past.actions.append(action)
+        return self._close_round() if states["to_move"].item() == loops.NOBODY else None
 
     def _close_round(self) -> RoundResult:
         self.last_round = self.spec.shown(self._state)
@@ -268,11 +275,11 @@ class Game:
 
     def _start_round(self) -> None:
         if self.round <= len(self.decks):
-            stack(self.spec, self._states, self.decks[self.round - 1])
+            _stack(self.spec, self._states, self.decks[self.round - 1])
         self._past = worlds.dealt(self.spec, self._states)
 
 
-def stack(spec: GameSpec, states: np.ndarray, top: list[str]) -> None:
+def _stack(spec: GameSpec, states: np.ndarray, top: list[str]) -> None:
     """Deal the round in `states`, an array of one, again with the cards `top` on top."""
     rest = _shuffled(spec, states[0])
     for card in top:

@@ -64,7 +64,7 @@ class Matches:
         self.kept_moves: np.ndarray | None = None
         # In worlds that have not been played on yet, the moves of the round that they share.
         self._moves_so_far: np.ndarray | None = None
-        self._all = np.arange(size)
+        self._all, self._blank = np.arange(size), self.spec.blank(self.settings)
         self.states = np.zeros(size, self.spec.state)
         self.weights = np.full(size, 1 / size)
         self.reset(integers("seeds", seeds, size))
@@ -96,7 +96,12 @@ class Matches:
     @property
     def raw(self) -> np.ndarray:
         """The states as rows of bytes, which numpy copies many times faster than records."""
-        return np.ndarray((len(self), self.states.itemsize), np.uint8, self.states)
+        return np.ndarray((len(self.states), self.states.itemsize), np.uint8, self.states)
+
+    @property
+    def keeps_nothing(self) -> bool:
+        """Whether the states are all there is to update, with no history or `Game` beside them."""
+        return self.kept_moves is None and self._games is None
 
     @property
     def to_move(self) -> np.ndarray:
@@ -159,7 +164,7 @@ class Matches:
         seeds = self._numbers("seeds", seeds, len(rows), SEEDS)
         if not len(rows):
             return
-        self.raw[rows] = self._blanks(rules, len(rows))
+        self.raw[rows] = self._blank if rules is None else self._blanks(rules, len(rows))
         self._run(self.spec.loops.start, (rows, seeds))
         self._moves_so_far = None
         if self.kept_moves is not None:
@@ -174,6 +179,11 @@ class Matches:
         """
         self._games = self._games or {}
         self._start_games(self._rows(rows), None)
+
+    def follow(self, row: int, game: Game) -> None:
+        """Put `game`, which has had no move, in `row`. It is played along, with its own decks."""
+        self._games = self._games or {}
+        self._games[row], self.states[row] = game, game._state
 
     def game(self, row: int) -> Game:
         """The match in `row` with its moves, hidden cards and all. Do not play on it."""
@@ -330,9 +340,7 @@ class Matches:
         self.spec.loops.deal(again.states, False)
         return (again.raw == self.raw).all(axis=1)
 
-    def _blanks(self, rules: Sequence[Settings] | None, count: int) -> np.ndarray:
-        if rules is None:
-            return self.spec.blank(self.settings)
+    def _blanks(self, rules: Sequence[Settings], count: int) -> np.ndarray:
         spec, most = self.spec, self.settings.players
         if len(rules) != count or any(type(it) is not spec.settings for it in rules):
             raise KaartspelError(f"rules must be {count} of {spec.settings.__name__}")
@@ -354,9 +362,11 @@ class Matches:
         ):
             if refusal or (game := (self._games or {}).get(row)) is None:
                 continue
-            game.play(game.move(action))
+            game._play(action)
             while skip_forced and len(moves := game.legal_moves()) == 1:
                 game.play(moves[0])
+            if game.decks:  # The kernels deal by the seed alone.
+                self.states[row] = game._state
 
     def _run(self, loop: Callable[..., None], arrays: tuple[Any, ...], rest: tuple = ()) -> None:
         """Run `loop`, giving each thread its own stretch of `arrays`."""

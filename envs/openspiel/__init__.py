@@ -17,6 +17,7 @@ from kaartspel.envs.openspiel.dealing import DealtRound
 from kaartspel.envs.openspiel.observers import (
     EncodingObserver,
     TextObserver,
+    as_floats,
     private_text,
     public_text,
 )
@@ -121,12 +122,7 @@ class CardState(pyspiel.State):
         round_, seat = self.round, self.current_player() if player is None else player
         if self.has_encoder or not round_.steps or not 0 <= seat < round_.settings.players:
             return super().observation_tensor(seat)
-        observation = round_.observe(int(seat))[0][0]
-        # Nearly all of it is zero, and `tolist` would spend most of a step on making those floats.
-        tensor, places = [0.0] * len(observation), observation.astype(np.bool_).nonzero()[0]
-        for place, value in zip(places.tolist(), observation[places].tolist(), strict=True):
-            tensor[place] = value + 0.0
-        return tensor
+        return as_floats(round_.observe(int(seat))[0][0], seat)
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
         deck = self.round.rest

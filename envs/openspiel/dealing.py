@@ -38,6 +38,7 @@ class DealtRound(NamedTuple):
     action: int | None = DEAL
     cards: bytes = b""  # Those picked for `action` so far.
     rest: bytes = b""  # The cards that can come next, in order.
+    seen: Any = None  # What `observe` gives the mover, who nearly always asks for it.
 
     @classmethod
     def start(cls, spec: GameSpec, settings: Settings) -> "DealtRound":
@@ -56,14 +57,18 @@ class DealtRound(NamedTuple):
         return np.frombuffer(state, self.spec.state)[0]
 
     def observe(self, seat: int) -> tuple[np.ndarray, np.ndarray]:
-        """The observation and mask of `seat`, as a batch of one. Call it after the deal."""
-        return single.observe(self.spec, self._states(), seat)
+        """After the deal: what `seat` sees and may do, as a batch of one. Do not write to it."""
+        if self.seen and seat == self.to_move:
+            return self.seen
+        return single.observe(
+            self.spec, np.frombuffer(bytearray(self.state), self.spec.state), seat
+        )
 
     def legal_actions(self) -> list[int]:
         """The cards that chance can pick, or else the mover's actions."""
         if self.is_waiting:
             return sorted(set(self.rest))
-        return single.legal_actions(self.spec, self._states())
+        return self.seen[1][0].nonzero()[0].tolist() if self.seen else []
 
     def pick(self, card: int) -> "DealtRound":
         """The round after chance picks `card`. Raises `IllegalMove` if it cannot come next."""
@@ -94,7 +99,8 @@ class DealtRound(NamedTuple):
             return DealtRound(*self[:5], True, action, cards, rest)
         move = "deal" if action is DEAL else spec.move(self.read(self.state), action)
         steps = *self.steps, DealtStep(move, cards, after := bytes(raw))
-        return DealtRound(self.game, self.settings, steps, after, states["to_move"].item())
-
-    def _states(self) -> np.ndarray:
-        return np.frombuffer(bytearray(self.state), self.spec.state)
+        mover = states["to_move"].item()
+        seen = None if mover == loops.NOBODY else single.observe(spec, states, mover)
+        return DealtRound(
+            self.game, self.settings, steps, after, mover, False, DEAL, b"", b"", seen
+        )

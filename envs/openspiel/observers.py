@@ -16,6 +16,9 @@ from kaartspel.envs.engine.views import View
 from kaartspel.envs.loops import NOBODY
 from kaartspel.envs.openspiel.dealing import DealtRound
 
+# By size and seat: the last observation that was asked for, as an array and as floats.
+_LATEST: dict[tuple[int, int], tuple[np.ndarray, list[float]]] = {}
+
 
 class TextObserver:
     """Gives the text that `tell(round, seat)` writes, and no tensor."""
@@ -44,8 +47,23 @@ class EncodingObserver(TextObserver):
     def set_from(self, state: Any, player: int) -> None:
         self.tensor[:] = 0
         if state.round.steps:
-            encoded = row_of(self._encoding(*state.round.observe(player)), 0)
+            encoded = row_of(self._encoding(*map(np.copy, state.round.observe(player))), 0)
             self.tensor[:] = np.asarray(spaces.flatten(self._space, encoded))
+
+
+def as_floats(observation: np.ndarray, seat: int) -> list[float]:
+    """As `astype(float).tolist()`, which would take most of a step.
+
+    Little changes between a seat's turns, so only those floats are made anew.
+    """
+    key = len(observation), seat
+    # Taking it out keeps other threads off it.
+    before, floats = _LATEST.pop(key, None) or (observation, observation.astype(float).tolist())
+    places = (observation != before).nonzero()[0]
+    for place, value in zip(places.tolist(), observation[places].tolist(), strict=True):
+        floats[place] = value + 0.0
+    result, _LATEST[key] = floats.copy(), (observation, floats)
+    return result
 
 
 def seat_text(round_: DealtRound, seat: int) -> str:

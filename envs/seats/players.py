@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.random import Generator
 
 from kaartspel.common.errors import KaartspelError, described, quoted
 from kaartspel.envs.engine.game import Game
@@ -14,10 +15,10 @@ from kaartspel.envs.engine.history import history_for, history_length
 from kaartspel.envs.engine.matches import Matches
 from kaartspel.envs.loops import NO_ACTION
 from kaartspel.envs.seats.agent import Agent, ListAgent, RandomAgent
-from kaartspel.envs.seeds import SEEDS
 from kaartspel.envs.spec import GameSpec
 
 T = TypeVar("T")
+_NO_NUMBERS, _DRAWN_AHEAD = np.empty(0), 100
 
 
 def _without_exit(ask: Callable[..., T]) -> Callable[..., T]:
@@ -50,22 +51,25 @@ class Player:
         self.agent, self.needs_games = agent, has_own_choose(agent)
         # How many moves a batch must keep for it. With `choose`, it asks the game itself.
         self.history = 0 if self.needs_games else history_length(agent)
+        is_listed = getattr(getattr(agent, "act", None), "__func__", None) is ListAgent.act
+        self.takes_lists = is_listed and not self.needs_games
         self._copies: dict[tuple[int, int], tuple[Game, Agent]] = {}
         self.seed(*seed)
 
     def seed(self, *seed: object) -> None:
-        """Making a generator takes longer than a move, so each is made when it is first needed."""
-        self._seed = seed
-        vars(self).pop("_own", None)
-        vars(self).pop("_redeals", None)
+        self._seed, self._uniforms, self.used = seed, _NO_NUMBERS, 0
+        self._generators: dict[tuple[str, ...], Generator] = {}
 
-    @functools.cached_property
-    def _own(self) -> np.random.Generator:
-        return own_generator(*self._seed)
+    def uniforms(self, count: int) -> np.ndarray:
+        """A `RandomAgent`'s numbers, of which `used` are spent and at least `count` are not.
 
-    @functools.cached_property
-    def _redeals(self) -> np.random.Generator:
-        return own_generator("redeals", *self._seed)
+        They are drawn ahead, so that a kernel can make its moves. Any other agent has none.
+        """
+        if type(self.agent) is RandomAgent and self.used + count > len(self._uniforms):
+            more = self._generator().random(count + _DRAWN_AHEAD)
+            left, self.used = self._uniforms[self.used :], 0
+            self._uniforms = np.concatenate([left, more]) if len(left) else more
+        return self._uniforms
 
     @_without_exit
     def act(self, batch: Matches, rows: np.ndarray) -> np.ndarray:
@@ -75,19 +79,35 @@ class Player:
         must `keep_games`.
         """
         if type(self.agent) is RandomAgent:  # It does not look at the cards.
-            return batch.random_actions(rows, self._own.random(len(rows)))
-        if not self.needs_games and _takes_lists(self.agent, batch):
-            actions, observations, legal, starts = batch.choices(rows)
-            if len(observations):
-                free = slice(None) if len(observations) == len(rows) else actions == NO_ACTION
-                memory = self.memory(batch, rows[free]) if self.history else {}
-                actions[free] = self._lend(self.agent).pick(observations, legal, starts, **memory)
-            return actions
+            uniforms = self.uniforms(len(rows))
+            self.used += len(rows)
+            return batch.random_actions(rows, uniforms[self.used - len(rows) : self.used])
+        check_plays(self.agent, batch.spec)
+        if self.takes_lists:
+            choices = batch.choices(rows)
+            if not len(choices.observations):
+                return choices.forced
+            memory = self.memory(batch, rows[choices.forced == NO_ACTION]) if self.history else {}
+            return self.pick(*choices, memory)
         if not self.needs_games:
             memory = self.memory(batch, rows)
             return np.asarray(self._lend(self.agent).act(*batch.observe(rows), **memory))
         games = {row: batch.game(row) for row in rows.tolist()}
         return np.array([game.action(self.choose(game, row)) for row, game in games.items()], int)
+
+    @_without_exit
+    def pick(
+        self,
+        forced: np.ndarray,
+        observations: np.ndarray,
+        actions: np.ndarray,
+        starts: np.ndarray,
+        memory: dict[str, np.ndarray],
+    ) -> np.ndarray:
+        """Write the moves of an agent that `takes_lists` where `forced` has none, and give that."""
+        free = ... if len(observations) == len(forced) else forced == NO_ACTION
+        forced[free] = self._lend(self.agent).pick(observations, actions, starts, **memory)
+        return forced
 
     @_without_exit
     def choose(self, game: Game, table: int = 0) -> str:
@@ -99,7 +119,8 @@ class Player:
         if match is not game:
             agent = fresh_copy(self.agent)
             self._copies[table, seat] = game, agent
-        return self._lend(agent).choose(game.redeal(seat, int(self._redeals.integers(SEEDS))))
+        seed = self._generator("redeals").bit_generator.random_raw() >> 1  # It is below 2**63.
+        return self._lend(agent).choose(game.redeal(seat, seed))
 
     def memory(self, batch: Matches, rows: np.ndarray) -> dict[str, np.ndarray]:
         """The keywords with which the agent gets its `history` in `rows`, if it asks for one."""
@@ -107,17 +128,24 @@ class Player:
 
     def policy(self, batch: Matches) -> Callable[..., np.ndarray] | None:
         """What gives each listed move's probability, if the agent draws its moves and can say."""
-        is_open = _takes_lists(self.agent, batch) and getattr(self.agent, "sample", False)
+        check_plays(self.agent, batch.spec)
+        is_open = self.takes_lists and getattr(self.agent, "sample", False)
         return getattr(self.agent, "probabilities", None) if is_open else None
+
+    def _generator(self, *purpose: str) -> Generator:
+        """Making one takes longer than a move does, so it waits until it is needed."""
+        if purpose not in self._generators:
+            self._generators[purpose] = own_generator(*purpose, *self._seed)
+        return self._generators[purpose]
 
     def _lend(self, agent: Any) -> Any:
         """Give `agent` our generator. This is done at each move, as players may share an agent."""
-        if isinstance(getattr(agent, "generator", None), np.random.Generator):
-            agent.generator = self._own
+        if isinstance(getattr(agent, "generator", None), Generator):
+            agent.generator = self._generator()
         return agent
 
 
-def own_generator(*seed: object) -> np.random.Generator:
+def own_generator(*seed: object) -> Generator:
     """A generator shows its seed to whoever holds it, so an agent's is seeded with a hash."""
     plain = [part.item() if isinstance(part, np.generic) else part for part in seed]
     return np.random.default_rng(int.from_bytes(hashlib.sha256(repr(plain).encode()).digest()))
@@ -131,11 +159,6 @@ def is_agent(candidate: object) -> bool:
 def has_own_choose(agent: object) -> bool:
     choose = getattr(agent, "choose", Agent.choose)
     return getattr(choose, "__func__", choose) is not Agent.choose
-
-
-def _takes_lists(agent: Any, batch: Matches) -> bool:
-    check_plays(agent, batch.spec)
-    return getattr(agent.act, "__func__", None) is ListAgent.act
 
 
 def check_plays(agent: object, spec: GameSpec) -> None:

@@ -11,7 +11,6 @@ import numpy as np
 from kaartspel.common.errors import KaartspelError
 from kaartspel.envs.engine.faults import broken
 from kaartspel.envs.jit import Struct
-from kaartspel.envs.seeds import SEEDS
 from kaartspel.envs.spec import GameSpec
 
 MOST_PROPOSALS = 4096  # The most shuffles that are tried in one go.
@@ -37,18 +36,24 @@ class Worlds(NamedTuple):
 
 def dealt(spec: GameSpec, states: np.ndarray) -> Past:
     """The past of a round that has just been dealt."""
-    return Past(copied(states), [], np.empty((0, *spec.state["deck"].shape), np.int8))
+    return Past(repeated(states, 1), [], np.empty((0, *spec.state["deck"].shape), np.int8))
 
 
-def copied(states: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
-    """Copy all states, or those in `rows`. numpy's `copy` and indexing go field by field."""
-    return states.repeat(1) if rows is None else states.take(rows)
+def copied(records: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
+    """Copy all states, or those in `rows`. numpy is far quicker with bytes than with records."""
+    raw = np.ndarray((len(records), records.itemsize), np.uint8, records)
+    return np.frombuffer(raw.copy() if rows is None else raw.take(rows, 0), records.dtype)
+
+
+def repeated(state: np.ndarray, count: int) -> np.ndarray:
+    """So many copies of a state, which is an array of one."""
+    return np.frombuffer(bytearray(state.tobytes()) * count, state.dtype)
 
 
 def retraced(spec: GameSpec, past: Past) -> tuple[np.ndarray, np.ndarray]:
     """The round's *trail*, which is its state as dealt and after each move, and its actions."""
     actions = np.array(past.actions, np.int64)
-    trail = past.start.repeat(len(actions) + 1)
+    trail = repeated(past.start, len(actions) + 1)
     spec.loops.trace(trail, actions, past.decks)
     return trail, actions
 
@@ -60,19 +65,20 @@ def sample_worlds(
     if spec.shuffle_hidden is None:
         raise KaartspelError(f"{spec.name} has no way to redeal the hidden cards")
     trail, actions = retraced(spec, past)
-    shape = trail["reshuffled"][-1] + 1, *past.decks.shape[1:]
+    shape = trail["reshuffled"].item(-1) + 1, *past.decks.shape[1:]
     worlds = Worlds(
-        np.empty(count, spec.state),
+        np.frombuffer(np.empty(count * spec.state.itemsize, np.uint8), spec.state),
         np.empty((count, len(actions)), np.int16),
         np.empty((count, *shape), np.int8),
     )
     found = tried = 0
     while found < count:
         size = min((count - found) * (tried + 1) // (found + 1) + 1, MOST_PROPOSALS)
-        decks, seeds = np.zeros((size, *shape), np.int8), generator.integers(SEEDS, size=size)
-        spec.shuffle_hidden(trail, seat, int(generator.integers(SEEDS)), decks)
-        room = (it[found:] for it in worlds)
-        starts = trail[:0]
+        decks = np.zeros((size, *shape), np.int8)
+        # These are the numbers of `generator.integers(SEEDS)`, which is slow to start.
+        seeds = (generator.bit_generator.random_raw(size + 1) >> 1).view(np.int64)
+        spec.shuffle_hidden(trail, seat, seeds.item(size), decks)
+        room, starts = [it[found:] for it in worlds] if found else worlds, trail[:0]
         if past.is_set_up:
             starts, fits = set_up(spec, past.start, seat, decks, seeds[:size])
             starts, decks = copied(starts, np.flatnonzero(fits)), decks[fits]
@@ -113,7 +119,7 @@ def set_up(
     spec: GameSpec, start: np.ndarray, seat: int, decks: np.ndarray, seeds: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The position `start` with the hidden cards of each of `decks`, and which can come about."""
-    states = copied(start, np.zeros(len(decks), np.int64))
+    states = repeated(start, len(decks))
     states["seed"], states["deck"] = seeds, decks[:, start["reshuffled"].item()]
     return states, spec.positions.deal(spec, states, seat)
 
@@ -122,7 +128,7 @@ def starts_of(spec: GameSpec, past: Past, worlds: Worlds, seat: int) -> np.ndarr
     """The state in which the round began, in each of the worlds of `seat`."""
     if past.is_set_up:
         return set_up(spec, past.start, seat, worlds.decks, worlds.states["seed"])[0]
-    states = past.start.repeat(len(worlds.states))
+    states = repeated(past.start, len(worlds.states))
     states["seed"], states["deck"] = worlds.states["seed"], worlds.decks[:, 0]
     spec.loops.deal(states, False)
     return states

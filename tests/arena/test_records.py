@@ -8,7 +8,7 @@ from helpers import DATA, SHORT, played_out
 from kaartspel.agents import load_agent
 from kaartspel.arena import Record, read_decisions, read_record, read_records, tournament
 from kaartspel.arena.transcript import transcript
-from kaartspel.envs import KaartspelError, new_game
+from kaartspel.envs import Game, KaartspelError, new_game
 
 STORED = DATA / "format-1" / "eenendertigen.jsonl"
 
@@ -36,6 +36,9 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
         (lambda _, it: it | {"format": 99}, "newer kaartspel"),
         (lambda _, it: it | {"moves": ["pass"]}, "move 1 is illegal"),
         (lambda _, it: it | {"moves": it["moves"][:-1]}, "the record says"),
+        (lambda _, it: it | {"moves": [*it["moves"], "pass"]}, "the game is over"),
+        (lambda _, it: it | {"winners": [0, 1]}, "the record says"),
+        (lambda _, it: it | {"seed": -1}, "a seed is a whole number"),
         (lambda _, it: it | {"rules": {"seed": 1}}, "unknown rule 'seed'"),
         (lambda _, it: it | {"agents": ["one"]}, "1 agents for 2 seats"),
         (lambda _, it: it | {"seed": "x"}, "field seed"),
@@ -50,6 +53,8 @@ def test_a_damaged_record_is_refused_with_its_line(tmp_path, damage, reason):
     assert read_record("r.jsonl", 1).winners
     with pytest.raises(KaartspelError, match=f"r.jsonl, line 3: .*{reason}"):
         read_record("r.jsonl", 2)
+    with pytest.raises(KaartspelError, match=f"r.jsonl, line 3: .*{reason}"):
+        read_decisions("r.jsonl")
 
 
 def test_a_transcript_reads_as_the_game_went():
@@ -93,6 +98,35 @@ def test_each_decision_has_its_match_its_seat_and_its_outcome():
     host = read_decisions("r.jsonl", ["host"], history=2)
     assert host.seats.tolist() == [0, 0]
     assert host.histories[:, :, 0].tolist() == [[1, -1], [0, 1]]  # Who moved, the newest first.
+
+
+def test_matches_that_are_read_side_by_side_give_what_each_gives_alone(name, monkeypatch):
+    monkeypatch.setattr("kaartspel.arena.decisions.MOVES_AT_ONCE", 300)
+    tournament(name, ["greedy", "random"], matches=4, rules=SHORT[name], record="r.jsonl")
+    stacked = new_game(name, 1, decks=["AH KH", "AS KS"], **SHORT[name])
+    set_up = Game.from_position(name, stacked.position(stacked.to_move), 2)
+    others = new_game(name, 3), played_out(stacked), played_out(set_up)
+    with Path("r.jsonl").open("a") as file:
+        file.writelines(Record.of(it, ["random", "greedy"]).line() for it in others)
+    rows = []
+    for number, record in enumerate(read_records("r.jsonl"), 1):
+        game = record.start()
+        for move in record.moves:
+            if record.agents[seat := game.to_move] == "greedy":
+                seen = game.observation(seat), game.action_mask(), game.action(move)
+                rows.append((*seen, number, seat, game.history(seat, 3)))
+            game.play(move)
+    found = vars(read_decisions("r.jsonl", "greedy", history=3))
+    del found["outcomes"]
+    for ours, expected in zip(found.values(), zip(*rows, strict=True), strict=True):
+        np.testing.assert_array_equal(ours, np.array(expected), strict=True)
+
+
+def test_a_tournament_writes_the_line_that_its_match_would(name):
+    rules = SHORT[name] | ({"scoring": "highest"} if name == "eenendertigen" else {})
+    tournament(name, ["greedy", "random"], players=3, matches=12, rules=rules, record="r.jsonl")
+    lines = [Record.of(it.replay(), it.agents).line() for it in read_records("r.jsonl")]
+    assert "".join(lines) == Path("r.jsonl").read_text()
 
 
 def test_a_file_of_two_games_needs_a_choice():

@@ -55,3 +55,8 @@ def test_a_clean_sweep_is_finite_and_has_width():
     winner, loser = ratings(np.tile([[0, 2], [0, 0]], (50, 1, 1)), anchor=1, seed=0)
     assert 300 < winner.low < winner.value < winner.high < 4000
     assert loser == (0, 0, 0)
+
+
+def test_three_wins_in_four_are_191_elo():
+    wins = np.tile([[0, 0.75], [0.25, 0]], (10_000, 1, 1))
+    assert ratings(wins, 1, 0)[0].value == pytest.approx(400 * np.log10(3), abs=0.1)

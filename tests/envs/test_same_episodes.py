@@ -137,6 +137,12 @@ def test_a_seed_gives_the_episodes_that_it_always_gave(interface):
     assert {case: digest(interface, case) for case in CASES} == stored
 
 
+@pytest.mark.parametrize("case", ["rummy", "rummy, shaped", "rounds"])
+def test_so_does_the_way_in_which_large_batches_are_stepped(case, monkeypatch):
+    monkeypatch.setattr("kaartspel.envs.adapters.fused.MOST_GAMES", 0)
+    assert digest(vector, case) == json.loads(STORED.read_text())["vector"][case]
+
+
 if __name__ == "__main__":
     digests = {it.__name__: {case: digest(it, case) for case in CASES} for it in INTERFACES}
     STORED.write_text(json.dumps(digests, indent=1) + "\n")
