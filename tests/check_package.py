@@ -7,6 +7,7 @@ Run it as `make check-package`. Other Pythons to try may follow: `check_package.
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -52,10 +53,12 @@ def check(python, source, is_oldest=False):
         kaartspel = scripts / "kaartspel"
         small = "--set", "steps=30000", "--set", "evaluation.final_matches=20"
         assert "fresh deals" in run(kaartspel, "train", "eenendertigen", "--out", "run", *small)
-        more = "run", "--resume", "--set", "steps=60000"
+        more = "run", "--resume", "--set", "steps=60000", "--set", "processes=2"
         assert re.search(r"Trained [6-9]\d,\d{3} steps", run(kaartspel, "train", *more))
         grid = "--grid", "ppo.keep=0.5,1", "--seeds", "1", "--matches", "20", "--workers", "2"
         assert "ppo.keep=0.5" in run(kaartspel, "sweep", "duizenden", *grid, *small)
+        shutil.copy(ROOT / "examples" / "leduc.py", folder)
+        assert "passed" in run(kaartspel, "--import", "leduc", "check", "leduc", "--matches", "50")
         refused = subprocess.run([kaartspel, "train"], capture_output=True, **options)
         assert "Missing argument" in refused.stderr
         if is_oldest:
