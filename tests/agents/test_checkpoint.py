@@ -36,6 +36,8 @@ def rewritten(path, **changes):
         "format-2/{}-run",
         "format-2/slow-features/{}.safetensors",
         "format-3/cards/{}.safetensors",
+        "format-4/{}-run",
+        "format-4/cards/{}.safetensors",
     ],
 )
 def test_a_stored_agent_plays_its_recorded_moves(name, stored):
