@@ -64,26 +64,26 @@ def _print(outcome: "Sweep") -> None:
         say(*(conditions(played[0]) if len(played) == 1 else [f"Rules: {rules}."]))
         if len(played) > 1:
             say(f"The runs of each seed met in a tournament of {played[0].matches:,} matches.")
+        ranked = list(ranking)
+        measure, form = ("margin a round", ".3f") if ranked[0].margin else ("win rate", ".1%")
         rows = [
             [
                 printable(row.setting),
-                _mean(row.win_rate, row.low, row.high),
-                _mean(*row.difference, sign="+") if row.difference else "",
+                _mean(*row.margin or (row.win_rate, row.low, row.high), form=form),
+                _mean(*row.difference, form=f"+{form}") if row.difference else "",
                 f"{printable(finals[row.setting].against)} {_mean(*finals[row.setting].final)}",
             ]
-            for row in ranking
+            for row in ranked
         ]
-        table(("setting", "win rate", "from the best", "against"), rows)
+        table(("setting", measure, "from the best", "against"), rows)
     say(
         "Intervals are 95%, over seeds. Only settings with the same rules meet each other.",
         f"The runs, sweep.png, sweep.pdf, sweep.csv and curves.csv are in {outcome.folder}.",
     )
 
 
-def _mean(value: float | None, low: float | None, high: float | None, sign: str = "") -> str:
+def _mean(value: float | None, low: float | None, high: float | None, form: str = ".1%") -> str:
     if value is None:
         return ""
-    interval = (
-        "" if low is None or high is None else f" ({100 * low:{sign}.1f} to {100 * high:{sign}.1f})"
-    )
-    return f"{value:{sign}.1%}{interval}"
+    interval = "" if low is None or high is None else f" ({low:{form}} to {high:{form}})"
+    return f"{value:{form}}{interval.replace('%', '')}"

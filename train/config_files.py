@@ -1,6 +1,7 @@
 """Reading, overriding and writing training configs in TOML."""
 
 import inspect
+import os
 import re
 import tomllib
 from collections.abc import Iterator, Mapping
@@ -12,7 +13,7 @@ import tomli_w
 from pydantic import BaseModel
 
 from kaartspel.agents.networks.blueprint import Blueprint
-from kaartspel.common.errors import KaartspelError, unknown, validated
+from kaartspel.common.errors import KaartspelError, quoted, unknown, validated
 from kaartspel.configs.reading import check_size, parse
 from kaartspel.envs.engine.registry import GAMES, game_spec
 from kaartspel.envs.engine.versions import check_versions
@@ -52,6 +53,11 @@ def load_config(source: ConfigSource, overrides: Mapping[str, Any] | None = None
 
 
 def read_values(name: str | Path) -> dict[str, Any]:
+    if not isinstance(name, str | os.PathLike):
+        raise KaartspelError(
+            f"a config is a name, a TOML file or a dict, not {quoted(name)}. A game from OpenSpiel "
+            'or another library has to be written as one of ours first: see "Add a game"'
+        )
     path = Path(name).expanduser()
     if not path.is_file():
         return _shipped_values(str(name))

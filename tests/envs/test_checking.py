@@ -19,6 +19,7 @@ from kaartspel.envs import GAMES, KaartspelError, check_game, new_game, register
 from kaartspel.envs.jit import kernel
 from kaartspel.envs.loops import ALLOWED, NOBODY, compile_loops
 from kaartspel.play.lobby import Lobby
+from kaartspel.train import train
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("leduc")]
 
@@ -199,8 +200,9 @@ def test_a_fault_in_the_spec_is_found(plant, changes, rule):
     [
         lambda game: tournament(game, ["random", "random"], matches=2),
         lambda game: Lobby(game),
+        lambda game: train(game, "run"),
     ],
-    ids=["tournament", "play"],
+    ids=["tournament", "play", "train"],
 )
 def test_a_users_game_is_checked_before_it_is_used(plant, use, tmp_path):
     plant(view=no_board)

@@ -12,6 +12,8 @@ from helpers import COMMAND, TINY, as_arguments
 from scipy import stats
 
 from kaartspel.arena import schedule
+from kaartspel.arena.intervals import Estimate
+from kaartspel.arena.results import Standing
 from kaartspel.envs import KaartspelError
 from kaartspel.train import sweep
 from kaartspel.train.runs.folder import Summary, locked
@@ -135,6 +137,20 @@ def test_intervals_over_seeds():
     rates, best = [0.41, 0.45, 0.44], [0.5, 0.58, 0.55, 0.61]
     welch = stats.ttest_ind(rates, best, equal_var=False).confidence_interval()
     assert comparison.difference(rates, best) == pytest.approx([1.3 / 3 - 0.56, *welch])
+
+
+def test_in_a_game_for_points_earning_more_ranks_above_winning_more_often():
+    figures = {"a1": (0.6, -3), "a2": (0.7, -1), "b1": (0.4, 1), "b2": (0.3, 3)}
+    standings = {
+        run: Standing(run, rate, 0, 1, 10, Estimate(margin, -9, 9), None, True)
+        for run, (rate, margin) in figures.items()
+    }
+    runs = {"a": ["a1", "a2"], "b": ["b1", "b2"]}
+    assert [it.setting for it in comparison.ranking("", runs, standings, False)] == ["a", "b"]
+    best, worst = comparison.ranking("", runs, standings, True)
+    assert (best.setting, best.win_rate, worst.difference.value) == ("b", 0.35, -4)
+    # Student's t for 1 degree of freedom is 12.706, and the standard error is 1.
+    assert best.margin == pytest.approx([2, 2 - 12.706, 2 + 12.706], abs=1e-3)
 
 
 def test_curves_of_seeds_are_compared_at_the_same_steps():

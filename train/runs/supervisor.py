@@ -15,6 +15,7 @@ from kaartspel.agents.networks.actor import Actor, checkpoint_of, save_actor
 from kaartspel.agents.portable import PortableAgent
 from kaartspel.arena.entrants import Entrant
 from kaartspel.arena.intervals import Estimate
+from kaartspel.envs.engine.registry import game_spec
 from kaartspel.train.config_files import flattened
 from kaartspel.train.learners import Diverged, Learner, Progress
 from kaartspel.train.machine import checked_device
@@ -168,10 +169,11 @@ class Supervisor:
             Measurement(steps=book.steps, seconds=book.seconds, win_rates=rates)
         )
         # Picking the highest rate would pick luck. The newest is best unless it is clearly worse.
-        # Beating `random` more often is no sign of strength, so that yardstick picks nothing.
+        # Winning more often is no sign of strength against `random`, or in a game for points.
         first = next(iter(rates))
         record = max(it.win_rates[first].low for it in book.evaluations)
-        if rates[first].high >= record or plain_name(first) == "random":
+        for_points = game_spec(self.config.game).played_for == "points"
+        if rates[first].high >= record or plain_name(first) == "random" or for_points:
             book.best_steps = book.steps
             self._save_agent(self.folder.best)
         self._record_rates("strength", rates)

@@ -15,6 +15,8 @@ from kaartspel.agents.networks.actor import Actor
 from kaartspel.arena.intervals import Estimate
 from kaartspel.common.errors import KaartspelError
 from kaartspel.common.signals import Interrupts
+from kaartspel.envs.checking import check_briefly
+from kaartspel.envs.engine.registry import game_spec
 from kaartspel.train import machine, processes
 from kaartspel.train.config import Config
 from kaartspel.train.config_files import ConfigSource, load_config, with_network
@@ -169,6 +171,7 @@ def _first_agent(config: Config, folder: RunFolder, agents: Given | None) -> tup
     if folder.holds_run:
         config = folder.continued(config)
     machine.checked_device(config)
+    check_briefly(game_spec(config.game), config.mix().first)
     run_code(config)
     with machine.explaining_memory():
         if folder.resume.exists():

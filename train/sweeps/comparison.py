@@ -1,13 +1,15 @@
 """Comparing settings, with the seed as the independent unit of each 95% interval."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy import stats
 
 from kaartspel.arena.intervals import LEVEL
+from kaartspel.arena.results import Standing
 from kaartspel.train.runs.folder import Summary
 
 
@@ -32,6 +34,9 @@ class Ranked:
     spread: float | None  # The standard deviation between seeds.
     win_rates: list[float]
     runs: list[str]
+    # A game that is played for points is ranked by these, and `difference` and `spread` are theirs.
+    margin: Mean | None = None
+    margins: list[float] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -46,39 +51,45 @@ class Curve:
     final: Mean
 
 
-def mean(rates: Sequence[float]) -> Mean:
-    """The mean of `rates` with Student's interval, cut to what a win rate can be."""
-    value = float(np.mean(rates))
-    if len(rates) < 2:
+def mean(figures: Sequence[float], low: float = 0.0, high: float = 1.0) -> Mean:
+    """The mean of `figures` with Student's interval, cut to what such a figure can be."""
+    value = float(np.mean(figures))
+    if len(figures) < 2:
         return Mean(value, None, None)
-    half = float(stats.t.ppf((1 + LEVEL) / 2, len(rates) - 1) * stats.sem(rates))
-    return Mean(value, max(value - half, 0.0), min(value + half, 1.0))
+    half = float(stats.t.ppf((1 + LEVEL) / 2, len(figures) - 1) * stats.sem(figures))
+    return Mean(value, max(value - half, low), min(value + half, high))
 
 
-def difference(rates: Sequence[float], best: Sequence[float]) -> Mean:
-    """The mean of `rates` less that of `best`, with Welch's interval."""
-    value = float(np.mean(rates) - np.mean(best))
-    if min(len(rates), len(best)) < 2:
+def difference(figures: Sequence[float], best: Sequence[float], most: float = 1.0) -> Mean:
+    """The mean of `figures` less that of `best`, with Welch's interval, cut to `most`."""
+    value = float(np.mean(figures) - np.mean(best))
+    if min(len(figures), len(best)) < 2:
         return Mean(value, None, None)
-    parts = np.array([stats.sem(rates), stats.sem(best)]) ** 2
+    parts = np.array([stats.sem(figures), stats.sem(best)]) ** 2
     if not sum(parts):
         return Mean(value, value, value)
-    freedom = sum(parts) ** 2 / sum(parts**2 / [len(rates) - 1, len(best) - 1])
+    freedom = sum(parts) ** 2 / sum(parts**2 / [len(figures) - 1, len(best) - 1])
     half = float(stats.t.ppf((1 + LEVEL) / 2, freedom) * sum(parts) ** 0.5)
-    return Mean(value, max(value - half, -1.0), min(value + half, 1.0))
+    return Mean(value, max(value - half, -most), min(value + half, most))
 
 
-def ranking(rules: str, runs: dict[str, list[str]], rates: dict[str, float]) -> list[Ranked]:
-    """The settings, best first, from the `runs` of each setting and the win rate of each run."""
-    if not rates:
+def ranking(
+    rules: str, runs: dict[str, list[str]], standings: dict[str, Standing], for_points: bool
+) -> list[Ranked]:
+    """The settings, best first, from the `runs` of each setting and how each run has done."""
+    if not standings:
         return [Ranked(it, rules, None, None, None, None, None, [], runs[it]) for it in runs]
-    by_seed = {setting: [rates[run] for run in names] for setting, names in runs.items()}
-    order, rows = sorted(by_seed, key=lambda setting: -np.mean(by_seed[setting])), []
+    rates = {it: [standings[run].win_rate for run in runs[it]] for it in runs}
+    margins = {it: [standings[run].margin.value for run in runs[it]] for it in runs}
+    paid, most = (margins, math.inf) if for_points else (rates, 1.0)
+    order, rows = sorted(runs, key=lambda setting: -np.mean(paid[setting])), []
     for setting in order:
-        own = by_seed[setting]
-        behind = None if setting == order[0] else difference(own, by_seed[order[0]])
+        own = paid[setting]
+        behind = None if setting == order[0] else difference(own, paid[order[0]], most)
         spread = float(np.std(own, ddof=1)) if len(own) > 1 else None
-        rows.append(Ranked(setting, rules, *mean(own), behind, spread, own, runs[setting]))
+        won = rates[setting]
+        row = Ranked(setting, rules, *mean(won), behind, spread, won, runs[setting])
+        rows.append(replace(row, margin=mean(own, -most, most), margins=own) if for_points else row)
     return rows
 
 

@@ -5,7 +5,6 @@ import io
 import itertools
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +18,7 @@ from kaartspel.arena.reports import inert, printable
 from kaartspel.arena.results import Results
 from kaartspel.common.files import replacing, write_atomically
 from kaartspel.common.outputs import Kind, check_outputs, text_kind
-from kaartspel.train.sweeps.comparison import Curve, Ranked
+from kaartspel.train.sweeps.comparison import Curve, Mean, Ranked
 
 FORMAT = 1
 _STYLE: Any = {"text.parse_math": False, "pdf.fonttype": 42, "font.size": 9}
@@ -64,7 +63,7 @@ def _write_summary(path: Path, ranking: list[Ranked], played: list[Results]) -> 
     summary = {
         "format": FORMAT,
         "ranking": [
-            asdict(row) | {"difference": row.difference and row.difference._asdict()}
+            {key: it._asdict() if isinstance(it, Mean) else it for key, it in vars(row).items()}
             for row in ranking
         ],
         "tournament": next(iter(tournaments), None),
@@ -79,8 +78,10 @@ def _write_tables(folder: Path, ranking: list[Ranked], curves: list[Curve]) -> N
     rows = []
     for row in ranking:
         rates = row.win_rate, row.low, row.high, *(row.difference or [None] * 3)
-        rows.append([row.setting, row.rules, len(row.runs), *rates, *finals[row.setting]])
-    _write_csv(folder / "sweep.csv", f"{header} against final final_low final_high", rows)
+        more = *finals[row.setting], *(row.margin or [])
+        rows.append([row.setting, row.rules, len(row.runs), *rates, *more])
+    margins = "margin margin_low margin_high" * any(row.margin for row in ranking)
+    _write_csv(folder / "sweep.csv", f"{header} against final final_low final_high {margins}", rows)
     points = (
         [it.setting, it.rules, it.against, steps, *rate]
         for it in curves
@@ -120,19 +121,22 @@ def _draw_curves(axes: Axes, rows: list[Ranked], curves: list[Curve]) -> None:
 
 
 def _draw_ranking(axes: Axes, rows: list[Ranked]) -> None:
-    """Draw each setting's win rate. The coloured labels serve as the curves' legend too."""
+    """Draw what ranks the settings. The coloured labels serve as the curves' legend too."""
     for place, row in enumerate(rows):
-        axes.plot(np.array([row.low, row.high], float), [place] * 2, color=f"C{place}")
-        axes.plot(row.win_rates, [place] * len(row.win_rates), "|", color=f"C{place}")
-        axes.plot(np.array([row.win_rate], float), [place], "o", color=f"C{place}")
+        value, *ends = np.array(row.margin or [row.win_rate, row.low, row.high], float)
+        by_seed = row.margins or row.win_rates
+        axes.plot(ends, [place] * 2, color=f"C{place}")
+        axes.plot(by_seed, [place] * len(by_seed), "|", color=f"C{place}")
+        axes.plot([value], [place], "o", color=f"C{place}")
     axes.yaxis.tick_right()
     axes.set_yticks(range(len(rows)), [printable(row.setting) for row in rows])
     for place, label in enumerate(axes.get_yticklabels()):
         label.set_color(f"C{place}")
-    axes.set(xlabel="matches won in the tournament", ylim=(len(rows) - 0.5, -0.5))
+    measure = "margin a round" if rows[0].margin else "matches won"
+    axes.set(xlabel=f"{measure} in the tournament", ylim=(len(rows) - 0.5, -0.5))
     axes.tick_params(right=False)
     axes.locator_params("x", nbins=4)
-    axes.xaxis.set_major_formatter(_percent)
+    axes.xaxis.set_major_formatter("{x:g}" if rows[0].margin else _percent)
 
 
 def _percent(rate: float, place: float) -> str:

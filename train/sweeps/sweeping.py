@@ -8,8 +8,10 @@ from typing import Any
 from kaartspel.arena import Results, tournament
 from kaartspel.arena.executors import open_workers
 from kaartspel.arena.reports import rules_text
+from kaartspel.arena.results import Standing
 from kaartspel.common.errors import KaartspelError
 from kaartspel.common.signals import Interrupts
+from kaartspel.envs.engine.registry import game_spec
 from kaartspel.train.named import run_code
 from kaartspel.train.runs.folder import RunFolder, Summary, locked
 from kaartspel.train.runs.training import train
@@ -105,7 +107,7 @@ def _train_all(
 ) -> None:
     waiting = [trial for trial in trials if not _is_finished(trial)]
     on_progress(len(trials) - len(waiting), len(trials))
-    with open_workers(workers, cluster) as pool:
+    with open_workers(workers, cluster, [trials[0].config.game]) as pool:
         if cluster is None:
             outcomes = pool.map(_train_in_place, waiting)
         else:
@@ -124,16 +126,17 @@ def _train_in_place(trial: Trial) -> remote.Files:
 def _compare(outcome: Sweep, rules: str, trials: list[Trial], **options: Any) -> None:
     """Add the comparison of `trials`, which have the same rules, to `outcome`."""
     settings = _grouped(trials, lambda trial: trial.setting)
-    rates: dict[str, float] = {}
+    standings: dict[str, Standing] = {}
     for field in fields_of(trials):
         first, agents = field[0].config, {trial.folder.name: trial.folder for trial in field}
         results = tournament(
             first.game, agents, rules=first.first_rules(), seed=first.seed, **options
         )
         outcome.tournaments.append(results)
-        rates |= {agent.name: agent.win_rate for agent in results.agents}
+        standings |= {agent.name: agent for agent in results.agents}
     runs = {setting: [it.folder.name for it in own] for setting, own in settings.items()}
-    outcome.ranking.extend(comparison.ranking(rules, runs, rates))
+    for_points = game_spec(trials[0].config.game).played_for == "points"
+    outcome.ranking.extend(comparison.ranking(rules, runs, standings, for_points))
     for setting, own in settings.items():
         outcome.curves.extend(comparison.curves(setting, rules, [_summary(it) for it in own]))
 
