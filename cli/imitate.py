@@ -7,7 +7,7 @@ import typer
 
 from kaartspel.cli import options
 from kaartspel.cli.output import progress_bar, say
-from kaartspel.common.commands import our_command
+from kaartspel.common.commands import TRUSTED, keeping, our_command
 
 if TYPE_CHECKING:
     from kaartspel.train.imitation import Imitation
@@ -36,7 +36,7 @@ def imitate(
     from kaartspel import train as training
 
     try:
-        with progress_bar("imitating") as bar:
+        with progress_bar("imitating") as bar, keeping(TRUSTED):
             clone = training.imitate(
                 records,
                 agents,
@@ -54,8 +54,12 @@ def imitate(
 
 
 def _print(clone: "Imitation", config: str | None) -> None:
+    from kaartspel.agents import trust
     from kaartspel.agents.loading import as_name
+    from kaartspel.agents.networks import checkpoint
 
+    # Playing needs the network's code, and none of the rest that the config names.
+    trust(*checkpoint.read(clone.path, checkpoint.AGENT, None).header.network.code())
     rate, name = clone.agreement, as_name(clone.path)
     source = [config, "--set", f"game={clone.game}"] if config else [clone.game]
     say(

@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import shlex
 import subprocess
@@ -29,6 +30,13 @@ def test_help_imports_nothing_slow():
         "import sys, kaartspel.cli.main; print({'numpy', 'torch', 'pydantic'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.slow
+def test_printing_a_config_imports_no_torch():
+    done = run("config", "duizenden", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    assert "[ppo]" in done.stdout
+    assert " numpy\n" in done.stderr and " torch\n" not in done.stderr
 
 
 def test_values_as_people_type_them():

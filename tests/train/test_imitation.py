@@ -65,9 +65,12 @@ def test_the_printed_commands_work_on_a_clone_of_people():
         return CliRunner().invoke(app, arguments, catch_exceptions=False).output
 
     record({"host": "greedy", "guest 1": "greedy", "expert": "expert"}, 8)
-    Path("own.toml").write_text(f'game = "{GAME}"\n[network]\nmove_layers = [5]')
+    Path("loss.py").write_text("from kaartspel.train import ppo_loss as own")
+    keys = f'game = "{GAME}"', "network.move_layers = [5]", 'ppo.policy_loss = "loss:own"'
+    Path("own.toml").write_text("\n".join(keys))
     options = "--agent", "people", "--out", "my clone", "--config", "own.toml", "--epochs", "1"
     output = invoke("imitate", "games.jsonl", *options)
+    assert "--trust" not in output
     test, train = map(shlex.split, re.findall(r": +kaartspel (.*)", output))
     assert "my clone.safetensors" in invoke(*test, "--matches", "2")
     invoke(
