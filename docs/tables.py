@@ -1,7 +1,6 @@
 """Writes the tables of the manual that follow from the code: `python docs/tables.py`."""
 
 import importlib
-import inspect
 import itertools
 import json
 import re
@@ -16,6 +15,8 @@ from kaartspel.agents.games import knowledge_of
 from kaartspel.cli.main import app
 from kaartspel.envs import game_spec, new_game
 from kaartspel.envs.eenendertigen.notation import CALLS
+from kaartspel.envs.engine.faults import KERNELS
+from kaartspel.envs.spec import SHIPPED
 from kaartspel.train.config import Config
 
 BLOCK = re.compile(r"(<!-- table: (\w+) ?(\w*) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -87,14 +88,16 @@ def features(game: str) -> str:
     return "\n".join(sections)
 
 
-def steps(game: str) -> str:
-    rules = importlib.import_module(f"kaartspel.envs.{game}.rules")
-    rows = [
-        (f"`{name}({', '.join(inspect.signature(it).parameters)})`", it.__doc__)
-        for name, it in vars(rules).items()
-        if getattr(it, "__module__", "") == rules.__name__ and not name.startswith("_")
-    ]
-    return _table((f"in `{game}.rules`", "what it does"), rows)
+def steps(_: str) -> str:
+    def row(game: str) -> tuple[str, str]:
+        rules = importlib.import_module(f"kaartspel.envs.{game}.rules")
+        own = (
+            k for k, it in vars(rules).items() if getattr(it, "__module__", "") == rules.__name__
+        )
+        names = (f"`{it}`" for it in own if not it.startswith("_") and it not in KERNELS)
+        return f"`{game}.rules`", ", ".join(names)
+
+    return _table(("module", "steps"), map(row, SHIPPED))
 
 
 def config(_: str) -> str:

@@ -136,7 +136,9 @@ def test_an_entrant_changes_the_folder_for_itself_alone():
     for name, folder, code in ("mover", "own", "os.chdir('own')"), ("stayer", "", ""):
         Path(f"{name}.py").write_text(READER.format(code))
         Path(folder, "note").write_text(name)
-    command = ["tournament", GAME, "mover:Reader", "stayer:Reader", "--matches=2", "--json=r.json"]
+    agents = "mover:Reader", "stayer:Reader", "absent:make", "--keep-going"
+    command = ["tournament", GAME, *agents, "--matches=2", "--json=r.json"]
     assert CliRunner().invoke(app, command, catch_exceptions=False).exit_code == 0
     assert (Path.cwd(), Path("own/r.json").read_text()) == (home, "precious")
-    assert json.loads(Path("r.json").read_text())["matches"] == 2
+    results = json.loads(Path("r.json").read_text())
+    assert (results["matches"], [*results["withdrawn"]]) == (2, ["absent:make"])

@@ -248,3 +248,19 @@ def test_an_agents_generator_is_its_own_and_hides_the_seed():
     streams = {it for it in lent if it != "a torch one"}
     assert (len(streams), "a torch one" in lent, mine.generator) == (2, True, generator)
     assert not any("123456789" in str(it.bit_generator.seed_seq) for it in streams)
+
+
+def test_copies_of_an_agent_can_share_a_model():
+    class Sharing(Agent):
+        def __init__(self, model):
+            self.model = model
+
+        def __deepcopy__(self, memo):
+            return Sharing(self.model)
+
+        def act(self, observations, masks):
+            self.model.append(self)
+            return masks.argmax(axis=1)
+
+    tournament(GAME, [Sharing(model := []), "greedy"], matches=2)
+    assert len(set(model)) == 2

@@ -9,7 +9,7 @@ import numpy as np
 import pyspiel
 import pytest
 from gymnasium.utils.env_checker import check_env
-from helpers import ROOT
+from helpers import ROOT, forgetting_games
 from open_spiel.python import policy
 from open_spiel.python.algorithms import cfr, expected_game_score
 from pettingzoo.test import api_test
@@ -17,6 +17,8 @@ from sb3_contrib import MaskablePPO
 from typer.testing import CliRunner
 
 from kaartspel.agents import Agent, CardPlanes, MoveFeatures, SB3Agent, load_agent
+from kaartspel.agents.game_knowledge import Knowledge
+from kaartspel.agents.games import register_knowledge
 from kaartspel.agents.networks.actor import Actor, save_actor
 from kaartspel.agents.networks.blueprint import Blueprint
 from kaartspel.agents.portable import PortableAgent
@@ -33,6 +35,7 @@ from kaartspel.envs import (
     new_game,
     openspiel,
     register_game,
+    register_variant,
 )
 from kaartspel.envs.sb3 import vec_env
 
@@ -115,6 +118,23 @@ def test_its_checkpoints_say_that_they_sample():
     for flags, drew in ([], True), (["--no-sample"], False):
         command = ["tournament", "kuhn", "agent", "random", "--matches", "2", *flags]
         assert ("Sampled their moves: agent." in CliRunner().invoke(app, command).output) == drew
+
+
+def test_a_spec_can_ask_for_wins_and_best_moves():
+    with forgetting_games():
+        register_variant("earnest", "kuhn", played_for="wins", samples=False)
+        save_actor(Path("agent.safetensors"), Actor("earnest", Blueprint()))
+        results = tournament("earnest", ["agent", "random"], matches=2)
+    assert (results.ranked_by, results.agents[0].sampled) == ("win_rate", False)
+
+
+def test_it_can_bring_a_heuristic(monkeypatch):
+    def loves_to_bet(observations, actions, starts, scores):
+        scores[:] = actions == kuhn.BET
+
+    monkeypatch.setattr("kaartspel.agents.games.KNOWLEDGE", {})
+    register_knowledge("kuhn", Knowledge({"greedy": loves_to_bet}))
+    assert load_agent("greedy", "kuhn").choose(new_game("kuhn")) == "bet"
 
 
 @pytest.mark.slow

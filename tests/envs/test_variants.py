@@ -16,6 +16,7 @@ from kaartspel.envs import (
     Batch,
     IllegalMove,
     KaartspelError,
+    check_game,
     game_spec,
     new_game,
     register_variant,
@@ -28,7 +29,7 @@ from kaartspel.envs.layout import Layout, Part
 from kaartspel.envs.loops import NOBODY
 from kaartspel.train import SelfPlayPPO
 
-PAGE = (ROOT / "docs/variants.md").read_text(encoding="utf-8")
+PAGE = (ROOT / "docs/games.md").read_text(encoding="utf-8")
 EXAMPLE = re.search(r"(?s)```python\n(.*?)```", PAGE)[1]
 OLD_EXAMPLE = (ROOT / "tests/data/bold.py").read_text(encoding="utf-8")
 # Seat 0 holds 8 and the dealer 30; with the second deck, both hold 8.
@@ -63,6 +64,7 @@ def test_the_example_is_short_and_makes_the_dealer_pay_double():
     for move in "keep", "pass", "pass":
         game.play(move)
     assert game.scores == [2, 1]
+    check_game("house", 60)
 
 
 @pytest.mark.parametrize(
@@ -141,7 +143,7 @@ def test_a_variant_of_a_variant_can_forbid_a_move():
     for move in "swap 7H 9H", "swap JC 8D", "pass", "swap 8D JC":
         game.play(move)
     assert game.scores == [1, 3]
-    assert played_out(game).winners
+    check_game("patient", 20, players=3)
     assert MODULES["patient"] == __name__
 
 
@@ -160,6 +162,7 @@ def test_duizenden_can_pay_for_ending_the_round():
     ender = bonus.last_round["ended_by"]
     assert np.subtract(bonus.scores, plain.scores).tolist() == [25 * (ender == 0), 25 * ender]
     assert "+25 by a house rule" in bonus.last_round["outcomes"][ender]
+    check_game("bonus", 8, max_rounds=2)
 
 
 @pytest.mark.parametrize(
