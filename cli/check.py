@@ -14,9 +14,9 @@ def check(
     rule: options.Rules = None,
     seed: Annotated[int, typer.Option(help="Decides the deals and the moves.")] = 0,
 ) -> None:
-    """Play random matches of a game or variant of yours, and test all that kaartspel assumes of it.
+    """Play random matches of a game, and test all that we assume of it. Yours needs --import.
 
-    Example: kaartspel --import examples/leduc.py check leduc
+    Example: kaartspel check eenendertigen --rule players=4
     """
     from kaartspel.common.errors import validated
     from kaartspel.envs import check_game, game_spec

@@ -1,6 +1,7 @@
 """The `kaartspel` command. Commands import what they need, which keeps `--help` quick."""
 
 import io
+import os
 import sys
 from importlib import metadata
 from typing import Annotated
@@ -57,6 +58,7 @@ def options(
     Example: kaartspel play duizenden
     """
     modules = [*listed_in(IMPORTED), *(modules or [])]
+    os.environ.pop(IMPORTED, None)  # Each is listed again once it is imported, by its module name.
     if modules or trust:
         from kaartspel import agents
 

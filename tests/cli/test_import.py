@@ -20,7 +20,8 @@ def test_workers_replay_and_the_terminal_reach_the_game(monkeypatch):
     options = "--matches", 2, "--workers", 2, "--record", "r.jsonl"
     played = run("--import", "mine", "tournament", "mine", "random", "random", *options)
     assert played.returncode == 0, played.stderr
-    monkeypatch.setenv("KAARTSPEL_IMPORT", "mine")
+    monkeypatch.setenv("KAARTSPEL_IMPORT", "mine.py")
+    assert "run: kaartspel --import mine train" in run("config", "mine", "mine.toml").stdout
     assert "Won by" in run("replay", "r.jsonl").stdout
     assert "pot" in run("play", "mine", "--terminal", input="").stdout
 
