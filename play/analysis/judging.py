@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from typing_extensions import TypedDict
 
@@ -50,6 +51,7 @@ def hint(game: Game) -> Hint:
         only = Option(line=_steps(game, moves), cost=0, low=0, high=0, reasons=[])
         return {"chance": None, "options": [only], "reading": []}
     (best, *others), reasons = advice.advise(game, EFFORT), _reasons(game)
+    others = [_costless(it) if reasons.is_toss_up else it for it in others]
     merits = _about(game, reasons.merits(best), best)
     options = [_option(game, best, best.line, merits)]
     for other in others:
@@ -63,15 +65,17 @@ def hint(game: Game) -> Hint:
 
 def judge(game: Game, move: str, earlier: Sequence[Game] = ()) -> Judgement:
     """`earlier` has the positions of this turn from which a hint could have led to `move`."""
-    best, played, is_mistake = advice.judge(game, move, EFFORT)
+    (best, played, is_mistake), reasons = advice.judge(game, move, EFFORT), _reasons(game)
+    if reasons.is_toss_up:
+        best, played, is_mistake = played, _costless(played), False
     if is_mistake and played.facts["ends_round"] == 1:
         is_mistake = not any(_is_hinted(it, [*game.moves[len(it.moves) :], move]) for it in earlier)
-    reasons = _faults(_reasons(game), played, best) if is_mistake else []
+    faults = _faults(reasons, played, best) if is_mistake else []
     return {
         "at": len(game.moves),
         "round": game.round,
         "chance": best.chance,
-        "played": _option(game, played, [move], reasons),
+        "played": _option(game, played, [move], faults),
         "best": _steps(game, best.line),
         "is_mistake": is_mistake,
     }
@@ -81,6 +85,10 @@ def _is_hinted(game: Game, moves: Sequence[str]) -> bool:
     """Whether all of `moves` are steps of one way out that a hint gives as good."""
     lines = (it.line for it in advice.advise(game, EFFORT) if it.low <= 0)
     return any(Counter(moves) <= Counter(line) for line in lines)
+
+
+def _costless(verdict: Verdict) -> Verdict:
+    return replace(verdict, cost=0.0, low=0.0, high=0.0)
 
 
 def _reasons(game: Game) -> Reasons:

@@ -23,8 +23,12 @@ _KINDS = {
 
 
 class EenendertigenReasons(Reasons):
+    @property
+    def is_toss_up(self) -> bool:
+        return self.view["phase"] == "blind"
+
     def merits(self, best: Verdict) -> list[Note]:
-        if self.view["phase"] == "blind":
+        if self.is_toss_up:
             return [note("reason_blind")]
         if best.move.startswith("swap"):
             return [*self._for_swapping(best.move)]
@@ -81,8 +85,6 @@ class EenendertigenReasons(Reasons):
 
     def _feeds_more(self, move: str, other: str) -> tuple[float, float] | None:
         """What the next player can get to after each move, if that is notably more after `move`."""
-        if self.view["phase"] == "blind":
-            return None
         more, less = self._reach(move), self._reach(other)
         return (more, less) if 0 < less <= more - NOTABLE else None
 

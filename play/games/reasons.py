@@ -16,6 +16,11 @@ class Reasons:
         self.game, self.effort, self.seat = game, effort, game.to_move or 0
         self.view: Any = game.view(self.seat)
 
+    @property
+    def is_toss_up(self) -> bool:
+        """Whether the choice is between unseen cards, so that any cost of a move is only noise."""
+        return False
+
     def merits(self, best: Verdict) -> list[Note]:
         """What speaks for the advised move. It is {0} in the texts, before the notes' values."""
         return []

@@ -345,7 +345,7 @@ def test_full_tables_fit_the_screen(player):
     player.visit(f"#/review/matches/{match}/0/40")
     player.click("next_step")
     player.reads(".status", "42")
-    assert player.has_in_sight(".hand, .moves .button")
+    assert player.has_in_sight(".hand, .moves .button, .advice")
 
     player.visit("#/lobby")
     player.click("eenendertigen")

@@ -113,6 +113,13 @@ def test_a_hint_to_pass_says_why():
     assert in_english(best["reasons"][0]).startswith("With “pass” you keep your 30")
 
 
+def test_the_dealers_blind_choice_never_has_a_cost():
+    game = new_game("eenendertigen", 0)
+    options = judging.hint(game)["options"]
+    options += [judging.judge(game, move)["played"] for move in ("keep", "switch")]
+    assert [(it["cost"], it["high"]) for it in options] == [(0, 0)] * 4
+
+
 def test_a_review_of_an_earlier_release_is_judged_anew_and_a_try_only_from_its_start():
     house = House()
     game = played(new_game("eenendertigen", 0, [MAKES_31], lives=1), "keep, swap KS 8D, pass, pass")

@@ -70,7 +70,7 @@ export function fit(root, stretch) {
   }
 }
 
-/** Where the table scrolls, show the cards that were just laid, and the seat that moved. @param {HTMLElement} root @param {number} seat */
+/** Where the table scrolls, show the cards that were just laid, and the seat that moved. @param {HTMLElement} root @param {number} [seat] */
 export function reveal(root, seat) {
   const laid = [...root.querySelectorAll(".melds .fresh")];
   for (const it of [...laid, find(`[data-seat="${seat}"]`, root)])

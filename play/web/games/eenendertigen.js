@@ -38,7 +38,11 @@ function draw(scene) {
     ),
     h(
       "div.mine",
-      fan(`hand-${view.seat}`, "hand row large", tableCards(scene, "hand", hand)),
+      fan(
+        `hand-${view.seat}`,
+        classes("hand row large", !isSeen && view.hands && "unseen"),
+        tableCards(scene, "hand", hand),
+      ),
       namePlate(scene, view.seat, view.worth !== null && h("b.worth", number(view.worth))),
     ),
   ];

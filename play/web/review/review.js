@@ -2,7 +2,7 @@
 
 import { positionButton } from "../ask/copy.js";
 import { allowDragging } from "../cards/dragging.js";
-import { fit, glide } from "../cards/motion.js";
+import { fit, glide, reveal } from "../cards/motion.js";
 import { lineText, logLine } from "../cards/moves.js";
 import { call, complain, isCutOff, session, start } from "../page/api.js";
 import { button, classes, find, h, show, sleep, toast } from "../page/dom.js";
@@ -137,7 +137,10 @@ export class Review {
     this.trial = null;
     if (!isOneStep) this.jumpedTo = at;
     history.replaceState(null, "", `#/review/${this.path}/${this.seat}/${at}`);
-    glide(this.root, isOneStep ? 200 : 0, () => this.render());
+    glide(this.root, isOneStep ? 200 : 0, () => {
+      this.render();
+      if (isOneStep) reveal(this.root, this.positions[at - 1]?.entry?.seat);
+    });
     this.advising ??= this.advise().finally(() => {
       this.advising = null;
     });
@@ -226,20 +229,12 @@ export class Review {
   }
 
   /** @param {Outline} outline @param {Position} position @param {string[]} names */
-  stepper({ game, moves, judged, seats }, { view, entry }, names) {
-    /** @param {string} key @param {string} sign @param {() => number} at */
-    const arrow = (key, sign, at, isIdle = false) =>
+  stepper({ game, moves, judged, to_judge, seats }, { view, entry }, names) {
+    /** @param {string} key @param {string} sign @param {() => unknown} onclick */
+    const arrow = (key, sign, onclick, look = "") =>
       h(
-        "button",
-        {
-          type: "button",
-          class: classes("button", isIdle && "unavailable"),
-          "data-key": key,
-          "data-repeats": true,
-          "aria-label": t(key),
-          title: t(key),
-          onclick: () => this.jump(at()),
-        },
+        "button.button",
+        { class: look, "data-key": key, "data-repeats": true, "aria-label": t(key), title: t(key), onclick },
         sign,
       );
     const own = seats.findIndex((it) => it.kind === "you");
@@ -255,7 +250,10 @@ export class Review {
         classes("quiet", !isFollowed && "unavailable"),
       );
     const mistakes = judged.filter((it) => it.is_mistake).map((it) => it.at);
-    const nextMistake = () => mistakes.find((at) => at > this.at) ?? mistakes[0] ?? this.at;
+    const nextMistake = () =>
+      mistakes.length
+        ? this.jump(mistakes.find((at) => at > this.at) ?? mistakes[0])
+        : toast(to_judge ? t("judging", judged.length, judged.length + to_judge) : t("no_mistakes"));
     return h(
       "div.actions",
       h(
@@ -271,11 +269,11 @@ export class Review {
       ),
       h(
         "div.buttons.moves",
-        arrow("first_step", "«", () => 0),
-        arrow("previous_step", "‹", () => this.at - 1),
-        arrow("next_step", "›", () => this.at + 1),
-        arrow("last_step", "»", () => moves),
-        arrow("next_mistake", t("next_mistake"), nextMistake, !mistakes.length),
+        arrow("first_step", "«", () => this.jump(0)),
+        arrow("previous_step", "‹", () => this.jump(this.at - 1)),
+        arrow("next_step", "›", () => this.jump(this.at + 1)),
+        arrow("last_step", "»", () => this.jump(moves)),
+        arrow("next_mistake", t("next_mistake"), nextMistake, mistakes.length ? "" : "unavailable"),
       ),
       h(
         "div.buttons.tools",

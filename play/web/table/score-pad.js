@@ -11,6 +11,7 @@ export function scorePad({ pad, seat: own, view }, names, last) {
   const { first, scores, out_in, places } = pad;
   const seats = view?.is_over ? ranked(pad) : [...names.keys()];
   const rounds = Array.from({ length: Math.min(scores.length - 1, last - first + 1) }, (_, i) => first + i);
+  if (!rounds.length) return h("p.ending", t("empty_pad"));
   /** @param {string} tag @param {Content} label @param {(seat: number) => Content} cell */
   const row = (tag, label, cell) =>
     h(
