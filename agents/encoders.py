@@ -1,5 +1,6 @@
 """The shipped encoders: the cards as planes, and the inputs that our own networks learn from."""
 
+import functools
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from kaartspel.envs.encoders import Encoder, Encoding, Table
 from kaartspel.envs.seats.agent import checked_inputs, legal_actions
 
 Names = tuple[str, ...]
+_places_of = functools.lru_cache(64)(places_of)  # It takes longer than a position's features do.
 
 
 class CardPlanes(Encoder):
@@ -71,7 +73,7 @@ class MoveFeatures(Encoder):
 
     def encode(self, table: Table, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         encoded = np.zeros((len(masks), self._size(table)), np.float32)
-        movers = np.flatnonzero(masks.any(axis=1))
+        movers = masks.any(axis=1).nonzero()[0]
         if len(movers) < len(masks):
             observations, masks = observations[movers], masks[movers]
         if not len(movers):
@@ -81,7 +83,7 @@ class MoveFeatures(Encoder):
         positions, moves = self.split(table, encoded)
         positions[movers] = choices.positions
         moves[movers[where.positions], where.rows] = choices.moves
-        for crowded in np.flatnonzero(np.diff(choices.starts) > moves.shape[1]):
+        for crowded in set(where.positions[where.sharing > 1].tolist()):
             own = slice(*choices.starts[crowded : crowded + 2])
             moves[movers[crowded], -1] = choices.moves[own][where.sharing[own] > 1].mean(axis=0)
         return encoded
@@ -117,13 +119,15 @@ class MoveFeatures(Encoder):
         return self._place(table, *legal_actions(masks))
 
     def _place(self, table: Table, actions: np.ndarray, starts: np.ndarray) -> MoveRows:
-        counts, most = np.diff(starts), self._rows(table)
-        positions, sharing = np.repeat(np.arange(len(counts)), counts), np.ones_like(actions)
-        if most == table.spec.actions:
-            return MoveRows(actions, starts, positions, actions, sharing)
-        rows = np.arange(len(actions)) - starts[positions]
+        counts, most = starts[1:] - starts[:-1], self._rows(table)
+        positions, sharing = np.arange(len(counts)).repeat(counts), np.ones(len(actions), np.int64)
+        rows = (
+            actions if most == table.spec.actions else np.arange(len(actions)) - starts[positions]
+        )
+        if not np.count_nonzero(counts > most):
+            return MoveRows(actions, starts, positions, rows, sharing)
         crowded = np.flatnonzero(counts[positions] > most)
-        if len(crowded) and (crowding := knowledge_of(table.game).crowding) is not None:
+        if (crowding := knowledge_of(table.game).crowding) is not None:
             order = np.lexsort((crowding[actions[crowded]], positions[crowded]))
             rows[crowded[order]] = rows[crowded]
         left_over = crowded[rows[crowded] >= most - 1]
@@ -178,7 +182,7 @@ class MoveCards(MoveFeatures):
 def _only(
     choices: DecisionInputs, names: tuple[Names, Names], among: tuple[Names, Names]
 ) -> DecisionInputs:
-    position, move = map(places_of, names, among)
+    position, move = map(_places_of, names, among)
     return choices._replace(positions=choices.positions[:, position], moves=choices.moves[:, move])
 
 

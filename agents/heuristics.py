@@ -19,7 +19,6 @@ class Heuristic(ListAgent):
     def pick(self, observations: np.ndarray, actions: np.ndarray, starts: np.ndarray) -> np.ndarray:
         score = knowledge_of(self.game).heuristics[self.name]
         scores = np.empty(len(actions), np.float32)
-        raw = np.ascontiguousarray(observations, np.int8)  # `Layout.named` takes thrice as long.
-        score(np.frombuffer(raw, GAMES[self.game].layout.dtype), actions, starts, scores)
+        score(GAMES[self.game].layout.named(observations), actions, starts, scores)
         is_one = len(starts) == 2  # numpy is then quicker to call than a kernel is.
         return actions[scores.argmax(0, keepdims=True) if is_one else pick_best(scores, starts)]

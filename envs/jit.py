@@ -10,6 +10,7 @@ import contextlib
 import functools
 import hashlib
 import os
+import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -30,6 +31,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 Struct = Any
 # Hand these to a kernel for `True` and `False`. For each literal, numba would compile it again.
 TRUE, FALSE = cast(bool, np.True_), cast(bool, np.False_)
+# A top-level import of ours. Parsing whole modules would take a sixth of a command's start.
+_IMPORT = re.compile(rb"^(?:from|import) kaartspel[^(#\n]*(?:\([^)]*\))?", re.MULTILINE)
 
 
 def is_ours(module: str | None) -> bool:
@@ -140,7 +143,7 @@ def _source(module: str) -> bytes:
 def _imports(module: str) -> list[str]:
     """The modules of ours that `module` takes names from."""
     names = []
-    for node in ast.parse(_source(module)).body:
+    for node in ast.parse(b"\n".join(_IMPORT.findall(_source(module)))).body:
         if isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):

@@ -51,7 +51,7 @@ class Layout:
         with np.errstate(invalid="ignore"):
             whole = np.ascontiguousarray(observations, np.int8)
         is_whole = whole is observations or (whole == observations).all()
-        if not is_whole or (whole < self.low).any() or (whole > self.high).any():
+        if not is_whole or np.count_nonzero((whole < self.low) | (whole > self.high)):
             raise KaartspelError(
                 "this agent needs the game's own observations, whole numbers within their bounds; "
                 "these have been scaled, normalised or encoded"
@@ -60,7 +60,8 @@ class Layout:
 
     def named(self, observations: np.ndarray) -> np.ndarray:
         """Index `observations` by part: `layout.named(observations)["hand"]`."""
-        return np.ascontiguousarray(observations, np.int8).view(self.dtype)[..., 0]
+        raw = np.ascontiguousarray(observations, np.int8)
+        return np.frombuffer(raw, self.dtype).reshape(raw.shape[:-1])  # `view` is slow to start.
 
     def parts_where(self, marks: np.ndarray) -> str:
         """The names of the parts in which any of `marks`, shaped like observations, is set."""

@@ -259,7 +259,7 @@ def _own_hand(o: Struct, k: SeatKnowledge, now: Outlook, p: Struct) -> None:
     p.pile_gain = now.pile_gain / 60
     with_pile = hands.plan(hands.plus(k.hand, k.pile), k.ends).rest
     p.pile_rest_change = (hands.size(with_pile) - now.rest_size) / 5
-    p.exposed_jokers = copies(k.unseen, hands.read_flag(o.stand_ins[0], 1)) / 2
+    p.exposed_jokers = copies(k.unseen, hands.read_flag(o.stand_ins[0], as_int(1))) / 2
 
 
 @kernel

@@ -55,7 +55,7 @@ def widen(cards: int) -> int:
 
 @kernel
 def read_hand(counts: np.ndarray) -> Hand:
-    return Hand(widen(flagged(counts, 3)), widen(flagged(counts, 2)), as_int(counts[JOKER]))
+    return Hand(read_flag(counts, as_int(3)), read_flag(counts, as_int(2)), as_int(counts[JOKER]))
 
 
 @kernel
@@ -65,8 +65,8 @@ def read_flag(plane: np.ndarray, flag: int) -> int:
 
 @kernel
 def read_ends(plane: np.ndarray) -> Ends:
-    low, high = read_flag(plane, 1) & ~HIGH_ACES, read_flag(plane, 2) & ~LOW_ACES
-    return Ends(low, high, read_flag(plane, 4))
+    low, high = read_flag(plane, as_int(1)) & ~HIGH_ACES, read_flag(plane, as_int(2)) & ~LOW_ACES
+    return Ends(low, high, read_flag(plane, as_int(4)))
 
 
 @kernel

@@ -89,8 +89,8 @@ def study(o: Struct) -> SeatKnowledge:
         as_int(o.hand_sizes[1]),
         known,
         hands.read_ends(o.ends[1]),
-        hands.read_flag(o.passed_on[1], 2),
-        hands.read_flag(o.passed_on[1], 1),
+        hands.read_flag(o.passed_on[1], as_int(2)),
+        hands.read_flag(o.passed_on[1], as_int(1)),
         (o.hand_sizes[1] - hands.size(known)) / unseen_size,
     )
     if o.phase == CLAIMING:

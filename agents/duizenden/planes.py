@@ -30,31 +30,32 @@ def planes(o: np.ndarray, players: int) -> dict[str, np.ndarray]:
         "reshuffles_left": o["reshuffles_left"] / np.maximum(o["reshuffles"], 1),
         "last_round": 1 / np.maximum(_wide(o["max_rounds"]) - _wide(o["round"]) + 1, 1),
     }
-    for seat in range(players):
-        found |= {f"{name}_{seat}": plane for name, plane in _seat(o, seat).items()}
-    return found
+    by_seat = _by_seat(o, players).items()
+    return found | {
+        f"{name}_{it}": plane[:, it] for it in range(players) for name, plane in by_seat
+    }
 
 
-def _seat(o: np.ndarray, seat: int) -> dict[str, np.ndarray]:
-    ends, passed_on = o["ends"][:, seat], o["passed_on"][:, seat, :JOKER]
-    to_go = _wide(o["target"]) - _wide(o["totals"][:, seat])
+def _by_seat(o: np.ndarray, players: int) -> dict[str, np.ndarray]:
+    ends, passed_on = o["ends"][:, :players], o["passed_on"][:, :players, :JOKER]
+    to_go = _wide(o["target"])[:, None] - _wide(o["totals"])
     return {
-        **_counted("known", o["known"][:, seat]),
+        **_counted("known", o["known"][:, :players]),
         "fits_low": ends & 1,
         "fits_high": ends >> 1 & 1,
         "fits_set": ends >> 2,
-        "stand_ins": o["stand_ins"][:, seat],
+        "stand_ins": o["stand_ins"],
         "declined": passed_on & 1,
         "discarded": passed_on >> 1,
-        "to_move": o["to_move"] == seat,
-        "hand_size": np.tanh(o["hand_sizes"][:, seat] / 20),
-        "table_points": np.tanh(_wide(o["table_points"][:, seat]) / 400),
+        "to_move": o["to_move"][:, None] == np.arange(players),
+        "hand_size": np.tanh(o["hand_sizes"] / 20),
+        "table_points": np.tanh(_wide(o["table_points"]) / 400),
         "to_go": np.tanh(np.maximum(to_go, 0) / 1000),
     }
 
 
 def _counted(name: str, copies: np.ndarray) -> dict[str, np.ndarray]:
-    return {name: copies[:, :JOKER] * np.float32(0.5), f"{name}_jokers": copies[:, JOKER] / 4}
+    return {name: copies[..., :JOKER] * np.float32(0.5), f"{name}_jokers": copies[..., JOKER] / 4}
 
 
 def _single(name: str, numbers: np.ndarray) -> dict[str, np.ndarray]:
@@ -72,4 +73,4 @@ def _pile(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _wide(digits: np.ndarray) -> np.ndarray:
-    return 100 * digits[:, 0].astype(np.int32) + digits[:, 1]
+    return 100 * digits[..., 0].astype(np.int32) + digits[..., 1]

@@ -182,7 +182,7 @@ def _cards(
     o: Struct, actions: np.ndarray, p: Struct, moves: np.ndarray, w: Struct, replies: np.ndarray
 ) -> None:
     hand, pot, unseen = read_slots(o.hand_slots), read_slots(o.pot_slots), belief.unseen_cards(o)
-    rival, known = belief.next_seat(o), 0
+    rival, known = belief.next_seat(o), as_int(0)
     for seat in range(1, o.players):
         known |= read_set(o.known[seat])
     p.worth, p.pot_worth = _scaled(o.worth + 0.0), _scaled(worth(pot) + 0.0)

@@ -20,18 +20,20 @@ def planes(o: np.ndarray, players: int) -> dict[str, np.ndarray]:
         "laps": o["laps"] / np.maximum(o["max_laps"], 1),
         **{rule: o[rule] for rule in ("highest_wins", "always_wash", "swap_all")},
     }
-    for seat in range(players):
-        found |= {f"{name}_{seat}": plane for name, plane in _seat(o, seat).items()}
-    return found
+    by_seat = _by_seat(o, players).items()
+    return found | {
+        f"{name}_{it}": plane[:, it] for it in range(players) for name, plane in by_seat
+    }
 
 
-def _seat(o: np.ndarray, seat: int) -> dict[str, np.ndarray]:
+def _by_seat(o: np.ndarray, players: int) -> dict[str, np.ndarray]:
+    passed_on, seats = o["passed_on"][:, :players], np.arange(players)
     return {
-        "known": o["known"][:, seat],
-        "declined": o["passed_on"][:, seat] & 1,
-        "given": o["passed_on"][:, seat] >> 1,
-        "last_given": _ONE_HOT[o["last_swaps"][:, seat, 0]],
-        "last_taken": _ONE_HOT[o["last_swaps"][:, seat, 1]],
-        "lives": o["lives"][:, seat] / np.maximum(o["starting_lives"], 1),
-        **{role: o[role] == seat for role in ("dealer", "to_move", "passer")},
+        "known": o["known"],
+        "declined": passed_on & 1,
+        "given": passed_on >> 1,
+        "last_given": _ONE_HOT[o["last_swaps"][:, :players, 0]],
+        "last_taken": _ONE_HOT[o["last_swaps"][:, :players, 1]],
+        "lives": o["lives"] / np.maximum(o["starting_lives"], 1)[:, None],
+        **{role: o[role][:, None] == seats for role in ("dealer", "to_move", "passer")},
     }

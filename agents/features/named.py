@@ -24,7 +24,7 @@ def width(record: np.dtype) -> int:
 
 
 def as_records(table: np.ndarray, dtype: np.dtype) -> np.ndarray:
-    return table.view(dtype)[:, 0]
+    return np.frombuffer(table, dtype).reshape(len(table))
 
 
 class DecisionInputs(NamedTuple):
@@ -137,8 +137,10 @@ class Features:
             self.more.describe(*arrays, *([weights] if self.reader else []))
 
     def needs_more(self, position: Iterable[str], move: Iterable[str]) -> bool:
-        every, first = self.names(), self.names(more=False)
-        return any({*used} & {*every[i]} - {*first[i]} for i, used in enumerate((position, move)))
+        more = self.more
+        return more is not None and not (
+            more.POSITION.keys().isdisjoint(position) and more.MOVE.keys().isdisjoint(move)
+        )
 
 
 @dataclass(frozen=True)

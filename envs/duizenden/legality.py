@@ -157,7 +157,7 @@ def _list_lays(s: Struct, actions: np.ndarray | None, claiming: bool) -> int:
 
     For speed it skips those whose cards are not there. `_lay_refusal` judges the rest.
     """
-    seat, top, size = s.to_move, as_int(s.pile[s.pile_size - 1] if claiming else JOKER), 0
+    seat, top, size = s.to_move, as_int(s.pile[s.pile_size - 1] if claiming else JOKER), as_int(0)
     cards = s.holds[seat] | as_int(claiming) << top
     jokers = s.hand[seat, JOKER] + (claiming and top == JOKER)
     runs, ranks = _within_reach(cards, jokers)

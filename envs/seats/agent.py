@@ -66,12 +66,13 @@ class ListAgent(Agent):
         if length := history_length(self):
             history = checked_history(spec, history, len(observations), length)
         # A last observation comes with a mask that is not empty, though the seat is not to move.
-        counts, picks = np.diff(starts), actions[starts[:-1]]
+        counts, picks = starts[1:] - starts[:-1], actions[starts[:-1]]
         chooses, named = counts > 1, spec.layout.named(observations)
         if "to_move" in (named.dtype.names or ()):
             chooses &= named["to_move"] == 0
-        if chooses.any():
-            actions, starts = actions[chooses.repeat(counts)], np.r_[0, counts[chooses].cumsum()]
+        if np.count_nonzero(chooses):
+            actions = actions[chooses.repeat(counts)]
+            starts = np.concatenate([starts[:1], counts[chooses].cumsum()])
             memory = history_for(self, lambda _: history[chooses])
             picks[chooses] = self.pick(observations[chooses], actions, starts, **memory)
         return picks
@@ -139,7 +140,7 @@ def legal_actions(masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """All legal actions in one array; those of row `i` run from `starts[i]` to `starts[i + 1]`."""
     flags = _as_flags(masks)
     actions, starts = _scan(flags, int(np.count_nonzero(flags)))
-    if (starts[1:] == starts[:-1]).any():
+    if np.count_nonzero(starts[1:] == starts[:-1]):
         raise IllegalMove(_NO_ACTION, "game_over")
     return actions, starts
 
