@@ -26,9 +26,9 @@ HOUSE_RULES = [
     {"wrong_pass": True, "after_31": "all_lose", "last_chance": True},
 ]
 for _rules in HOUSE_RULES:
-    _tables = (2, 1), (3, 3), (12, 9), (1, 2, 1), (3, 1, 2, 2), (8, 6, 7, 9, 5), (2, 3) * 4
-    LIVES += [([*lives], _rules, 4000) for lives in _tables]
-    FEW_LIVES += [([2, 1], _rules, 2500), ([2, 1, 2], _rules, 2000)]
+    _tables = (3, 3), (12, 9), (1, 2, 1), (3, 1, 2, 2), (8, 6, 7, 9, 5), (2, 3) * 4
+    LIVES += [([2, 1], _rules, 40_000), *(([*lives], _rules, 4000) for lives in _tables)]
+    FEW_LIVES += [([1, 1], _rules, 10_000), ([2, 1], _rules, 10_000), ([2, 1, 2], _rules, 2000)]
 TOTALS = [
     ([60, -40], {"target": 100}, 2000),
     ([600, 400], {}, 1500),

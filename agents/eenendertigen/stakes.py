@@ -18,9 +18,12 @@ from kaartspel.envs.seeds import mix
 # By place, from the first to move: the odds of ending the round, and of having the lowest hand.
 ENDS, LOSES = 1 / (1 + 0.5 * np.arange(SEATS)), 1 + 0.17 * np.arange(SEATS)
 PASSERS_RISK = 0.33  # The factor for those odds of the player who passed first.
+# The same between two players, by place. The champion passes on less than `expert` when it moves
+# first, which puts their matches over 5 points apart, so these are fitted to lie halfway.
+DUEL_RISKS = np.array([0.575, 0.25])
 # By the number of players still in: how often a round ends by verbied, and has two lowest hands.
 CALLS = np.array([0, 0, 0.155, 0.235, 0.275, 0.3, 0.31, 0.32, 0.33])
-TIES = np.array([0, 0, 0.1, 0.14, 0.17, 0.19, 0.2, 0.21, 0.22])
+TIES = np.array([0, 0, 0.12, 0.14, 0.17, 0.19, 0.2, 0.21, 0.22])
 ROUNDS = 150_000  # About as many are simulated for a position, which takes some milliseconds.
 FEWEST_MATCHES = 2500
 
@@ -77,7 +80,7 @@ def _play_round(s: Struct, seats: np.ndarray, odds: np.ndarray, seed: int) -> No
     for place, seat in enumerate(seats):
         odds[place] = LOSES[place]
         s.round_points[seat] = -1 if takes_all and place != ender else 0
-    odds[ender] *= 0 if has_called else PASSERS_RISK
+    odds[ender] *= 0 if has_called else DUEL_RISKS[ender] if len(seats) == 2 else PASSERS_RISK
     for loser in range(1 + is_tie):
         place = _pick(odds, _uniform(seed, 3 + loser))
         odds[place], s.round_points[seats[place]] = 0, -2 if s.wrong_pass and place == ender else -1

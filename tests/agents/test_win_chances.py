@@ -54,7 +54,7 @@ def test_the_chance_from_lives_is_right_to_three_points(lives, matches):
 @pytest.mark.parametrize(
     ("lives", "rules"),
     [
-        ([2, 1], {"wrong_pass": True}),
+        ([3, 1], {"wrong_pass": True}),
         ([2, 1, 1], {"last_chance": True}),
         ([1, 1, 2, 1, 1, 1], {"after_31": "all_lose"}),
     ],
@@ -63,6 +63,15 @@ def test_the_chance_follows_the_house_rules(lives, rules):
     """The plain formula is 5 to 12 points off in these."""
     batch = with_lives(lives, 3000, **rules)
     assert estimated(batch)[0] == pytest.approx(won(batch, "expert"), abs=0.03)
+
+
+@pytest.mark.slow
+def test_the_chance_lies_between_two_styles_of_passing():
+    """One wrong pass decides this match, and the champion risks it more often than `expert`."""
+    batches = {it: with_lives([2, 1], 3000, wrong_pass=True) for it in ("champion", "expert")}
+    estimate = estimated(batches["expert"])[0, 0]
+    champion, expert = (won(batch, agent)[0] for agent, batch in batches.items())
+    assert estimate == pytest.approx((champion + expert) / 2, abs=0.02)
 
 
 def test_a_last_chance_that_is_used_up_counts_no_more():

@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import pytest
 from helpers import DATA
 
 from kaartspel.agents.loading import as_name
@@ -33,3 +34,16 @@ def test_a_namesake_is_not_taken_for_the_champion():
         tournament(GAME, other | {"b": "random"}, matches=2, record="r.jsonl")
         assert sorted(read_record("r.jsonl").agents) == ["b", "champion"]
     assert as_name(Path("champion-2")) != "champion-2"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "rules",
+    [
+        {"wrong_pass": True, "after_31": "last_turn"},
+        {"last_chance": True, "open_pot": True, "after_31": "all_lose"},
+    ],
+)
+def test_the_champion_beats_greedy_under_the_house_rules(rules):
+    results = tournament("eenendertigen", ["champion", "greedy"], rules=rules, matches=200)
+    assert results.agents[0].low > 0.5
