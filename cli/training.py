@@ -39,7 +39,7 @@ def train(
     from kaartspel import train as training
     from kaartspel.agents import trust
     from kaartspel.agents.loading import as_name
-    from kaartspel.play.games import TABLE_GAMES
+    from kaartspel.play.games import page_of
     from kaartspel.train.processes import is_follower
 
     with watching(resume) as on_status:
@@ -52,7 +52,7 @@ def train(
     trust(*run.config.network.code())  # Playing needs this code, and none of the rest.
     game, agent, rules = run.config.game, as_name(run.folder), _rules(run)
     yardstick = run.config.evaluation.against[0]
-    where = [] if game in TABLE_GAMES else ["--terminal"]
+    where = [] if page_of(game) else ["--terminal"]
     say(
         "",
         "View it:  " + command("tensorboard", "--logdir", agent),

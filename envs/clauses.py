@@ -215,12 +215,8 @@ class Clauses:
 
 def _split(spec: GameSpec, text: str) -> tuple[Typed, Typed]:
     """The clauses and the settings in `text`. A keyword starts a new one, semicolon or not."""
-    keywords = {
-        word: key
-        for key, others in (_SHARED | spec.positions.keywords).items()
-        for word in (key, *others.split())
-    }
-    fields = spec.settings.model_fields
+    synonyms, fields = spec.positions.keywords | _SHARED, spec.settings.model_fields
+    keywords = {word: key for key, others in synonyms.items() for word in (key, *others.split())}
     names = {key: key for key in fields} | {"spelers": "players"}
     clauses, settings = Typed(), Typed()
     for part in re.split(r"[;\n]", _tidied(text)):
@@ -239,17 +235,17 @@ def _split(spec: GameSpec, text: str) -> tuple[Typed, Typed]:
             elif values is not None and not equals:
                 values.append(_WORDS.get(plain, plain if plain in _WORDS.values() else word))
             elif word != ",":
-                raise BadPosition(unknown("clause", word, [*keywords, *names]))
+                raise BadPosition(unknown("clause", word, [*synonyms, *fields]))
     for key, values in clauses + settings:
         values[:] = [it for it in values if it != "," or key == "melds"]
     return clauses, settings
 
 
 def _tidied(text: str) -> str:
-    """Without the marks that phones and editors add, and with one word for each name."""
+    """Without quotes and the marks that phones add, and with one word for each name."""
     if not isinstance(text, str) or len(text) > LONGEST:
         raise BadPosition(f"a position is a text of at most {LONGEST:,} characters")
-    text = re.sub("[\ufeff\ufe0e\ufe0f]", "", text).replace("\N{MINUS SIGN}", "-")
+    text = re.sub("[\ufeff\ufe0e\ufe0f'\"\u2018-\u201d]", "", text).replace("\N{MINUS SIGN}", "-")
     text = _SPELLED_CARD.sub(lambda it: it[2][0].replace("1", "T") + it[1], text)
     return re.sub(r"vuile\s+was", "aside", text, flags=re.IGNORECASE)
 

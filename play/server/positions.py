@@ -6,7 +6,6 @@ from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 
-from kaartspel.envs import Game
 from kaartspel.envs.clauses import BadPosition
 from kaartspel.play.analysis import asking, judging
 from kaartspel.play.errors import Refused
@@ -44,7 +43,7 @@ def position_routes(lobby: Lobby, reviews: Reviews) -> APIRouter:
     @router.post("/position/play")
     def play_on(body: Question, guest: Guest) -> Json:
         check(body, guest)
-        return {"id": lobby.dealer.play_on(guest, Game.from_position(body.game, body.text, None))}
+        return {"id": lobby.dealer.play_on(guest, asking.for_practice(body.game, body.text))}
 
     @router.get("/{source}/{name}/position")
     def in_review(source: str, name: str, at: int, guest: Guest) -> Json:

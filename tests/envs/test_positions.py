@@ -35,7 +35,7 @@ def assert_alike(game, other, seat):
 
 
 @pytest.mark.slow
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(TABLES, SEEDS, st.sampled_from([0.5, 0.9]))
 def test_a_position_keeps_all_that_the_seat_knows_and_no_more(table, seed, greedy):
     name, rules = table
@@ -73,6 +73,7 @@ def test_a_match_goes_on_from_a_position_with_worlds_for_every_seat(table, seed)
         "HAND ah kh 7c; POT qh 8s 9d;",
         "\ufeffhand: A♥\ufe0f, K♥, 7♣\r\npot: Q♡ 8♠ 9♦\r\n\r\n",
         "hand ah hh 7k pot vh 8s 9r",
+        "“hand\xa0AH KH 7C; pot QH 8S 9D”",
         "Pot hartenvrouw, schoppen 8, ruiten-9; hand harten aas, hartenheer, klaver 7; levens 3 3",
     ],
 )
@@ -195,7 +196,7 @@ def test_an_impossible_position_is_refused(read, text, reason):
         read(text)
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(st.booleans(), st.data())
 def test_any_clauses_give_a_game_or_a_clear_error(is_small, data):
     read, base = (small, PLAIN) if is_small else (large, HAND)

@@ -1,10 +1,13 @@
 """Asking about a position on the page, and playing on from it."""
 
+import statistics
+
 import pytest
 from browsing import PHONE
 from hosting import House, played
 
 from kaartspel.envs import new_game
+from kaartspel.play.analysis.asking import for_practice
 
 PLAIN = {"game": "eenendertigen", "text": "hand AH KH 7C; pot QH 8S 9D"}
 SMALL_PHONE = PHONE | {"viewport": {"width": 360, "height": 640}}
@@ -63,6 +66,13 @@ def test_practice_from_a_position_survives_a_restart_and_can_be_reviewed():
     assert host.get(f"matches/{match}/review").status_code == 200
     again = host.ask(f"matches/{match}/rematch", seat=2).json()["id"]
     assert host.state(again)["view"]["hand"] == ["7C", "KH", "AH"]
+
+
+@pytest.mark.slow
+def test_in_practice_a_player_who_passed_has_a_fair_hand():
+    """Three random cards are worth about 15, and seldom does anyone pass on less than 20."""
+    games = (for_practice("eenendertigen", f"{PLAIN['text']}; passed") for _ in range(13))
+    assert statistics.median(it.view(1)["worth"] for it in games) >= 19
 
 
 def test_the_text_of_a_position_is_given_only_after_the_match():
