@@ -125,7 +125,6 @@ export function card(name, { look, picked, key, onclick, binds, lift, drops } = 
     "button",
     {
       ...attributes,
-      type: "button",
       "data-key": key,
       "data-repeats": !binds,
       "aria-pressed": String(!!picked),
@@ -141,8 +140,8 @@ export function card(name, { look, picked, key, onclick, binds, lift, drops } = 
  */
 export const fan = (zone, look, cards) =>
   h(
-    "span",
-    { class: classes("fan", look), "data-zone": zone },
+    "span.fan",
+    { class: look, "data-zone": zone },
     cards.map((it) => (typeof it === "string" ? card(it) : it)),
   );
 
@@ -150,7 +149,7 @@ export const fan = (zone, look, cards) =>
 export function chip(name) {
   const [rank, suit] = name.slice(-2);
   const text = name === "*" ? "★" : `${name[0] === "*" ? "★" : ""}${index(rank)}${SYMBOLS[suit]}\uFE0E`;
-  return h("span", { class: classes("chip", ink(name)), "aria-label": cardName(name) }, text);
+  return h("span.chip", { class: ink(name), "aria-label": cardName(name) }, text);
 }
 
 /** Suits alternate in colour, aces are high, and jokers come last. @param {string[]} cards */

@@ -7,7 +7,7 @@ import { ask, button, classes, h, toast } from "../page/dom.js";
 import { confirmed } from "../page/forms.js";
 import { number, rich, t } from "../page/language.js";
 import { ruleText } from "../page/variants.js";
-import { headlines, lastTurn, others, plate, theirHand } from "../table/seats.js";
+import { headlines, lastTurn, opponents, plate, theirHand } from "../table/seats.js";
 import { howToPlay, result } from "./duizenden-sheets.js";
 
 /**
@@ -37,10 +37,7 @@ const isAt = (it, { kind, seat, meld }) =>
 function draw(scene) {
   const { view, turn } = scene;
   return [
-    h(
-      "div.opponents",
-      others(view).map((seat) => opponent(scene, seat)),
-    ),
+    opponents(scene, (seat) => opponent(scene, seat)),
     h("div.centre", headlines(scene), middle(view, turn)),
     h(
       "div.mine",
@@ -182,7 +179,7 @@ function spot({ view, turn }, place, attributes, content) {
   const onclick = () => turn && lay(turn, place);
   const look = classes(attributes.class, waysTo(turn, place).length && "target");
   const drops = turn && { hand: onclick, pile: place.seat === view.seat && (() => claim(view, turn, place)) };
-  return h("button", { ...attributes, type: "button", class: look, disabled: !turn, onclick, drops }, content);
+  return h("button", { ...attributes, class: look, disabled: !turn, onclick, drops }, content);
 }
 
 /** @param {Own} view @param {Turn | null} turn */
@@ -193,7 +190,7 @@ function middle(view, turn) {
     const top = key === "deck" ? [BACK] : view.pile.slice(-1);
     const lift = turn && phase !== "lay" && top.length > 0 ? () => ({ from: key, cards: top }) : null;
     const look = classes("heap", isOpen && "target", lift && "lifts");
-    const attributes = { type: "button", class: look, "data-key": key, "aria-label": t(key), disabled: !turn, lift };
+    const attributes = { class: look, "data-key": key, "aria-label": t(key), disabled: !turn, lift };
     return h(
       "div",
       { class: `stack ${key}` },
@@ -305,9 +302,7 @@ function choose(ways) {
       h("h2", t(title)),
       h(
         "div.melds.choices.scrolls",
-        ways.map((way) =>
-          h("button", { type: "button", class: "meld", onclick: () => answer(way) }, fan(null, "medium", way.cards)),
-        ),
+        ways.map((way) => h("button", { class: "meld", onclick: () => answer(way) }, fan(null, "medium", way.cards))),
       ),
       h(
         "div.buttons",

@@ -5,7 +5,7 @@ import { BACK, card, fan, sorted } from "../cards/cards.js";
 import { button, classes, h } from "../page/dom.js";
 import { number, t } from "../page/language.js";
 import { chapter, example } from "../table/rules.js";
-import { headlines, lastTurn, others, plate, theirHand } from "../table/seats.js";
+import { headlines, lastTurn, opponents, plate, theirHand } from "../table/seats.js";
 
 /**
  * @typedef {View & {phase: string, hand: string[], worth: number | null, pot: string[], aside: string[], known: string[][], out: boolean[], dealer: number | null, passer: number | null, has_called: boolean, spared: number[], laps: number}} Own
@@ -19,14 +19,12 @@ function draw(scene) {
   const { view } = scene;
   const isSeen = view.hand.length || view.out[view.seat];
   const hand = isSeen ? arranged(view, sorted(view.hand)) : (view.hands?.[view.seat] ?? FACE_DOWN);
+  const look = classes("hand row large", !isSeen && view.hands && "unseen");
   const pot = view.pot.length ? sorted(view.pot) : FACE_DOWN;
   /** @param {string} label @param {Content} cards */
   const stack = (label, cards) => h("div", { class: `stack ${label}` }, cards, h("span.label", t(label)));
   return [
-    h(
-      "div.opponents",
-      others(view).map((seat) => opponent(scene, seat)),
-    ),
+    opponents(scene, (seat) => opponent(scene, seat)),
     h(
       "div.centre",
       headlines({ ...scene, recent: stillTrue(scene) }),
@@ -38,11 +36,7 @@ function draw(scene) {
     ),
     h(
       "div.mine",
-      fan(
-        `hand-${view.seat}`,
-        classes("hand row large", !isSeen && view.hands && "unseen"),
-        tableCards(scene, "hand", hand),
-      ),
+      fan(`hand-${view.seat}`, look, tableCards(scene, "hand", hand)),
       namePlate(scene, view.seat, view.worth !== null && h("b.worth", number(view.worth))),
     ),
   ];
@@ -88,8 +82,8 @@ function result(last, names, seats, rules) {
   const row = (seat) => {
     const loses = last.losers.includes(seat);
     return h(
-      "section",
-      { class: classes("tally showdown", loses && "loser") },
+      "section.tally.showdown",
+      { class: loses && "loser" },
       h(
         "h3",
         h("span.name", names[seat]),
@@ -160,8 +154,8 @@ function opponent(scene, seat) {
   const isEmpty = view.out[seat] && !view.known[seat].length;
   const hand = theirHand(view, seat, view.hands?.[seat].length ?? (isEmpty ? 0 : 3), "medium");
   return h(
-    "section",
-    { class: classes("seat narrow", view.out[seat] && "out"), "data-seat": seat },
+    "section.seat.narrow",
+    { class: view.out[seat] && "out", "data-seat": seat },
     namePlate(scene, seat),
     h("div.holdings", hand, lastTurn(scene, seat)),
   );

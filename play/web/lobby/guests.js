@@ -53,7 +53,7 @@ export class Welcome {
           () => this.join().catch((error) => this.refused(error)),
           h("label.field", t("your_name"), input),
           this.isTaken && h("p", { role: "alert" }, h("b", t("error_name_taken")), " ", t("is_it_you")),
-          h("button.button.primary.large", { "data-key": "join" }, t("come_in")),
+          h("button.button.primary.large", { type: "submit", "data-key": "join" }, t("come_in")),
         ),
         session.role !== "host" && h("p.aside", t("what_is_kept"), " ", session.is_blind && t("blind_notice")),
       ),

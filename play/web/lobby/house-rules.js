@@ -1,6 +1,6 @@
 // The house rules in the lobby's form. They are folded away, so their heading says which differ from the usual ones.
 
-import { button, classes, find, h, toast } from "../page/dom.js";
+import { button, find, h, toast } from "../page/dom.js";
 import { menu, wholeNumber } from "../page/forms.js";
 import { has, number, t } from "../page/language.js";
 import { settingName } from "../page/variants.js";
@@ -98,12 +98,7 @@ export class HouseRules {
     /** @param {{target: HTMLInputElement}} event */
     const oninput = ({ target }) => set(isFlag ? target.checked : target.value);
     const input = isFlag ? { type: "checkbox", checked: value } : { inputmode: "numeric", value };
-    return h(
-      "label",
-      { class: classes("field", isFlag && "flag") },
-      label,
-      h("input", { ...input, "data-key": key, oninput }),
-    );
+    return h("label.field", { class: isFlag && "flag" }, label, h("input", { ...input, "data-key": key, oninput }));
   }
 }
 

@@ -2,7 +2,7 @@
 
 import { fan } from "../cards/cards.js";
 import { call, complain, session, start } from "../page/api.js";
-import { button, classes, h, show } from "../page/dom.js";
+import { button, h, show } from "../page/dom.js";
 import { confirmed, form, gettingReady, menu } from "../page/forms.js";
 import { has, listed, t } from "../page/language.js";
 import { agentName, fitted, nameOf, shortAgentName } from "../page/names.js";
@@ -152,14 +152,8 @@ export class Lobby {
     const onclick = () => this.change(() => Object.assign(this, { game: name }));
     const isChosen = name === this.game;
     return h(
-      "button",
-      {
-        type: "button",
-        class: classes("game", isChosen && "chosen"),
-        "aria-pressed": String(isChosen),
-        "data-key": name,
-        onclick,
-      },
+      "button.game",
+      { class: isChosen && "chosen", "aria-pressed": String(isChosen), "data-key": name, onclick },
       fan(null, "emblem", games[name].emblem),
       h("b", capitalised(name)),
       h("span", isVariant(name) ? t("about_variant", capitalised(baseOf(name))) : t(`about_${name}`)),
@@ -180,7 +174,11 @@ export class Lobby {
       ),
       h("div.strengths", [...new Set(seated)].map(strength), session.is_shared && h("p", t("person_text"))),
       this.houseRules.draw(offer),
-      h("button.button.primary.large", { "data-key": "deal" }, t(seated.includes(null) ? "open_table" : "deal")),
+      h(
+        "button.button.primary.large",
+        { type: "submit", "data-key": "deal" },
+        t(seated.includes(null) ? "open_table" : "deal"),
+      ),
       button("how-to-play", t("how_to_play", capitalised(this.game)), () => showRules(this.topic), "plain"),
     );
   }

@@ -22,6 +22,7 @@ const builder =
   (tag, first, ...children) => {
     const [name, ...looks] = tag.split(".");
     const [element, hasAttributes] = [create(name), first?.constructor === Object];
+    if (name === "button") element.setAttribute("type", "button"); // Or else it would submit its form.
     for (const [key, value] of Object.entries((hasAttributes && first) || {})) {
       if (HANDLERS.includes(key)) Reflect.set(element, key, value);
       else if (key === "style") Object.assign(element.style, value);
@@ -40,7 +41,7 @@ export const classes = (...names) => names.filter(Boolean).join(" ");
 
 /** @type {(key: string, label: Content, onclick: () => unknown, look?: string) => HTMLElement} */
 export const button = (key, label, onclick, look = "") =>
-  h("button", { type: "button", "data-key": key, class: classes("button", look), onclick }, label);
+  h("button", { "data-key": key, class: classes("button", look), onclick }, label);
 
 /** @param {string} selector @param {ParentNode} parent @returns {HTMLElement | null} */
 export const find = (selector, parent = document) => parent.querySelector(selector);

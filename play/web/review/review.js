@@ -10,9 +10,9 @@ import { menu, waiting, wholeNumber } from "../page/forms.js";
 import { percent, t } from "../page/language.js";
 import { seatNames } from "../page/names.js";
 import { baseOf } from "../page/variants.js";
-import { games, loadGame } from "../table/games.js";
+import { drawTable, games, loadGame } from "../table/games.js";
 import { roundResult, winnersText } from "../table/result.js";
-import { latestTurns, sizeClasses } from "../table/seats.js";
+import { latestTurns } from "../table/seats.js";
 import { chanceGraph } from "./graphs.js";
 import { Trial } from "./trial.js";
 import { alternatives, verdict, why } from "./verdicts.js";
@@ -184,47 +184,24 @@ export class Review {
     const position = this.positions[this.shownAt];
     if (!outline || !position) return;
     const { view, entry, result } = position;
-    const [game, names] = [games[outline.game], seatNames(outline.seats)];
+    const names = seatNames(outline.seats);
     const before = this.positions.slice(Math.max(this.shownAt - outline.page, 0), this.shownAt);
     const log = before.flatMap(({ entry }) => (entry?.round === view.round ? [entry] : []));
     const { trial } = this;
     const trying = trial && { view: trial.view, turn: trial.isBusy ? null : trial.turn, redraw: () => this.render() };
     const [awaited, recent] = [[view.to_move ?? -1], latestTurns(log)];
     const scene = { view, names, turn: null, awaited, remarks: [], recent, ...trying };
-    show(
-      this.root,
-      h(
-        "div",
-        { class: classes("table review", baseOf(view.game), ...sizeClasses(view)) },
-        h(
-          "div.felt",
-          h("p.status", h("b", t("round", view.round)), " · ", t("move_number", this.shownAt + 1, outline.moves + 1)),
-          h("div.board", game.draw(scene)),
-          trial?.actions(names, () => this.setTrial(null)) ?? this.stepper(outline, position, names),
-        ),
-        h(
-          "aside.side",
-          this.summary(outline, names),
-          h(
-            "div.details",
-            entry && positionButton(outline.game, this.path, this.shownAt),
-            result &&
-              h(
-                "div",
-                { class: classes("sheet", baseOf(view.game)) },
-                roundResult(view, result, names, entry ? [...log, entry] : log),
-              ),
-            outline.judged.length > 0 && [
-              h("h3", t("all_moves")),
-              h(
-                "div.judged",
-                outline.judged.map((it) => this.judgedMove(it)),
-              ),
-            ],
-          ),
-        ),
-      ),
+    const status = [h("b", t("round", view.round)), " · ", t("move_number", this.shownAt + 1, outline.moves + 1)];
+    const actions = trial?.actions(names, () => this.setTrial(null)) ?? this.stepper(outline, position, names);
+    const judged = outline.judged.map((it) => this.judgedMove(it));
+    const details = h(
+      "div.details",
+      entry && positionButton(outline.game, this.path, this.shownAt),
+      result && h(`div.sheet.${baseOf(view.game)}`, roundResult(view, result, names, entry ? [...log, entry] : log)),
+      judged.length > 0 && [h("h3", t("all_moves")), h("div.judged", judged)],
     );
+    const side = [this.summary(outline, names), details];
+    show(this.root, drawTable(scene, { class: "review" }, { status, actions, side }));
     fit(this.root, `${view.round} ${this.jumpedTo}`);
   }
 
@@ -323,7 +300,7 @@ export class Review {
     const look = classes("judgement", is_mistake && "mistake", at === this.shownAt && "current");
     return h(
       "button",
-      { type: "button", class: look, "data-key": `${list}-${at}`, onclick: () => this.jump(at) },
+      { class: look, "data-key": `${list}-${at}`, onclick: () => this.jump(at) },
       h("span", h("small", t("round_short", round)), " ", lineText(played.line)),
       h("b", percent(-Math.round(1000 * played.cost) / 1000 || 0, 1)),
       more,

@@ -1,7 +1,7 @@
 // What a review says of one move, and of the best few in its place.
 
 import { costText, lineText, reasonsText } from "../cards/moves.js";
-import { classes, h } from "../page/dom.js";
+import { h } from "../page/dom.js";
 import { t } from "../page/language.js";
 import { bestMoves, LEAST } from "../table/advice.js";
 
@@ -10,7 +10,7 @@ export function verdict({ played, is_mistake }, best) {
   const isBest = played.line[0].move === best[0].move;
   if (isBest || played.cost < LEAST) return h("span.verdict.good", t(isBest ? "best_move" : "as_good"));
   const text = `${t(is_mistake ? "a_mistake" : "no_clear_mistake")}: ${costText(played)}`;
-  return h("span", { class: classes("verdict", is_mistake && "mistake") }, text);
+  return h("span.verdict", { class: is_mistake && "mistake" }, text);
 }
 
 /** @param {Judgement} judgement @param {string[]} names */

@@ -112,12 +112,8 @@ export function resultSheet(table, state, names) {
   return h(
     "div.veil",
     h(
-      "div",
-      {
-        class: classes("sheet", baseOf(view.game), `seats-${names.length}`),
-        role: "dialog",
-        "aria-label": t("round", round),
-      },
+      "div.sheet",
+      { class: classes(baseOf(view.game), `seats-${names.length}`), role: "dialog", "aria-label": t("round", round) },
       heading && h("h2", heading),
       view.is_over && names.length > 2 && finalPlaces(state, names),
       roundResult(view, view.last_round, names, table.log, round > pad.first && scorePad(state, names, round)),

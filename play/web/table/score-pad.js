@@ -1,6 +1,6 @@
 // The score pad: each round's scores, and the players' places.
 
-import { classes, h } from "../page/dom.js";
+import { h } from "../page/dom.js";
 import { number, t } from "../page/language.js";
 
 /** The seats by place, and those that are still in first. @param {ScorePad} pad */
@@ -28,8 +28,8 @@ export function scorePad({ pad, seat: own, view }, names, last) {
   /** @param {number} seat */
   const place = (seat) => (out_in[seat] ?? view?.round ?? 0) <= last && places[seat];
   return h(
-    "table",
-    { class: classes("pad", seats.length > 4 && "wide") },
+    "table.pad",
+    { class: seats.length > 4 && "wide" },
     row("th", t("round_column"), (seat) => h("span", names[seat])),
     rounds.map((round) => row("td", round, (seat) => score(round, seat))),
     seats.some(place) && row("th", t("place_row"), place),

@@ -2,7 +2,7 @@
 
 import { BACK, fan, sorted } from "../cards/cards.js";
 import { entryText, news, without } from "../cards/moves.js";
-import { classes, h } from "../page/dom.js";
+import { h } from "../page/dom.js";
 import { t } from "../page/language.js";
 
 /** The other seats, clockwise from the player. @param {View} view */
@@ -11,8 +11,8 @@ export const others = (view) => view.scores.slice(1).map((_, i) => (view.seat + 
 /** @param {Scene} scene @param {number} seat @param {Content} score @param {(string | false)[]} notes */
 export function plate({ names, awaited, remarks }, seat, score, ...notes) {
   return h(
-    "div",
-    { class: classes("plate", awaited.includes(seat) && "to-move") },
+    "div.plate",
+    { class: awaited.includes(seat) && "to-move" },
     h("span.name", { title: names[seat] }, names[seat]),
     score,
     notes.filter(Boolean).map((note) => h("span.note", note)),
@@ -67,5 +67,5 @@ export function latestTurns(log) {
   return log.slice(repeat + 1);
 }
 
-/** For the style sheets. @param {View} view */
-export const sizeClasses = ({ scores }) => [`seats-${scores.length}`, scores.length > 3 && "crowded"];
+/** @param {Scene} scene @param {(seat: number) => Content} opponent */
+export const opponents = ({ view }, opponent) => h("div.opponents", others(view).map(opponent));

@@ -10,12 +10,12 @@ import { deadEnd, menu, notice } from "../page/forms.js";
 import { t } from "../page/language.js";
 import { seatNames } from "../page/names.js";
 import { usesKeyboard } from "../page/presses.js";
-import { baseOf, capitalised, isVariant } from "../page/variants.js";
-import { loadGame } from "./games.js";
+import { capitalised, isVariant } from "../page/variants.js";
+import { drawTable, loadGame } from "./games.js";
 import { Live } from "./live.js";
 import { idleControls, resultSheet, waitingRoom } from "./pauses.js";
 import { scorePad } from "./score-pad.js";
-import { latestTurns, sizeClasses } from "./seats.js";
+import { latestTurns } from "./seats.js";
 import { Turn } from "./turn.js";
 
 /** @type {Record<string, number>} Milliseconds for an agent's move. */
@@ -214,32 +214,16 @@ export class Table {
     if (!view) return show(this.root, waitingRoom(this, state), offline);
     const scene = this.scene(state, view);
     const showsResult = this.showsResult && this.asideRound !== view.round;
-    show(
-      this.root,
-      h(
-        "div",
-        {
-          class: classes("table", baseOf(view.game), ...sizeClasses(view)),
-          inert: showsResult,
-          "data-version": this.isBusy ? "" : state.version,
-        },
-        h(
-          "div.felt",
-          h(
-            "p.status",
-            isVariant(view.game) && `${capitalised(view.game)} · `,
-            h("b", t("round", view.round)),
-            view.to_move !== null && ` · ${game.subtitle(view)}`,
-            apartMark(state.why_apart),
-          ),
-          h("div.board", game.draw(scene)),
-          this.actions(state, game, scene),
-        ),
-        this.side(scene),
-      ),
-      offline,
-      showsResult && resultSheet(this, state, scene.names),
-    );
+    const status = [
+      isVariant(view.game) && `${capitalised(view.game)} · `,
+      h("b", t("round", view.round)),
+      view.to_move !== null && ` · ${game.subtitle(view)}`,
+      apartMark(state.why_apart),
+    ];
+    const side = [h("div.slot", scene.turn?.hintBox(scene.names)), this.history(scene)];
+    const attributes = { inert: showsResult, "data-version": this.isBusy ? "" : state.version };
+    const table = drawTable(scene, attributes, { status, actions: this.actions(state, game, scene), side });
+    show(this.root, table, offline, showsResult && resultSheet(this, state, scene.names));
     show(find("dialog .live"), this.sheet?.(state, scene));
     fit(this.root, view.round);
     this.placeFocus(showsResult);
@@ -270,7 +254,7 @@ export class Table {
     const pad = (state, { view, names }) => scorePad(state, names, view.round - Number(view.to_move !== null));
     return h(
       "div.actions",
-      h("p", { class: classes("prompt", turn && "mine-now"), role: "status" }, prompt),
+      h("p.prompt", { class: turn && "mine-now", role: "status" }, prompt),
       h("div.buttons.moves", buttons),
       h(
         "div.buttons.tools",
@@ -280,11 +264,6 @@ export class Table {
         button("log", t("log"), () => this.openSheet("log", (_, scene) => this.history(scene)), "quiet on-phones"),
       ),
     );
-  }
-
-  /** @param {Scene} scene */
-  side(scene) {
-    return h("aside.side", h("div.slot", scene.turn?.hintBox(scene.names)), this.history(scene));
   }
 
   /** The pace, and the moves of this round and the one before, latest first. @param {Scene} scene */
