@@ -1,5 +1,6 @@
 """One person at the page, in a real browser."""
 
+import json
 import re
 
 import pytest
@@ -360,7 +361,9 @@ def test_full_tables_fit_the_screen(player):
     )
 
 
-DRAW_ALL = """async (views) => {
+# The views go as one text, because Playwright is slow to send large objects.
+DRAW_ALL = """async (text) => {
+  const views = JSON.parse(text);
   const game = await (await import("./table/games.js")).loadGame(views[0].game);
   const { h } = await import("./page/dom.js");
   return views.map((view) => {
@@ -381,4 +384,4 @@ def test_any_position_can_be_drawn_from_any_seat(player):
                 game.play(agent.choose(game))
                 views.append(game.view(len(views) % players))
             views += [game.view(seat) for seat in range(players)]
-            assert player.page.evaluate(DRAW_ALL, views) == [players] * len(views)
+            assert player.page.evaluate(DRAW_ALL, json.dumps(views)) == [players] * len(views)
