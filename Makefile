@@ -62,7 +62,7 @@ browser: .venv/installed-dev
 	  || $(BIN)/playwright install chromium
 
 benchmarks: .venv/installed-benchmarks
-	for name in engine interfaces champion training threads curve reference cards strength chances analysis table; do \
+	for name in engine interfaces commands training threads curve reference cards strength chances analysis table; do \
 	  $(BIN)/python benchmarks/$$name.py || exit; done
 
 check-package: install

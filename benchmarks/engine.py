@@ -1,16 +1,13 @@
 """The engines beside Pgx, OpenSpiel and RLCard: heads-up, random legal play, an observation and
 the legal moves made at every decision."""
 
-import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
-import gymnasium
 import numpy as np
 
 from common import heading, on_one_core, open_spiel, rate, rlcard_gin_rummy, row
-from kaartspel.agents import load_agent
-from kaartspel.envs import Batch, RawObservation
+from kaartspel.envs import Batch
 from kaartspel.envs.seats.agent import RandomAgent
 
 PEERS = {"duizenden": "gin_rummy", "eenendertigen": "leduc_poker"}
@@ -46,21 +43,6 @@ def batched(name: str, size: int, threads: int = 1, lists: bool = False) -> Call
     return step
 
 
-def vectorised(name: str, dtype: type, seconds: float = 2.0) -> float:
-    """The learner's steps a second of time in `step`; a step that only restarts does not count."""
-    envs = gymnasium.make_vec(
-        f"kaartspel.envs:{name.title()}-v0", 1024, encoder=RawObservation(dtype)
-    )
-    agent, (observations, infos) = load_agent("random", name, 0), envs.reset(seed=0)
-    steps, spent, done = 0, 0.0, np.zeros(1024, bool)
-    while spent < seconds:
-        actions = agent.act(observations, infos["action_mask"])
-        steps, start = steps + (~done).sum(), time.perf_counter()
-        observations, _, done, _, infos = envs.step(actions)
-        spent += time.perf_counter() - start
-    return steps / spent
-
-
 def main() -> None:
     for name, peer_name in PEERS.items():
         heading(name)
@@ -76,8 +58,6 @@ def main() -> None:
             row("  against Pgx", speed, fastest)
         for size in SIZES[:3]:
             row(f"Batch of {size:,} with lists", rate(batched(name, size, lists=True)), peer)
-        for dtype in np.float32, np.int8:
-            row(f"make_vec of 1,024, {dtype.__name__}", vectorised(name, dtype), peer)
         row(
             "Batch of 100,000, two threads against one",
             rate(batched(name, 100_000, 2)),

@@ -13,14 +13,15 @@ import numpy as np
 
 import kaartspel.envs.openspiel  # noqa: F401  # This registers our games.
 from common import heading, open_spiel
-from kaartspel.agents import load_agent
+from kaartspel.agents import CardPlanes, MoveCards, MoveFeatures, load_agent
 from kaartspel.arena import read_decisions, tournament
-from kaartspel.envs import Agent, Game, aec_env, new_game
+from kaartspel.envs import Agent, Game, RawObservation, aec_env, new_game
 from kaartspel.envs.sb3 import vec_env
 from kaartspel.envs.seats.agent import RandomAgent
 
-GAMES = "duizenden", "eenendertigen"
+GAMES = {"duizenden": 6, "eenendertigen": 8}  # With the size of the largest table.
 TURNS, SECONDS = 3, 0.4  # Each row is timed so often and so long, by turns with the peer.
+INT8 = RawObservation(np.int8)
 Work = Callable[[], int]  # It gives the number of decisions that it made.
 
 
@@ -39,16 +40,16 @@ def single(env: gymnasium.Env, pick: Callable[[dict[str, Any]], int]) -> Work:
     return episode
 
 
-def gym(name: str, opponent: str | None = None) -> Work:
+def gym(name: str, opponent: str | None = None, **keywords: Any) -> Work:
     agent = opponent and load_agent(opponent, name)
-    env = gymnasium.make(f"kaartspel.envs:{name.title()}-v0", opponent=agent)
+    env = gymnasium.make(f"kaartspel.envs:{name.title()}-v0", opponent=agent, **keywords)
     return single(env, lambda info: any_of(info["action_mask"]))
 
 
-def gym_vector(name: str, size: int) -> Work:
+def gym_vector(name: str, size: int, **keywords: Any) -> Work:
     """A step that only restarts a game does not count."""
-    envs, agent = gymnasium.make_vec(f"kaartspel.envs:{name.title()}-v0", size), RandomAgent(0)
-    (observations, infos), done = envs.reset(seed=0), np.zeros(size, bool)
+    envs = gymnasium.make_vec(f"kaartspel.envs:{name.title()}-v0", size, **keywords)
+    (observations, infos), done, agent = envs.reset(seed=0), np.zeros(size, bool), RandomAgent(0)
 
     def step() -> int:
         nonlocal observations, infos, done
@@ -59,8 +60,8 @@ def gym_vector(name: str, size: int) -> Work:
     return step
 
 
-def sb3_vector(name: str, size: int) -> Work:
-    env, agent = vec_env(name, size, seed=0), RandomAgent(0)
+def sb3_vector(name: str, size: int, **keywords: Any) -> Work:
+    env, agent = vec_env(name, size, seed=0, **keywords), RandomAgent(0)
     observations = env.reset()
 
     def step() -> int:
@@ -84,11 +85,11 @@ def petting_zoo(env: Any) -> Work:
     return episode
 
 
-def as_text(name: str) -> Work:
+def as_text(name: str, agent: Agent) -> Work:
     def match() -> int:
         game = new_game(name)
         while not game.is_over:
-            game.play(random.choice(game.legal_moves()))
+            game.play(agent.choose(game))
         return len(game.moves)
 
     return match
@@ -143,18 +144,27 @@ def main(folder: Path) -> None:
     """Any arguments are words, and pick the rows that have one of them."""
     rows: dict[str, Callable[[str], Work]] = {
         "`gymnasium.make`": gym,
-        "`gymnasium.make` against `greedy`": lambda name: gym(name, "greedy"),
-        "`make_vec` of 8 games": lambda name: gym_vector(name, 8),
-        "`make_vec` of 1,024 games": lambda name: gym_vector(name, 1024),
-        "`vec_env` of 8 games": lambda name: sb3_vector(name, 8),
-        "`vec_env` of 1,024 games": lambda name: sb3_vector(name, 1024),
-        "`aec_env`": lambda name: petting_zoo(aec_env(name)),
-        "our game in OpenSpiel": lambda name: open_spiel(f"kaartspel_{name}"),
-        "`Game.legal_moves` and `Game.play`": as_text,
-        "a tournament of `random` and `greedy`": lambda name: matches(name, "random", 1000),
-        "a tournament with `record=`": lambda name: matches(name, "random", 1000, folder / "a"),
-        "a tournament of an agent with `choose`": lambda name: matches(name, Chooser(), 200),
-        "`read_decisions`": lambda name: decisions(name, folder / "b"),
+        "`gymnasium.make` against `greedy`": lambda it: gym(it, "greedy"),
+        "`gymnasium.make` against the champion": lambda it: gym(it, "champion"),
+        "`gymnasium.make` at a table of six, or eight": lambda it: gym(it, players=GAMES[it]),
+        "`gymnasium.make` with `MoveFeatures`": lambda it: gym(it, encoder=MoveFeatures()),
+        "`gymnasium.make` with `MoveCards`": lambda it: gym(it, encoder=MoveCards()),
+        "`gymnasium.make` with `CardPlanes`": lambda it: gym(it, encoder=CardPlanes()),
+        "`make_vec` of 8 games": lambda it: gym_vector(it, 8),
+        "`make_vec` of 1,024 games": lambda it: gym_vector(it, 1024),
+        "`make_vec` of 1,024, in int8": lambda it: gym_vector(it, 1024, encoder=INT8),
+        "`vec_env` of 8 games": lambda it: sb3_vector(it, 8),
+        "`vec_env` of 8, with `MoveFeatures`": lambda it: sb3_vector(it, 8, encoder=MoveFeatures()),
+        "`vec_env` of 1,024 games": lambda it: sb3_vector(it, 1024),
+        "`aec_env`": lambda it: petting_zoo(aec_env(it)),
+        "our game in OpenSpiel": lambda it: open_spiel(f"kaartspel_{it}"),
+        "`Game.legal_moves` and `Game.play`": lambda it: as_text(it, Chooser()),
+        "the champion's `choose`": lambda it: as_text(it, load_agent("champion", it)),
+        "a tournament of `random` and `greedy`": lambda it: matches(it, "random", 1000),
+        "the same with `record=`": lambda it: matches(it, "random", 1000, folder / "a"),
+        "a tournament of the champion and `greedy`": lambda it: matches(it, "champion", 200),
+        "a tournament of your own `choose` and `greedy`": lambda it: matches(it, Chooser(), 200),
+        "`read_decisions`": lambda it: decisions(it, folder / "b"),
     }
     peer, words = open_spiel("gin_rummy"), sys.argv[1:]
     heading("Interfaces")
