@@ -28,7 +28,7 @@ class CardVecEnv(Adjustable, VecEnv):
             self.games.seed(np.random.default_rng(self._seeds[0]))
         self._reset_seeds()
         self.games.reset(self.games.rows)
-        observations, self._masks = self.games.observe()
+        observations, self._masks = self.games.encoded()
         return observations
 
     def step_async(self, actions: np.ndarray) -> None:
@@ -39,9 +39,9 @@ class CardVecEnv(Adjustable, VecEnv):
         rewards, terminated, truncated, arrays = self.games.outcome()
         finished = (done := terminated | truncated).nonzero()[0]
         if len(finished):
-            last, _ = self.games.observe(finished)
+            last, _ = self.games.encoded(finished)
             self.games.reset(finished)
-        observations, self._masks = self.games.observe()
+        observations, self._masks = self.games.encoded()
         infos = _by_game(arrays, self._masks.copy())
         for place, row in enumerate(finished.tolist()):
             infos[row]["terminal_observation"] = row_of(last, place)

@@ -12,13 +12,14 @@ from kaartspel.common.errors import KaartspelError, unknown, validated
 from kaartspel.envs.adapters.learner import Options, forfeit_reward
 from kaartspel.envs.adapters.mask_watch import MaskWatch
 from kaartspel.envs.encoders import Encoder, Encoding, RawObservation, mask_space, row_of
-from kaartspel.envs.engine import single
 from kaartspel.envs.engine.drawing import RENDER_MODES, draw
 from kaartspel.envs.engine.matches import Matches
+from kaartspel.envs.engine.single import ROW
 from kaartspel.envs.loops import DEAL_ON
 from kaartspel.envs.seeds import SEEDS
 
 MODES = ["human", *RENDER_MODES]
+_WHOLE = int, np.int64
 
 
 class CardAECEnv(AECEnv):
@@ -52,7 +53,7 @@ class CardAECEnv(AECEnv):
         self.encoding = Encoding.of(encoder, self.batch)
         table = self.encoding.table
         self.possible_agents = [f"player_{seat}" for seat in range(table.players)]
-        self._seats = {name: seat for seat, name in enumerate(self.possible_agents)}
+        self._seats = {name: np.array([seat]) for seat, name in enumerate(self.possible_agents)}
         self._no_points = np.zeros(table.players, np.float32)
         self.action_spaces = {name: spaces.Discrete(spec.actions) for name in self.possible_agents}
         self.observation_spaces = {
@@ -64,6 +65,8 @@ class CardAECEnv(AECEnv):
             np.tile(seat.low, table.players), np.tile(seat.high, table.players)
         )
         self._is_shipped, self._is_raw = spec.is_shipped, encoder is None
+        # Without an encoder, the game's loops are called directly, with these arrays.
+        self._seen, self._move = self.batch.observe(), (ROW.copy(), ROW.copy())
         self._generator, self._watch = np.random.default_rng(), MaskWatch()
 
     def observation_space(self, agent: str) -> spaces.Space:
@@ -82,7 +85,8 @@ class CardAECEnv(AECEnv):
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = self.terminations.copy()
         self._steps, self._rounds, self._is_done = 0, 0, False
-        self._was_out, self._scores = self.batch.is_out[0].copy(), self.batch.scores[0]
+        self._paid = set(self.batch.is_out[0].nonzero()[0].tolist())  # The seats that are settled.
+        self._scores = self.batch.scores[0]
         self._inform(ended=False)
         self._select()
         self._show()
@@ -91,13 +95,15 @@ class CardAECEnv(AECEnv):
         """Only the mover's mask allows anything, until the end: a last mask is never empty."""
         if agent not in self._seats:
             raise KaartspelError(unknown("player", agent, self._seats))
+        batch, seats = self.batch, self._seats[agent]
         if self._is_raw:
-            seen, masks = single.observe(self.batch.spec, self.batch.states, self._seats[agent])
+            seen, masks = self._seen
+            batch.spec.loops.observe(batch.states, ROW, seats, seen, masks)
             observation = seen[0].astype(np.float32)
         else:
-            encoded, masks = self.encoding.observe(self.batch, seats=[self._seats[agent]])
+            encoded, masks = self.encoding.observe(batch, None, seats)
             observation = row_of(encoded, 0)
-        mask = masks[0].view(np.int8)
+        mask = masks[0].astype(np.int8)
         if self._is_done and not mask.any():
             mask[0] = 1
         return {"observation": observation, "action_mask": mask}
@@ -128,11 +134,13 @@ class CardAECEnv(AECEnv):
         pass
 
     def _play(self, mover: str, action: Any) -> None:
-        batch, options = self.batch, self.options
-        if self._is_raw and type(action) in (int, np.int64) and 0 <= action < SEEDS:
-            is_legal = not single.play(batch.spec, batch.states, int(action), DEAL_ON)
+        batch, options, (actions, refusals) = self.batch, self.options, self._move
+        if self._is_raw and type(action) in _WHOLE and 0 <= action < SEEDS:
+            actions[0] = action
+            batch.spec.loops.step(batch.states, ROW, actions, refusals, DEAL_ON)
         else:  # The batch checks the action, and keeps the history that an encoder may need.
-            is_legal = not batch.play(np.ravel(action)).item()
+            refusals = batch.play(np.ravel(action))
+        is_legal = not refusals.item()
         ended = batch.rounds_played.item() != self._rounds
         self._steps, self._cumulative_rewards[mover] = self._steps + 1, 0.0
         self._clear_rewards()
@@ -143,7 +151,7 @@ class CardAECEnv(AECEnv):
             self.rewards[mover] = forfeit_reward(batch, options.episode, options.shaping)
         elif ended:
             self.rewards = dict(zip(self.agents, self._pay().tolist(), strict=True))
-            self._rounds, self._was_out = self._rounds + 1, batch.is_out[0].copy()
+            self._rounds += 1
         self._accumulate_rewards()
         is_over = not is_legal or batch.is_over.item() or (ended and options.episode == "round")
         self._is_done = is_over or self._steps == options.max_episode_steps
@@ -153,11 +161,15 @@ class CardAECEnv(AECEnv):
 
     def _pay(self) -> np.ndarray:
         """The rewards for the round that has just ended. Whoever drops out is paid only now."""
-        batch, margins = self.batch, self.batch.round_margins(single.ROW)[0]
+        batch, margins = self.batch, self.batch.round_margins(ROW)[0]
         if self.options.episode == "round":
             return margins
-        is_settled = (batch.is_over[0] | batch.is_out[0]) & ~self._was_out
-        return self.options.shaping * margins + is_settled * (2 * batch.payoffs[0] - 1)
+        rewards, is_over = self.options.shaping * margins, batch.is_over.item()
+        for seat, is_out in enumerate(batch.is_out.tolist()[0]):
+            if (is_over or is_out) and seat not in self._paid:
+                rewards[seat] += 2 * batch.payoffs[0, seat] - 1
+                self._paid.add(seat)
+        return rewards
 
     def _inform(self, ended: bool, offender: str | None = None) -> None:
         if ended or not self._is_shipped:  # In our own games, only a round's end changes a score.

@@ -51,9 +51,11 @@ class FusedBatch(LearnerBatch):
             mask[0] = 1
         return self._seen[0].astype(np.float32), mask
 
-    def _observe(self, rows: np.ndarray | None) -> tuple[Any, np.ndarray]:
+    def encoded(self, rows: np.ndarray | None = None) -> tuple[Any, np.ndarray]:
         if not self._is_fused:
-            return super()._observe(rows)
+            return super().encoded(rows)
+        if rows is None and self._is_raw:
+            return self._seen.astype(np.float32), self._masks.copy().view(np.bool_)
         rows = self.rows if rows is None else rows
         observations, masks = self._seen.take(rows, 0), self._masks.take(rows, 0).view(np.bool_)
         encoder, table = self.encoding

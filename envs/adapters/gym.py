@@ -110,7 +110,7 @@ class CardVectorEnv(Adjustable, VectorEnv):
     def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, Info]:
         if self._done is None:
             raise gymnasium.error.ResetNeeded("call reset() before step()")
-        restarts = self._done.nonzero()[0] if np.count_nonzero(self._done) else None
+        restarts = done if len(done := self._done.nonzero()[0]) else None
         self.games.step(np.asarray(actions).reshape(self.num_envs), restarts)
         rewards, terminated, truncated, infos = self.games.outcome(silent=restarts)
         self._done = terminated | truncated
@@ -152,4 +152,6 @@ class CardVectorEnv(Adjustable, VectorEnv):
     def _observe(self, infos: Infos) -> tuple[Any, Info]:
         observations, masks = self.games.observe()
         infos["action_mask"] = masks.view(np.int8)
-        return observations, infos | {f"_{key}": self._everywhere.copy() for key in infos}
+        for key in list(infos):  # This is how Gymnasium says which games have the key.
+            infos["_" + key] = self._everywhere.copy()
+        return observations, infos

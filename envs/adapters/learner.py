@@ -1,6 +1,5 @@
 """Games as one learning seat meets them: the core of the Gymnasium and SB3 environments."""
 
-from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -98,11 +97,14 @@ class LearnerBatch:
         if self.endings:
             self._watch.count(self.endings, int(np.count_nonzero(self.tallies["illegal"])))
 
-    def observe(self, rows: np.ndarray | None = None) -> tuple[Any, np.ndarray]:
-        encoded, masks = self._observe(rows)
-        if self.endings:
-            self._allow_one(masks, slice(None) if rows is None else rows)
-        return encoded, masks
+    def encoded(self, rows: np.ndarray | None = None) -> tuple[Any, np.ndarray]:
+        """What the learner sees in `rows`, and the masks, which are empty in a finished game."""
+        seats = self.seats if rows is None else self.seats[rows]
+        return self.encoding.observe(self.batch, rows, seats)
+
+    def observe(self) -> tuple[Any, np.ndarray]:
+        encoded, masks = self.encoded()
+        return encoded, self._allowing_one(masks) if self.endings else masks
 
     def observe_first(self) -> tuple[Any, np.ndarray]:
         """The first game's observation, and its mask in int8."""
@@ -110,18 +112,16 @@ class LearnerBatch:
         return row_of(encoded, 0), masks[0].view(np.int8)
 
     def masks(self) -> np.ndarray:
-        masks = self.batch.observe(seats=self.seats)[1]
-        self._allow_one(masks, slice(None))
-        return masks
+        return self._allowing_one(self.batch.observe(seats=self.seats)[1])
 
     def outcome(self, silent: Any = None) -> tuple[np.ndarray, np.ndarray, np.ndarray, Infos]:
         """The last step's rewards, terminations, truncations and infos, in new arrays.
 
         The games that `silent` indexes have just been reset, and so report nothing yet.
         """
-        tallies = copied(self.tallies)
+        tallies = self.tallies
         if silent is not None:
-            clear(tallies, silent)
+            clear(tallies := copied(tallies), silent)
         infos = {
             "seat": self.seats.copy(),
             "illegal_action": tallies["illegal"].copy(),
@@ -151,33 +151,24 @@ class LearnerBatch:
             min(options.max_episode_steps or 0, SEEDS - 1),
         )
 
-    def _observe(self, rows: np.ndarray | None) -> tuple[Any, np.ndarray]:
-        return self.encoding.observe(
-            self.batch, rows, self.seats if rows is None else self.seats[rows]
-        )
-
-    def _allow_one(self, masks: np.ndarray, rows: np.ndarray | slice) -> None:
+    def _allowing_one(self, masks: np.ndarray) -> np.ndarray:
         """A finished game's mask allows action 0, so that policies need no special case for it."""
-        masks[:, 0] |= self.batch.to_move[rows] != self.seats[rows]
+        masks[self.batch.to_move != self.seats, 0] = True
+        return masks
 
     def _deal(self, rows: np.ndarray) -> None:
-        seeds, seats = self._draw(rows)
+        seeds, seats = self._draw(rows, SEEDS), self._draw(rows, self.players)
         self.batch.reset(seeds, rows)
         self.opponents.deal(rows)
         self.seats[rows] = seats if self.options.seat is None else self.options.seat
         clear(self.tallies, rows)
 
-    def _draw(self, rows: np.ndarray) -> Sequence[np.ndarray]:
-        """A match's seed and the learner's seat, for each of `rows`."""
+    def _draw(self, rows: np.ndarray, bound: int) -> np.ndarray:
+        """A number below `bound` for each of `rows`."""
         generators = self._generators
-        if len(generators) == 1 and len(rows) > 1:
-            draws = generators[0].integers
-            return draws(SEEDS, size=len(rows)), draws(self.players, size=len(rows))
-        seeds, seats = np.empty(len(rows), np.int64), np.empty(len(rows), np.int64)
-        for i, row in enumerate(rows.tolist()):  # numpy is far quicker to draw without a `size`.
-            draws = generators[row % len(generators)].integers
-            seeds[i], seats[i] = draws(SEEDS), draws(self.players)
-        return seeds, seats
+        if (count := len(generators)) == 1 and len(rows) > 3:  # A few come quicker one by one.
+            return generators[0].integers(bound, size=len(rows))
+        return np.array([generators[row % count].integers(bound) for row in rows.tolist()])
 
     def _play_on(self, rows: np.ndarray, actions: np.ndarray) -> int:
         """Play `actions` in `rows`, and on to the learner's turn. Give how many episodes ended."""
