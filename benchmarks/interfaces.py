@@ -123,15 +123,15 @@ def speed(work: Work) -> float:
 
 
 def cell(work: Work, peer: Work) -> str:
-    """The median speed, and the median of its ratios to the peer's just before."""
+    """The median of the speed's ratios to the peer's just before."""
     work()  # This compiles.
-    theirs, ours = np.array([(speed(peer), speed(work)) for _ in range(TURNS)]).T
-    return f"{float(f'{np.median(ours):.3g}'):,.0f}, or {np.median(ours / theirs):.1f} ×"
+    ratios = [1 / speed(peer) * speed(work) for _ in range(TURNS)]
+    return f"{np.median(ratios):.3g}"
 
 
 def peers() -> dict[str, Work]:
     cart_pole = single(gymnasium.make("CartPole-v1"), lambda _: random.randrange(2))
-    found = {"Gymnasium's `CartPole-v1`": cart_pole}
+    found = {"*beside those:* Gymnasium's `CartPole-v1`": cart_pole}
     try:
         from pettingzoo.classic import gin_rummy_v4
     except ImportError:
@@ -168,16 +168,14 @@ def main(folder: Path) -> None:
     }
     peer, words = open_spiel("gin_rummy"), sys.argv[1:]
     heading("Interfaces")
-    print("| decisions a CPU second | Duizenden | Eenendertigen |\n|---|---|---|")
+    print(f"In multiples of OpenSpiel's gin_rummy, at {speed(peer):,.0f} decisions a CPU second.\n")
+    print("| | Duizenden | Eenendertigen |\n|---|---|---|")
     for label, make in rows.items():
         if not words or any(word in label for word in words):
-            print(
-                "|", " | ".join([label, *(cell(make(it), peer) for it in GAMES)]), "|", flush=True
-            )
-    print("\n| peer | decisions a CPU second |\n|---|---|")
-    print(f"| OpenSpiel's `gin_rummy` | {round(speed(peer), -2):,.0f} |")
+            cells = [cell(make(it), peer) for it in GAMES]
+            print("|", " | ".join([label, *cells]), "|", flush=True)
     for label, work in {} if words else peers().items():
-        print(f"| {label} | {cell(work, peer)} |")
+        print(f"| {label} | {cell(work, peer)} | |")
 
 
 if __name__ == "__main__":
