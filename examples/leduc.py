@@ -44,7 +44,7 @@ STATE = np.dtype(
 )
 LAYOUT = Layout(
     Part("hand", (1,), CARDS, "1 + your card.", holds="cards"),
-    Part("board", (1,), CARDS, "1 + the board card, or 0 while it is face down.", holds="cards"),
+    Part("board", (1,), CARDS, "1 + the board card, or 0 while it is face down.", holds="choice"),
     Part("has_pair", (), 1, "Whether your card pairs with the board."),
     Part("chips", (2,), 13, "What you and the other have put in.", by_seat=True),
     Part("bets", (2, 4), ACTIONS, "By street and turn: 1 + the action, or 0.", holds="choice"),
