@@ -1,5 +1,6 @@
 """How long the commands keep a user waiting, in CPU seconds from their start to their end."""
 
+import math
 import os
 import resource
 import shlex
@@ -23,10 +24,11 @@ COMMANDS = {
     "`imitate`, one epoch on 400 matches": "imitate many --agent expert --epochs 1",
     "`score` of the champion, a fiftieth": "score champion --game {game} --fraction 0.02",
     "`train`, 1,000 steps": "train {game} --set steps=1000 --set evaluation.final_matches=2",
+}
+FIRST_START = {  # These share a cache of kernels that starts empty.
     "a first start, to the champion's moves": "tournament {game} champion random --matches 2",
     "and on to the first advice": "advise {game} {small}",
 }
-FIRST_START = list(COMMANDS)[-2:]  # These share a cache of kernels that starts empty.
 
 
 def position(name: str, players: int) -> str:
@@ -36,32 +38,32 @@ def position(name: str, players: int) -> str:
     return shlex.quote(game.position(game.to_move or 0))
 
 
-def seconds(command: str, folder: str, **environment: str) -> float:
+def seconds(command: str, folder: str, is_first: bool) -> float:
+    """It gives NaN if the command had to compile, unless it `is_first`."""
     arguments = [sys.executable, "-m", "kaartspel.cli", *shlex.split(command)]
+    environment = os.environ | ({"NUMBA_CACHE_DIR": folder} if is_first else {})
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    subprocess.run(
-        arguments, cwd=folder, env=os.environ | environment, stdout=subprocess.DEVNULL, check=True
-    )
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+    done = subprocess.run(arguments, cwd=folder, env=environment, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(f"{command}: {done.stderr}")
+    spent = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+    return spent if is_first or "compiling" not in done.stderr else math.nan
 
 
-def column(name: str, labels: list[str]) -> list[float]:
+def timed(name: str, commands: dict[str, str], is_first: bool, tries: int = 1) -> list[float]:
     players, short = GAMES[name]
-    words = {"small": position(name, 2), "large": position(name, players)}
+    words = {"short": short, "small": position(name, 2), "large": position(name, players)}
     with tempfile.TemporaryDirectory() as folder:
-        return [
-            seconds(
-                COMMANDS[label].format(game=name, short=short, **words),
-                folder,
-                **({"NUMBA_CACHE_DIR": folder} if label in FIRST_START else {}),
-            )
-            for label in labels
+        times = [
+            seconds(it.format(game=name, **words), folder, is_first) for it in commands.values()
         ]
+    return timed(name, commands, is_first, tries - 1) if tries and math.isnan(sum(times)) else times
 
 
 if __name__ == "__main__":
-    heading("Commands; run this twice if any but the last two rows compile")
-    labels = [it for it in COMMANDS if "--warm" not in sys.argv or it not in FIRST_START]
+    heading("Commands")
     print("| CPU seconds | Duizenden | Eenendertigen |\n|---|---|---|")
-    for label, *times in zip(labels, *(column(it, labels) for it in GAMES), strict=True):
-        print("|", " | ".join([label, *(f"{it:.1f}" for it in times)]), "|")
+    for commands in COMMANDS, FIRST_START:
+        columns = [timed(it, commands, commands is FIRST_START) for it in GAMES]
+        for label, *times in zip(commands, *columns, strict=True):
+            print("|", " | ".join([label, *(f"{it:.1f}" for it in times)]), "|", flush=True)
