@@ -25,9 +25,9 @@ COMMANDS = {
     "`score` of the champion, a fiftieth": "score champion --game {game} --fraction 0.02",
     "`train`, 1,000 steps": "train {game} --set steps=1000 --set evaluation.final_matches=2",
 }
-FIRST_START = {  # These share a cache of kernels that starts empty.
+FIRST_START = {  # Each of these has an empty cache of kernels.
     "a first start, to the champion's moves": "tournament {game} champion random --matches 2",
-    "and on to the first advice": "advise {game} {small}",
+    "a first start, to advice": "advise {game} {small}",
 }
 
 
@@ -41,7 +41,9 @@ def position(name: str, players: int) -> str:
 def seconds(command: str, folder: str, is_first: bool) -> float:
     """It gives NaN if the command had to compile, unless it `is_first`."""
     arguments = [sys.executable, "-m", "kaartspel.cli", *shlex.split(command)]
-    environment = os.environ | ({"NUMBA_CACHE_DIR": folder} if is_first else {})
+    environment = os.environ | (
+        {"NUMBA_CACHE_DIR": tempfile.mkdtemp(dir=folder)} if is_first else {}
+    )
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     done = subprocess.run(arguments, cwd=folder, env=environment, capture_output=True, text=True)
     if done.returncode:
