@@ -73,7 +73,7 @@ class MoveFeatures(Encoder):
 
     def encode(self, table: Table, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
         encoded = np.zeros((len(masks), self._size(table)), np.float32)
-        movers = masks.any(axis=1).nonzero()[0]
+        movers = np.asarray(masks.any(axis=1)).nonzero()[0]
         if len(movers) < len(masks):
             observations, masks = observations[movers], masks[movers]
         if not len(movers):
