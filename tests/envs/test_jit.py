@@ -1,11 +1,13 @@
 """The kernel cache, tried on a small package of its own under the `kaartspel` namespace."""
 
+import ast
 import errno
 import os
 import subprocess
 import sys
 
 import pytest
+from helpers import ROOT
 from numba.core import caching
 
 from kaartspel.envs import jit
@@ -102,6 +104,20 @@ def test_a_game_runs_with_no_writable_cache(tmp_path):
     (tmp_path / "file").touch()
     code = "from kaartspel.envs import new_game; print(new_game('eenendertigen').legal_moves())"
     assert python(code, tmp_path / "file" / "cache") == ("['keep', 'switch']", True)
+
+
+def test_the_cache_sees_every_import_that_python_does():
+    """One that it missed could leave a stale kernel."""
+
+    def statements(source):
+        imports = (
+            it for it in ast.parse(source).body if isinstance(it, ast.Import | ast.ImportFrom)
+        )
+        return [it for it in map(ast.unparse, imports) if "kaartspel" in it]
+
+    for path in [*ROOT.glob("envs/**/*.py"), *ROOT.glob("agents/**/*.py")]:
+        source = path.read_bytes()
+        assert statements(b"\n".join(jit._IMPORT.findall(source))) == statements(source), path
 
 
 @pytest.mark.slow
