@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import cast
 
 from kaartspel.agents.factories import code_name, import_factory, in_its_folder
 from kaartspel.agents.features.inputs import Inputs
@@ -11,13 +12,14 @@ from kaartspel.agents.networks import checkpoint
 from kaartspel.agents.networks.checkpoint import Checkpoint
 from kaartspel.agents.networks.compiled import CompiledNetwork
 from kaartspel.agents.networks.trained import Network, TrainedAgent
+from kaartspel.agents.search.master import Master
 from kaartspel.common.errors import CRASHES, KaartspelError, described, unknown
 from kaartspel.envs.engine.registry import game_spec
 from kaartspel.envs.seats.agent import Agent, RandomAgent
 from kaartspel.envs.seats.players import is_agent
 from kaartspel.envs.seeds import checked_seed
 
-NAMES = ("random", "greedy", "expert", "champion")
+NAMES = ("random", "greedy", "expert", "champion", "master")
 # The champions are numbered and frozen, so that a figure against one keeps its meaning.
 # "champion" is the newest. `champion-1` came with release 0.1.0, and is not shipped any more.
 NEWEST_CHAMPION = "champion-2"
@@ -31,8 +33,8 @@ def load_agent(
     """Find an agent by its name or path.
 
     Args:
-        name: `random`, `greedy`, `expert`, `champion`, `champion-2`, a run folder, a checkpoint or
-            `module:factory`.
+        name: `random`, `greedy`, `expert`, `champion`, `champion-2`, `master`, a run folder, a
+            checkpoint or `module:factory`.
         game: The game that it is to play.
         seed: Decides whatever the agent draws at random.
         sample: Whether a trained agent draws its moves, as in training, or takes its best. By
@@ -51,7 +53,13 @@ def load_agent(
 def shipped_agents(game: str) -> list[str]:
     """The names of the agents that come with `game`, from the weakest to the strongest."""
     known = knowledge_of(game)
-    return ["random", *known.heuristics, *(["champion"] if known.champion else [])]
+    trained = ["champion", "master"] if known.search.has_long_rounds else ["champion"]
+    return ["random", *known.heuristics, *(trained if known.champion else [])]
+
+
+def best_quick_agent(game: str) -> str:
+    """The name of the strongest shipped agent that does not search."""
+    return [name for name in shipped_agents(game) if name != "master"][-1]
 
 
 def find_agent(name: str | Path, game: str) -> str | Checkpoint:
@@ -71,6 +79,8 @@ def build_agent(found: str | Checkpoint, game: str, seed: int, sample: bool | No
         return TrainedAgent(_network(found), seed, sample)
     if code_name(found):
         return _from_factory(found, game, seed)
+    if found == "master":
+        return Master(cast(TrainedAgent, load_agent("champion-2", game)), seed)
     return RandomAgent(seed) if found == "random" else Heuristic(game, found)
 
 

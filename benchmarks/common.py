@@ -33,6 +33,20 @@ def heading(title: str) -> None:
     print(f"\n{title} ({platform.machine()}, Python {platform.python_version()})")
 
 
+def first_champion(game: str) -> Any:
+    """The champion of release 0.1.0: a strong opponent that no search has for its model."""
+    from kaartspel.agents import load_agent
+
+    return load_agent(Path(__file__).with_name("champions-0.1.0") / f"{game}.safetensors", game)
+
+
+def true_world(game: Any, copies: int = 1) -> Any:
+    """A batch that holds `game` with its true hidden cards, which no agent may get."""
+    from kaartspel.envs import Batch
+
+    return Batch(game.name, [0], **game.settings.model_dump()).holding(game._states.repeat(copies))
+
+
 def rlcard_gin_rummy() -> Callable[[], int]:
     """Ten games of random play through RLCard's own tournament."""
     import rlcard

@@ -21,8 +21,8 @@ def tournament(
     agents: Annotated[
         list[str],
         typer.Argument(
-            help="random, greedy, expert, champion, champion-2, run folders, checkpoints or "
-            "module:factory.",
+            help="random, greedy, expert, champion, champion-2, master, run folders, checkpoints "
+            "or module:factory.",
             show_default=False,
         ),
     ],

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kaartspel.agents.duizenden import hands, ways_out
+from kaartspel.agents.duizenden import belief, hands, ways_out
 from kaartspel.agents.duizenden.oracle import ends_of
 from kaartspel.agents.duizenden.ways_out import BUDGET, NO_WAY, STACK, Turn
 from kaartspel.agents.search.rollouts import Playouts, Search
@@ -44,6 +44,15 @@ def _can_be_played(world: Batch, line: list[int]) -> bool:
 
 def facts(playouts: Playouts) -> dict[str, np.ndarray]:
     return {"next_takes": playouts.reply == TAKE}
+
+
+@entry
+def align(states: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> None:
+    """A take sinks the card that a draw would have got, so that later draws stay the same."""
+    for i in range(len(rows)):
+        s = states[rows[i]]
+        for place in range(s.deck_top, s.deck_end - 1 if actions[i] == TAKE else 0):
+            s.deck[place], s.deck[place + 1] = s.deck[place + 1], s.deck[place]
 
 
 @entry
@@ -109,5 +118,11 @@ def _turn(s: Struct) -> Turn:
     return Turn(hand, ends, hands.widen(swaps), drew_queen, deck_is_spent(s), s.packs == 2)
 
 
-# No pool of worlds comes near a hand of thirteen, and a lookahead finishes too few rounds to tell.
-SEARCH = Search(lines=lines, facts=facts, pool=0)
+SEARCH = Search(
+    lines=lines,
+    facts=facts,
+    plausibility=belief.plausibility,
+    has_long_rounds=True,
+    align=align,
+    pool=0,  # No pool comes near a hand of thirteen, and a lookahead finishes too few rounds.
+)

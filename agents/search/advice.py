@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from kaartspel.agents.games import knowledge_of
-from kaartspel.agents.search.analysis import Verdict, analyse, compare, likely_worlds, shipped
+from kaartspel.agents.search.analysis import Verdict, analyse, compare, shipped
+from kaartspel.agents.search.beliefs import likely_worlds
 from kaartspel.envs.batch import Batch
 from kaartspel.envs.engine.game import Game
 
@@ -38,7 +39,8 @@ def advise(game: Game, effort: float) -> list[Verdict]:
 
 def beliefs(game: Game, effort: float) -> Batch:
     """The weighed worlds on which the advice rests."""
-    return likely_worlds(game, np.random.default_rng(ADVICE_SEED), effort)
+    champion = shipped("champion", game.name)
+    return likely_worlds(game, champion, np.random.default_rng(ADVICE_SEED), effort)
 
 
 def judge(game: Game, move: str, effort: float) -> Ruling:

@@ -4,24 +4,18 @@ import functools
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from kaartspel.agents.games import knowledge_of
 from kaartspel.agents.loading import load_agent
+from kaartspel.agents.search.beliefs import WEIGHING, budget, estimates, likely_worlds
 from kaartspel.agents.search.race import Race
-from kaartspel.agents.search.rollouts import evened
 from kaartspel.common.errors import IllegalMove, KaartspelError, quoted
-from kaartspel.envs.batch import Batch
 from kaartspel.envs.engine.game import Game
-from kaartspel.envs.seats.agent import Agent
 from kaartspel.envs.seats.players import Player
-from kaartspel.envs.seeds import SEEDS, checked_seed
-
-WEIGHING = 0.25  # The share of the work that goes into weighing the worlds.
-FEWEST_WORLDS, MOST_WORLDS = 200, 200_000
-EFFECTIVE_WORLDS = 600  # At effort 1, weights are evened out until they count for this many.
-SLIPS = 0.15  # The share of people's moves that the champion does not explain.
+from kaartspel.envs.seeds import checked_seed
 
 STAGES = 5
 FIRST_LENGTH = 30.0  # A guess at the decisions in a playout, until some have been played.
@@ -98,30 +92,9 @@ def compare(
     return analysis.verdicts()
 
 
-def likely_worlds(game: Game, generator: np.random.Generator, effort: float) -> Batch:
-    """What the mover may believe: worlds, weighed by how well they fit the others' moves."""
-    model, seed = shipped("champion", game.name, sample=True), int(generator.integers(SEEDS))
-    # Weighing a world replays the round, in which about half of the moves are the others'.
-    affordable = round(WEIGHING * _budget(game, effort) / (2 + game.moves_in_round / 2))
-    count = min(max(affordable, FEWEST_WORLDS), MOST_WORLDS)
-    worlds = Batch.from_game(game, game.to_move or 0, count, seed, model, SLIPS)
-    plausibility = knowledge_of(game.name).search.plausibility
-    # Until all the others have moved, a position tells more about them than its moves do.
-    if plausibility and game.is_set_up and game.moves_in_round < game.players - len(game.out) - 1:
-        seen = game.spec.layout.named(game.observation(game.to_move or 0)[None])
-        worlds.weights = plausibility(seen, worlds.states)
-    worlds.weights = evened(worlds.weights, min(EFFECTIVE_WORLDS * max(effort, 0.1), count / 2))
-    return worlds
-
-
-def _budget(game: Game, effort: float) -> float:
-    """In decisions."""
-    return effort * knowledge_of(game.name).search.speed(game.players - len(game.out))
-
-
 @functools.cache
-def shipped(name: str, game: str, sample: bool = False) -> Agent:
-    return load_agent(name, game, 0, sample)
+def shipped(name: str, game: str) -> Any:
+    return load_agent(name, game, 0)
 
 
 class _Analysis:
@@ -144,12 +117,16 @@ class _Analysis:
         if not isinstance(effort, int | float) or not 0.01 <= effort <= 100:
             raise KaartspelError(f"effort is from 0.01 to 100, not {quoted(effort)}")
         self.game, self.search = game, knowledge_of(game.name).search
-        self.budget = _budget(game, effort)
+        self.budget = budget(game, effort)
         generator = np.random.default_rng(checked_seed(seed))
-        champion, expert = (Player(shipped(name, game.name)) for name in ("champion", "expert"))
-        worlds = likely_worlds(game, generator, effort)
+        agent = shipped("champion", game.name)
+        champion, expert = Player(agent), Player(shipped("expert", game.name))
+        worlds = likely_worlds(game, agent, generator, effort)
         lines = [*more, *self.search.lines(worlds.take([0]), actions), *([it] for it in actions)]
-        self.race, self.best = Race(worlds, lines, champion, [champion, expert], generator), 0
+        # A comparison has to confirm a mistake, so only true results count in it.
+        critic = None if more else functools.partial(estimates, agent)
+        self.race = Race(worlds, lines, champion, [champion, expert], generator, critic=critic)
+        self.best = 0
 
     def stages(self) -> Iterator[int]:
         """Spend the budget. After each stage, yield how many lines the next one has room for."""
@@ -159,7 +136,7 @@ class _Analysis:
             draws = max(int(share / length / lines), FEWEST_DRAWS)
             spent += (work := race.run(draws))
             length = work / (draws * lines) + 1  # Setting a playout up costs about one decision.
-            race.running.sort(key=lambda it: -race.scores(it).mean())
+            race.running.sort(key=lambda it: race.gain(self.best, it)[0])
             self.best = race.running[0]
             yield max(lines // 2, FINALISTS, int(share / length / AMPLE_DRAWS))
 

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from kaartspel.agents.games import knowledge_of
-from kaartspel.agents.loading import load_agent, shipped_agents
+from kaartspel.agents.loading import best_quick_agent, load_agent
 from kaartspel.agents.portable import PortableAgent
 from kaartspel.agents.search.race import Race
 from kaartspel.agents.search.rollouts import all_different
@@ -22,7 +22,7 @@ FRESH_DRAWS = 200  # The worlds on which a move's advantage is measured.
 
 class Lookahead(Agent):
     """Works out the hidden cards from what `rival` would have done with each, and plays every move
-    out with `rival` in all seats. If that searches too, the best shipped agent stands in for it.
+    out with `rival` in all seats. If that searches too, the best quick agent stands in for it.
 
     `gained` adds up the *advantage* of each move: how much more margin it gets than the move that
     `rival` would have made. Over a round, these add up to what looking ahead gains on average, and
@@ -63,5 +63,5 @@ class Lookahead(Agent):
         if self._model is None:
             game, self._model = self.rival.game, self.rival.load(0)
             if has_own_choose(self._model):
-                self._model = load_agent(shipped_agents(game)[-1], game, 0)
+                self._model = load_agent(best_quick_agent(game), game, 0)
         return self._model

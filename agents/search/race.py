@@ -7,7 +7,13 @@ from operator import attrgetter
 import numpy as np
 
 from kaartspel.agents.games import knowledge_of
-from kaartspel.agents.search.rollouts import Playouts, RestOfRound, all_different, systematic
+from kaartspel.agents.search.rollouts import (
+    Critic,
+    Playouts,
+    RestOfRound,
+    all_different,
+    systematic,
+)
 from kaartspel.envs.batch import Batch
 from kaartspel.envs.seats.players import Player
 
@@ -20,7 +26,8 @@ class Race:
 
     After its line, `own` plays on for that seat. The `rivals` take turns, draw by draw, at having
     all other seats. `score` says what a playout is worth. Of the worlds that have the same
-    `likeness`, one is played for all. A line is known by its place in `lines`.
+    `likeness`, one is played for all. A `critic` takes luck out of a `gain` in the chance of
+    winning. A line is known by its place in `lines`.
     """
 
     def __init__(
@@ -32,6 +39,7 @@ class Race:
         generator: np.random.Generator,
         score: Callable[[Playouts], np.ndarray] = attrgetter("chance"),
         likeness: Callable[[np.ndarray], np.ndarray] = all_different,
+        critic: Critic | None = None,
     ) -> None:
         self.worlds, self.lines, self.generator, self._score = worlds, lines, generator, score
         self.running = list(range(len(lines)))  # To drop a line, take it out of this list.
@@ -42,6 +50,7 @@ class Race:
         self._rivals = np.array([self._players.index(it) for it in rivals])
         self._likeness = likeness(worlds.states).reshape(len(worlds), -1)
         self._playouts: dict[int, Playouts] = {}
+        self._critic = critic
 
     def run(self, count: int) -> int:
         """Play the running lines on `count` more worlds, drawn by weight. Gives the decisions."""
@@ -68,25 +77,41 @@ class Race:
         """
         own, other = self.scores(line), self.scores(over)
         shared = min(len(own), len(other))
-        gains = own[:shared] - other[:shared]
+        gains = own[:shared] - other[:shared] + self._correction(line, over, shared)
         by_world = np.bincount(self.draws[:shared], gains - gains.mean())
         return float(gains.mean()), float(np.sqrt((by_world**2).sum()) / shared)
 
-    def challenge(self, stages: Iterable[tuple[int, int]]) -> int:
+    def challenge(
+        self, stages: Iterable[tuple[int, int]], notable: float = 0, doubt: float = 0
+    ) -> int:
         """The line that beats the first, the habit, by most, or else 0.
 
-        Each stage is a number of draws, and how many challengers go on after them.
+        It has to gain more than `notable` plus `doubt` standard errors. Each stage is a number of
+        draws, and how many challengers go on after them.
         """
-        pick = 0
+        leads: dict[int, float] = {}
         for draws, kept in stages:
             self.run(draws)
-            gains = {line: self.gain(line, 0) for line in self.running}
-            pick = max(gains, key=lambda it: gains[it][0])
-            leaders = sorted(self.running[1:], key=lambda it: -gains[it][0])[:kept]
-            self.running = [0, *(it for it in leaders if gains[it][0] > -HOPELESS * gains[it][1])]
+            gains = {line: self.gain(line, 0) for line in self.running[1:]}
+            leads = {line: gain - doubt * error - notable for line, (gain, error) in gains.items()}
+            hopeful = [
+                it for it, (gain, error) in gains.items() if gain + HOPELESS * error > notable
+            ]
+            self.running = [0, *sorted(hopeful, key=lambda it: -gains[it][0])[:kept]]
             if len(self.running) == 1:
                 break
-        return pick
+        return max([0, *leads], key=lambda it: leads.get(it, 0))
+
+    def _correction(self, line: int, over: int, draws: int) -> np.ndarray:
+        """By draw, what the critic's estimates add to the gain.
+
+        A critic that is too hopeful would favour the line whose rounds last longer. So its errors
+        in both lines are taken off again, as far as one line was judged more often than the other.
+        """
+        both = self._playouts[line], self._playouts[over]
+        own, other = (it.correction[:draws] for it in both)
+        often, other_often = (it.judged[:draws].sum() for it in both)
+        return own - other - (own + other) * (often - other_often) / max(often + other_often, 1e-9)
 
     def _play(self, draws: np.ndarray) -> list[Playouts]:
         """For each running line, a playout for each of `draws`."""
@@ -95,8 +120,8 @@ class Race:
         _, firsts, twins = np.unique(kinds, axis=0, return_index=True, return_inverse=True)
         count, lines = len(firsts), [self.lines[it] for it in self.running]
         batch = self.worlds.take(np.tile(draws[firsts], len(lines)))
-        known, seat = knowledge_of(batch.spec.name), int(batch.to_move[0])
-        rest = RestOfRound(batch, seat, int(batch.rounds_played[0]), known.search.call)
+        known = knowledge_of(batch.spec.name)
+        rest = RestOfRound(batch, known.search, self._critic)
         rest.follow(lines, np.arange(len(lines)).repeat(count))
         rest.play(self._players, np.tile(rivals[firsts], len(lines)))
         results = rest.results(known.search.win_chances or known.oracle.win_chances)

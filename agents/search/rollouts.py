@@ -12,6 +12,11 @@ from kaartspel.envs.engine.game import Game
 from kaartspel.envs.loops import NO_ACTION
 from kaartspel.envs.seats.players import Player
 
+# In a long round, the luck of the last turns drowns what a move did. So a *critic* estimates the
+# seat's chance in three of its turns, from this turn of the playout on.
+FIRST_JUDGED, JUDGED = 4, 3
+Critic = Callable[[Batch, np.ndarray], np.ndarray]  # For some rows; NaN where it cannot say.
+
 
 class Playouts(NamedTuple):
     """How each world's round went for the seat that looks ahead."""
@@ -24,6 +29,9 @@ class Playouts(NamedTuple):
     call_turn: np.ndarray  # The `turns` when the game's `Search.call` was made, or -1.
     is_own_call: np.ndarray
     decisions: np.ndarray  # The work that it took.
+    # The mean of the critic's estimates less `chance`, which stands in for any that are missing.
+    correction: np.ndarray
+    judged: np.ndarray  # The share of those estimates that the round lasted long enough for.
 
 
 def all_different(states: np.ndarray) -> np.ndarray:
@@ -44,6 +52,11 @@ class Search:
     # Given the mover's observation and some worlds, how well each explains the others' earlier
     # moves. It is for a position that was set up, as that has no moves to weigh its worlds by.
     plausibility: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None
+    # With long rounds `plausibility` weighs all worlds, playouts get a critic, and `master` gains.
+    has_long_rounds: bool = False
+    # Gets the states, rows and actions of a step. It may reorder cards that nobody has seen, so
+    # that two playouts of one world keep the same luck.
+    align: Callable[[np.ndarray, np.ndarray, np.ndarray], None] = lambda states, rows, actions: None
     # What the mover's hand is worth after a move, where that can decide between equal moves.
     worth_after: Callable[[Game, str], float] = lambda game, move: 0
     # States for which this is equal play out alike.
@@ -61,8 +74,12 @@ class Search:
 class RestOfRound:
     """The rest of a round in every game of `batch`, which all stand at the same point of it."""
 
-    def __init__(self, batch: Batch, seat: int, rounds_played: int, call: int = NO_ACTION) -> None:
-        self.batch, self.seat, self._rounds_played, self._call = batch, seat, rounds_played, call
+    def __init__(self, batch: Batch, search: Search, critic: Critic | None = None) -> None:
+        self.batch, self.seat, self._search = batch, int(batch.to_move[0]), search
+        self._rounds_played = int(batch.rounds_played[0])
+        self._critic = critic if search.has_long_rounds else None
+        self._estimates, self._judged = np.zeros((2, len(batch)))
+        self._due = np.full(len(batch), FIRST_JUDGED)  # The first turn to be judged next.
         self._turns, self._decisions = np.zeros((2, len(batch)), np.int64)
         self._reply, self._call_turn = np.full((2, len(batch)), NO_ACTION)
         self._is_own_call = np.zeros(len(batch), bool)
@@ -74,9 +91,10 @@ class RestOfRound:
     def step(self, actions: np.ndarray, rows: np.ndarray) -> None:
         batch, movers = self.batch, self.batch.to_move[rows]
         is_reply = (self._turns[rows] == 1) & (self._reply[rows] == NO_ACTION)
+        self._search.align(batch.states, rows, actions)
         if not batch.step(actions, rows).all():
             raise KaartspelError("an agent played an illegal action while looking ahead")
-        self._reply[rows[is_reply]], calls = actions[is_reply], actions == self._call
+        self._reply[rows[is_reply]], calls = actions[is_reply], actions == self._search.call
         self._call_turn[rows[calls]] = self._turns[rows[calls]]
         self._is_own_call[rows[calls]] = movers[calls] == self.seat
         self._decisions[rows] += 1
@@ -92,22 +110,19 @@ class RestOfRound:
             rows = np.flatnonzero(actions != NO_ACTION)
             self.step(actions[rows], rows)
 
-    def play(self, players: Sequence[Player | None], others: np.ndarray | int = 1) -> None:
-        """`players[0]` has the seat, and `others` says for each game who has the rest.
-
-        A game stops where its player is None.
-        """
-        rows, others = np.flatnonzero(self.going), np.broadcast_to(others, len(self.batch))
-        is_present = np.array([player is not None for player in players])
+    def play(self, players: Sequence[Player], others: np.ndarray) -> None:
+        """`players[0]` has the seat, and `others` says for each game who has the rest."""
+        rows = np.flatnonzero(self.going)
         while len(rows):
-            movers = np.where(self.batch.to_move[rows] == self.seat, 0, others[rows])
-            rows, movers = rows[is_present[movers]], movers[is_present[movers]]
-            actions = np.empty(len(rows), np.int64)
+            is_own = self.batch.to_move[rows] == self.seat
+            if self._critic:
+                self._judge(self._critic, rows[is_own])
+            movers, actions = np.where(is_own, 0, others[rows]), np.empty(len(rows), np.int64)
             for index, player in enumerate(players):
-                if player is not None and (turns := movers == index).any():
+                if (turns := movers == index).any():
                     actions[turns] = player.act(self.batch, rows[turns])
             self.step(actions, rows)
-            rows = rows[self.batch.rounds_played[rows] == self._rounds_played]
+            rows = rows[self.going[rows]]
 
     def results(self, win_chances: Callable[..., None] | None) -> Playouts:
         """Without `win_chances`, a match that goes on is judged by the round's margin."""
@@ -121,7 +136,16 @@ class RestOfRound:
         chance = np.where(batch.is_over, batch.payoffs[:, seat], chances[:, seat])
         scored = margins[:, seat] * batch.spec.round_scale, batch.round_points[:, seat].copy()
         course = self._turns, self._reply, self._call_turn, self._is_own_call
-        return Playouts(chance, *scored, *course, self._decisions)
+        judged = (self._estimates - self._judged * chance) / JUDGED, self._judged / JUDGED
+        return Playouts(chance, *scored, *course, self._decisions, *judged)
+
+    def _judge(self, critic: Critic, rows: np.ndarray) -> None:
+        rows = rows[(self._turns[rows] >= self._due[rows]) & (self._judged[rows] < JUDGED)]
+        estimates = critic(self.batch, rows)
+        rows, estimates = rows[~np.isnan(estimates)], estimates[~np.isnan(estimates)]
+        self._estimates[rows] += estimates
+        self._judged[rows] += 1
+        self._due[rows] = self._turns[rows] + 1
 
 
 def systematic(weights: np.ndarray, count: int, generator: np.random.Generator) -> np.ndarray:
@@ -129,11 +153,3 @@ def systematic(weights: np.ndarray, count: int, generator: np.random.Generator) 
     running = np.cumsum(weights)
     points = (np.arange(count) + generator.random()) / count * running[-1]
     return generator.permutation(np.searchsorted(running, points).clip(max=len(weights) - 1))
-
-
-def evened(weights: np.ndarray, effective: float) -> np.ndarray:
-    """Flattened until they count for `effective` worlds: a few would be taken for the truth."""
-    for _ in range(30):
-        if weights.sum() ** 2 < effective * (weights**2).sum():
-            weights = weights**0.85
-    return weights / weights.sum()

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from kaartspel.agents.loading import lasting_name
+from kaartspel.agents.loading import best_quick_agent, lasting_name
 from kaartspel.arena.records import Record
 from kaartspel.common.errors import validated
 from kaartspel.envs import Game, KaartspelError, game_spec, new_game
@@ -127,12 +127,12 @@ class Dealer:
         self._seating.fill(guest, match_id, lasting_name(agent))
 
     def _on_offer(self, is_secret: bool, game: str, name: str, stand_in: bool) -> str:
-        """The agent `name`. If it cannot play or be named, a `stand_in` is the strongest one."""
+        """The agent `name`. If it cannot play or be named, a `stand_in` is the usual one."""
         if name != PERSON and not is_secret and canonical(name) in self._opponents.offered(game):
             return canonical(name)
         if not stand_in:
             raise Refused("needs_stand_in", "not all who played that match are at this table")
-        return self._opponents.offered(game)[0]
+        return best_quick_agent(game)
 
     def _deal_like(self, saved: Saved, guest: int, stand_in: bool) -> str:
         game, others = saved.record.game, _others(saved, guest)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from kaartspel.agents.loading import best_quick_agent
 from kaartspel.common.errors import validated
 from kaartspel.envs import GAMES, KaartspelError, game_spec
 from kaartspel.envs.checking import check_briefly
@@ -58,8 +59,8 @@ class Setup:
         return settings.model_dump(), [names[i % len(names)] for i in range(settings.players - 1)]
 
     def pool(self, game: str) -> list[str]:
-        """The agents that were asked for, or else the strongest."""
-        return self.opponents.asked_for(game) or self.opponents.offered(game)[:1]
+        """The agents that were asked for, or else the strongest that moves at once."""
+        return self.opponents.asked_for(game) or [best_quick_agent(game)]
 
 
 def _fitting(rules: Rules, games: Sequence[str]) -> dict[str, Settings]:

@@ -33,7 +33,7 @@ class LiveTable:
 
     def __init__(self, match_id: str, store: Store, opponents: Roster, names: Names) -> None:
         self.id, self._store, self._opponents, self._names = match_id, store, opponents, names
-        self._lock = threading.Lock()
+        self._lock, self._thinking = threading.Lock(), threading.Lock()
         self._match: Match | None = None
         self._screens: list[Screen] = []
         self._problem: Refused | None = None
@@ -72,8 +72,9 @@ class LiveTable:
         """Let agents move until a person is awaited, saving and showing each turn as it ends."""
         with contextlib.suppress(NotFound, Unreadable):
             try:
-                while self._may_be_due() and self._agent_has_played():
-                    pass
+                with self._thinking:
+                    while self._may_be_due() and self._agent_has_played():
+                        pass
             except OSError as error:
                 with self.changing(announce=True):
                     self._problem = Refused("cannot_save", str(error))
@@ -125,15 +126,22 @@ class LiveTable:
             return self._match is None or self._match.agent_to_move is not None
 
     def _agent_has_played(self) -> bool:
+        """An agent thinks without the match's lock, so that a slow one holds nobody up."""
         with self.changing() as match:
             if match.agent_to_move is None:
                 return False
-            try:
-                self._problem = None
-                match.let_agent_play()
-            except CRASHES as error:  # The host's own agent can raise anything.
-                self._problem = _agent_problem(error)
-            return self._problem is None
+            turn, asked = match.agent_turn(), (match, match.saved.version, match.agents)
+        moves, problem = [], None
+        try:
+            for move in turn:
+                moves.append(move)
+        except CRASHES as error:  # The host's own agent can raise anything.
+            problem = _agent_problem(error)
+        with self.changing() as match:
+            if asked == (match, match.saved.version, match.agents):  # Nobody took a seat back.
+                self._problem = problem
+                match.play_for_agents(moves)
+        return problem is None
 
     def _replay(self, stored: Saved) -> Match:
         try:

@@ -1,8 +1,9 @@
 """A match of people and agents: whose turn it is, what can be taken back, and what a seat sees."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypedDict
 
+from kaartspel.agents.loading import best_quick_agent
 from kaartspel.arena.records import Record
 from kaartspel.envs import Game, IllegalMove
 from kaartspel.envs.engine.views import View
@@ -51,10 +52,8 @@ class Match:
                 entry, result = self.table_game.play(self.game, move)
                 self.log.append(entry)
             self.pad.note(self.game, result)
-        # This copy holds the moves that can no longer be taken back. Agents are asked about it,
-        # because one that remembers what it saw needs a game that only goes forward.
-        self._bound = saved.record.start()
-        self._bind(moves[: min(saved.steps, default=len(moves))])
+        # Agents are asked about this copy, as one that remembers needs a game that only goes on.
+        self._asked = saved.record.start()
 
     @property
     def playing(self) -> list[int]:
@@ -109,7 +108,6 @@ class Match:
         for move in moves:
             self._play(move)
         if result or not self.table_game.can_take_back(trial.moves[-1]):
-            self._bind(self.game.moves)
             self.saved.steps.clear()
         self._note_position()
 
@@ -129,8 +127,7 @@ class Match:
         self.position(seat, version)
         if not self.saved.steps:
             raise Refused("nothing_to_undo", "there is nothing to take back")
-        moves = self.game.moves[len(self._bound.moves) : self.saved.steps.pop()]
-        self.game = self._bound.copy()
+        moves, self.game = self.game.moves[: self.saved.steps.pop()], self.saved.record.start()
         for move in moves:
             self.game.play(move)
         self.log = [entry for entry in self.log if entry["number"] < len(self.game.moves)]
@@ -148,10 +145,9 @@ class Match:
         self.saved.skipped = True
 
     def hand_over(self, seat: int) -> None:
-        self.saved.people[seat].stand_in = self._opponents.offered(self.game.name)[0]
+        self.saved.people[seat].stand_in = best_quick_agent(self.game.name)
         self.saved.stood_in = True
         if seat == self.game.to_move:
-            self._bind(self.game.moves)
             self.saved.steps.clear()
 
     def come_back(self, seat: int) -> None:
@@ -160,30 +156,42 @@ class Match:
             self.saved.skipped = False
 
     @property
+    def agents(self) -> list[str | None]:
+        """By seat, the agent that plays there now."""
+        people, named = self.saved.people, enumerate(self.saved.record.agents)
+        return [people[seat].stand_in if seat in people else name for seat, name in named]
+
+    @property
     def agent_to_move(self) -> str | None:
         seat = self.game.to_move
-        if seat is None or self.saved.is_waiting or self.readers:
-            return None
-        person = self.saved.people.get(seat)
-        return person.stand_in if person else self.saved.record.agents[seat]
+        return None if seat is None or self.saved.is_waiting or self.readers else self.agents[seat]
 
-    def let_agent_play(self) -> None:
-        """Play one agent's turn, or the rest of the round if nobody watches."""
-        seat, round_ = self.game.to_move, self.game.round
-        try:
-            while (agent := self.agent_to_move) and self.game.round == round_:
-                if self.game.to_move != seat and not self.saved.skipped:
-                    break
-                self._play(self._chooser(agent)(self._bound))
-                self._bind(self.game.moves)
-        finally:
-            self._note_position()
+    def agent_turn(self) -> Iterator[str]:
+        """The moves of one agent's turn, or of the rest of the round if nobody watches.
 
-    def _chooser(self, agent: str) -> Chooser:
-        seat = self.game.to_move or 0
-        if seat not in self._choosers:
-            self._choosers[seat] = self._opponents.chooser(self.game.name, agent)
-        return self._choosers[seat]
+        They are thought up as they are asked for, on the agents' own copy, so that needs no lock.
+        """
+        if self._asked.moves != self.game.moves[: len(self._asked.moves)]:
+            self._asked = self.saved.record.start()  # Their last turn was not played after all.
+        for move in self.game.moves[len(self._asked.moves) :]:
+            self._asked.play(move)
+        seats = enumerate(self.agents)
+        due = {seat: it for seat, it in seats if self.saved.skipped or seat == self.game.to_move}
+        return self._thought_up(self._asked, due)
+
+    def play_for_agents(self, moves: Sequence[str]) -> None:
+        for move in moves:
+            self._play(move)
+        self._note_position()
+
+    def _thought_up(self, game: Game, agents: dict[int, str | None]) -> Iterator[str]:
+        while (seat := game.to_move) is not None and (agent := agents.get(seat)):
+            if seat not in self._choosers:
+                self._choosers[seat] = self._opponents.chooser(game.name, agent)
+            result = game.play(move := self._choosers[seat](game))
+            yield move
+            if result:
+                return
 
     def _play(self, move: str) -> None:
         entry, result = self.table_game.play(self.game, move)
@@ -193,10 +201,6 @@ class Match:
         self.log.append(entry)
         if not self.saved.skipped:
             self.unsent.append(PlayedMove(entry, self.game.copy(), result is not None))
-
-    def _bind(self, moves: list[str]) -> None:
-        for move in moves[len(self._bound.moves) :]:
-            self._bound.play(move)
 
     def _note_position(self) -> None:
         if self.game.moves != self.saved.record.moves:

@@ -365,7 +365,7 @@ class Ponderer(Agent):
         return game.legal_moves()[-1]
 
 
-def test_an_agent_that_thinks_holds_up_no_other_table_and_remembers_its_own(monkeypatch):
+def test_an_agent_that_thinks_holds_up_no_table_and_remembers_its_own(monkeypatch):
     monkeypatch.setitem(sys.modules, "ponderers", sys.modules[__name__])
     house, agent = House("duizenden", ["ponderers:Ponderer"]), "ponderers:Ponderer"
     you = house.host()
@@ -374,7 +374,9 @@ def test_an_agent_that_thinks_holds_up_no_other_table_and_remembers_its_own(monk
         slow = thread.submit(house.host().state, match)
         assert Ponderer.is_thinking.wait(60)
         assert you.step(you.state(you.start("duizenden", "greedy"))).status_code == 200
-        Ponderer.may_move.set()
+        with you.live(match) as socket:  # Nor its own: someone can sit down there meanwhile.
+            assert hear(socket)["state"]["version"] == 0
+            Ponderer.may_move.set()
         state = slow.result()
     for _ in range(2):
         you.step(state)

@@ -13,7 +13,7 @@ import { invitationPanel, showOwnLink } from "./guests.js";
 import { MatchList } from "./history.js";
 import { HouseRules, usable } from "./house-rules.js";
 
-const STARS = { random: 1, greedy: 2, expert: 3, champion: 4 };
+const STARS = { random: 1, greedy: 2, expert: 3, champion: 4, master: 5 };
 
 export class Lobby {
   /** @type {Record<string, Offer>} */
