@@ -14,12 +14,18 @@ from open_spiel.python.algorithms.exploitability import exploitability
 from typer.testing import CliRunner
 
 from kaartspel.agents import Agent, load_agent
+from kaartspel.agents.portable import PortableAgent
 from kaartspel.arena import reports, tournament
+from kaartspel.arena.blocks import play_block
+from kaartspel.arena.entrants import Entrant
 from kaartspel.arena.page import as_html
 from kaartspel.cli.main import app
 from kaartspel.envs import new_game
-from kaartspel.train import train
+from kaartspel.train import load_config, train
 from kaartspel.train.exploits import exact, exploiting
+from kaartspel.train.runs.evaluation import FINAL, Evaluator
+from kaartspel.train.runs.resume import Logbook
+from kaartspel.train.runs.training import _shortfall
 
 pytestmark = pytest.mark.usefixtures("third_game")
 TWO = {"players": 2}
@@ -50,6 +56,15 @@ def test_who_earns_more_ranks_above_who_wins_more_often():
     assert undocumented(results.as_dict(), "Tournament results") == {*results.rules}
     assert "the margin ranks" in reports.remarks(results)[0]
     assert f'class="ahead">{reports.margin_text(results.leads[1][0])}' in as_html(results)
+
+
+def test_an_agent_that_wins_more_often_than_its_start_but_earns_less_is_called_weaker():
+    config = load_config("kuhn", {"evaluation.final_matches": 4000})
+    evaluator = Evaluator(config, None, lambda blocks: [*map(play_block, blocks)])
+    start, new = (PortableAgent.pack(it, "kuhn") for it in (Careful(), Maniac()))
+    rate, margin = evaluator.against(Entrant("start", start), new, FINAL, 0)
+    assert rate.low > 0.5 and margin.value == pytest.approx(-1 / 3, abs=0.1)
+    assert "it loses" in _shortfall(config, Logbook(against_start=rate, loss_to_start=1 / 3))
 
 
 def test_exact_figures_that_are_worked_out_by_hand(caplog):

@@ -8,7 +8,7 @@ import numpy as np
 from kaartspel.agents.portable import PortableAgent
 from kaartspel.arena.blocks import MATCHES_A_BLOCK, Block, Played
 from kaartspel.arena.entrants import Entrant
-from kaartspel.arena.intervals import Estimate, share
+from kaartspel.arena.intervals import Estimate, ratio, share
 from kaartspel.train.config import Config
 from kaartspel.train.named import Given, packed
 
@@ -36,17 +36,20 @@ class Evaluator:
         Training never sees the deals. Those `DURING` a run are the same each time, which makes its
         curves smoother, and the `FINAL` ones are fresh.
         """
-        return {it.name: self.against(it, agent, occasion, steps) for it in self.yardsticks}
+        return {it.name: self.against(it, agent, occasion, steps)[0] for it in self.yardsticks}
 
-    def against(self, rival: Entrant, agent: PortableAgent, occasion: int, steps: int) -> Estimate:
+    def against(
+        self, rival: Entrant, agent: PortableAgent, occasion: int, steps: int
+    ) -> tuple[Estimate, Estimate]:
+        """The win rate against `rival`, and the margin a round."""
         settings = self.config.evaluation
         asked = settings.matches if occasion == DURING else settings.final_matches
         moves = SHARES[occasion] * settings.effort * steps / (len(self.yardsticks) + 1)
         moves *= 1 if rival.name in settings.against[1:] else 2  # The first picks the best agent.
         matches = asked or _affordable(moves, self._length(rival))
         played = self._play([Entrant("the agent in training", agent), rival], occasion, matches)
-        wins = np.concatenate([block.totals.wins[:, 0] for block in played])
-        return share(wins / self.settings.players)
+        wins, stakes, margins, rounds = np.hstack([np.array(it.totals)[:, :, 0] for it in played])
+        return share(wins, stakes), ratio(margins, rounds)
 
     def _length(self, yardstick: Entrant) -> float:
         """The moves in a match against `yardstick`, with the first one in the learner's seat."""

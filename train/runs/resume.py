@@ -41,6 +41,7 @@ class Logbook(BaseModel):
     best_steps: int = 0
     final: dict[str, Estimate] = {}
     against_start: Estimate | None = None
+    loss_to_start: float = 0  # The points a round that it loses to that agent, if that is clear.
 
 
 def save(path: Path, actor: Actor, learner: Learner, logbook: Logbook) -> None:

@@ -127,7 +127,8 @@ class Supervisor:
             best = PortableAgent.pack(folder.best, game)
             if folder.start.exists() and book.best_steps:
                 start = Entrant("the start of this run", PortableAgent.pack(folder.start, game))
-                book.against_start = self.evaluator.against(start, best, FINAL, book.steps)
+                book.against_start, margin = self.evaluator.against(start, best, FINAL, book.steps)
+                book.loss_to_start = -margin.value if margin.high < 0 else 0
             book.final = self.evaluator.measure(best, FINAL, book.steps)
             self._record_rates("final", self.book.final)
             self.logger.dump(self.book.steps)
@@ -139,7 +140,7 @@ class Supervisor:
         # A sitting's first iteration is left out of the time, because it may have had to compile.
         book.seconds += now - (self._tick or now)
         book.steps, book.iterations = book.steps + steps, book.iterations + 1
-        book.final, book.against_start = {}, None
+        book.final, book.against_start, book.loss_to_start = {}, None, 0
         progress, spent = book.anchor
         book.progress = float(np.interp(self._spent, [spent, self.config.budget], [progress, 1]))
         self._tick = now

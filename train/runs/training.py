@@ -191,19 +191,28 @@ def _restored(folder: RunFolder, config: Config, actor: Actor, team: Team) -> Lo
 
 def _run(folder: RunFolder, config: Config, book: Logbook) -> Run:
     """It also says so if training on from an agent has not kept its strength."""
-    rate, par = book.against_start, 1 / config.first_rules()["players"]
     warn = logging.getLogger("kaartspel").warning
-    if rate and rate.high < par:
+    if shortfall := _shortfall(config, book):
         warn(
-            f"The new agent is weaker than the one that it started from: it wins {rate.value:.1%} "
-            f"against that, where par is {par:.0%}. The start is kept as {folder.start}. A lower "
-            "learning rate keeps more of what an agent knows."
+            f"The new agent is weaker than the one that it started from: {shortfall}. The start is "
+            f"kept as {folder.start}. A lower learning rate keeps more of what an agent knows."
         )
     elif book.final and folder.start.exists() and not book.best_steps:
         warn(
             "Every agent of this run was clearly weaker than its start, so that is still its best."
         )
+    rate = book.against_start
     return Run(folder.path, config, book.steps, book.seconds, book.final, against_start=rate)
+
+
+def _shortfall(config: Config, book: Logbook) -> str:
+    """How the best agent clearly loses to its start, in what the game is played for, if it does."""
+    if game_spec(config.game).played_for == "points":
+        return f"it loses {book.loss_to_start:.3g} a round to that" if book.loss_to_start else ""
+    rate, par = book.against_start, 1 / config.mix().first.players
+    if rate and rate.high < par:
+        return f"it wins {rate.value:.1%} against that, where par is {par:.0%}"
+    return ""
 
 
 @contextlib.contextmanager
