@@ -57,12 +57,12 @@ node_modules/installed: package.json
 
 # The table's tests need Chromium: the one on PATH, or Debian's, or else Playwright's own.
 browser: .venv/installed-dev
-	@command -v chromium || command -v chromium-browser \
-	  || { command -v apt-get && apt-get update -qq && apt-get install -qq -y chromium; } \
+	@command -v chromium-headless-shell || command -v chromium || command -v chromium-browser \
+	  || { command -v apt-get && apt-get update -qq && apt-get install -qq -y --no-install-recommends chromium-headless-shell fonts-liberation; } \
 	  || $(BIN)/playwright install chromium
 
 benchmarks: .venv/installed-benchmarks
-	for name in engine interfaces commands training threads curve reference cards strength chances analysis table; do \
+	for name in engine interfaces commands training processes curve reference cards strength chances beliefs master analysis table; do \
 	  $(BIN)/python benchmarks/$$name.py || exit; done
 
 check-package: install

@@ -31,7 +31,8 @@ def clock(monkeypatch):
 def browser():
     expect.set_options(timeout=PATIENCE)
     with sync_playwright() as playwright:
-        path = shutil.which("chromium") or shutil.which("chromium-browser")
+        names = "chromium-headless-shell", "chromium", "chromium-browser"  # The quickest first.
+        path = next(filter(None, map(shutil.which, names)), None)
         yield playwright.chromium.launch(executable_path=path, args=QUIET)
 
 

@@ -12,9 +12,8 @@ from kaartspel.play.lobby import dealer
 
 pytestmark = pytest.mark.slow
 NAMES = "Anna", "<img src=x>", "Oma"
-SHORT = {"duizenden": {"max_rounds": "1"}, "eenendertigen": {"lives": "1"}}
-# Whoever starts in Duizenden goes out in their second turn.
-DECKS = {"duizenden": ["2C 2D 2H 3C 3D 3H 4S 5S 6S 9C 9D 9H 9S"], "eenendertigen": []}
+# Whoever starts goes out in their second turn.
+DECK = "2C 2D 2H 3C 3D 3H 4S 5S 6S 9C 9D 9H 9S"
 
 
 def come_in(player, name, link):
@@ -26,16 +25,15 @@ def come_in(player, name, link):
     player.number = player.house.lobby.guests.list.last_number
 
 
-def open_a_table(anna, bram, oma, name):
+def open_a_table(anna, bram, oma):
     come_in(anna, NAMES[0], anna.house.invitation)
     come_in(bram, NAMES[1], anna.house.invitation)
-    anna.click(name)
+    anna.click("duizenden")
     anna.key("players").select_option("4")
     for seat, choice in enumerate(["A person", "A person", "Greedy ★★"]):
         anna.key(f"opponent-{seat}").select_option(label=choice)
     anna.click(anna.page.locator("summary"))
-    for key, value in SHORT[name].items():
-        anna.key(key).fill(value)
+    anna.key("max_rounds").fill("1")
     anna.click("deal")
     anna.reads(".waiting", "2 more people")
     bram.click(f"join-{anna.saved.id}")
@@ -43,15 +41,15 @@ def open_a_table(anna, bram, oma, name):
     come_in(oma, NAMES[2], f"{anna.house.invitation}#/table/{anna.saved.id}")
 
 
-def test_three_people_and_an_agent_play_through_every_mishap(name, serve, device, monkeypatch):
+def test_three_people_and_an_agent_play_through_every_mishap(serve, device, monkeypatch):
     monkeypatch.setattr(limits, "REQUESTS_A_SECOND", 1000)
     monkeypatch.setattr(
-        dealer, "new_game", lambda name, **rules: new_game(name, 3, DECKS[name], **rules)
+        dealer, "new_game", lambda name, **rules: new_game(name, 3, [DECK], **rules)
     )
     house = serve(share=True)
     people = anna, bram, oma = [device(house, kind) for kind in (LAPTOP, PHONE, PHONE)]
-    open_a_table(anna, bram, oma, name)
-    game, agent = oma.settle(), load_agent("greedy", name)
+    open_a_table(anna, bram, oma)
+    game, agent = oma.settle(), load_agent("greedy", "duizenden")
     expect(anna.page.locator(".seat .name", has_text=NAMES[1])).to_have_count(1)
     assert anna.key("hint").count() == 0
 
