@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+PIP := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt
+# pip would write the bytecode on one core. A few files of libraries are for other Pythons, and fail.
+BYTECODE := $(BIN)/python -m compileall -qq -j 0 .venv/lib common envs agents arena train play cli || true
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
 .PHONY: install demo test check lint docs kernels browser benchmarks check-package
@@ -10,10 +12,12 @@ install: .venv/installed
 .venv/installed: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(PIP) --editable .
+	$(BYTECODE)
 	touch $@
 
 .venv/installed-%: .venv/installed
 	$(PIP) --editable '.[$*]'
+	$(BYTECODE)
 	touch $@
 
 demo: install

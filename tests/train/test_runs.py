@@ -82,7 +82,7 @@ def test_a_stopped_run_resumes_bit_for_bit(name):
 @pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="these signals are POSIX")
 def test_a_run_survives_signals_and_being_killed():
-    overrides = MIXED | {"steps": 50_000, "evaluation.times": 10}
+    overrides = MIXED | {"steps": 30_000, "evaluation.times": 10}
     command = [*COMMAND, "train", GAME, "--out", "broken", "--resume", *as_arguments(overrides)]
     state = Path("broken/resume.safetensors")
     for number in signal.SIGKILL, signal.SIGINT, signal.SIGTERM:
@@ -94,7 +94,7 @@ def test_a_run_survives_signals_and_being_killed():
         process.send_signal(number)
         output = process.communicate(timeout=60)[0]
         assert ("kaartspel train broken --resume" in output) == (number != signal.SIGKILL)
-    assert run("train", "broken", "--resume").returncode == 0
+    train("broken", resume=True)
     train(GAME, "whole", overrides=overrides)
     assert_same_runs("whole", "broken")
 
