@@ -18,7 +18,8 @@ import torch.distributed as dist
 
 from common import heading
 from kaartspel.arena import tournament
-from kaartspel.train import Run, SelfPlayPPO, train
+from kaartspel.train import Run, SelfPlayPPO, load_config, train
+from kaartspel.train.processes import summed
 from kaartspel.train.runs.supervisor import Status
 
 CARDS = "duizenden-cards"
@@ -63,10 +64,11 @@ def speed() -> None:
 
 def sum_seconds(rank: int, size: int, file: str, weights: int) -> None:
     dist.init_process_group("gloo", f"file://{file}", rank=rank, world_size=size)
-    dist.all_reduce(gradient := torch.zeros(weights))
+    torch.set_num_threads(1)
+    summed(gradient := torch.zeros(weights), config := load_config(CARDS, {"processes": size}))
     clock, cpu = time.perf_counter(), time.process_time()
     for _ in range(SUMS):
-        dist.all_reduce(gradient)
+        summed(gradient, config)
     clock, cpu = time.perf_counter() - clock, time.process_time() - cpu
     if rank == 0:
         print(
@@ -86,8 +88,10 @@ def sums() -> None:
 
 
 def cost() -> None:
+    """Both get as many updates, since a player that has learned less holds more cards to judge."""
     heading("CPU time a step")
-    one, many = (costs(CARDS, {"steps": 150_000 * (8 + it), "processes": it})[1] for it in (1, 16))
+    runs = ({"steps": steps, "processes": it} for it, steps in ((1, 400_000), (16, 3_200_000)))
+    one, many = (costs(CARDS, it)[1] for it in runs)
     print(f"one process {1e6 * one:.1f} µs; sixteen {many / one:.2f} x")
 
 

@@ -24,7 +24,7 @@ DEFAULT_MINUTES = 2.0
 # For a game that we know nothing of. Where good play is a mix, as in poker, self-play runs in
 # circles unless its steps are small, have no momentum, and keep some entropy.
 STEADY = {
-    "games": 128,
+    "sizes": [128, 2048],
     "learning_rate": [1e-3, 2e-5],
     "momentum": 0.0,
     "ent_coef": [0.2, 0.06],
@@ -81,6 +81,12 @@ class PPOSettings(Section):
     n_steps: Whole = Field(32, ge=2, le=4096, description="Moves in each game per rollout.")
     n_epochs: Whole = Field(1, ge=1, le=100, description="Passes over each rollout.")
     batch_size: Whole = Field(2048, ge=16, le=MAX_ROLLOUT, description="Decisions a minibatch.")
+    sizes: list[Annotated[Whole, Field(ge=16, le=MAX_GAMES)]] = Field(
+        [1024, 2048],
+        min_length=2,
+        max_length=2,
+        description="The defaults of games and batch_size, which grow with the cores.",
+    )
     warm_up: Whole = Field(
         0, ge=0, le=1_000_000, description="Rollouts over which the games in play grow to all."
     )
@@ -253,14 +259,19 @@ class Config(Section):
             self.ppo = _with_defaults(self.ppo, **STEADY)
 
     def _scale(self) -> None:
-        """Give each thread the work that it has with two, or they would mostly wait."""
+        """Give each thread the work that it has with two, or they would mostly wait.
+
+        Processes wait longer for each other than threads, so two already get twice the work.
+        """
         if self.processes > 1 and "threads" not in self.model_fields_set:
             vars(self)["threads"] = 1
         ppo, most = self.ppo, min(MAX_ROLLOUT // self.ppo.n_steps, MAX_GAMES)
-        growth = max(min(self.workers / 2, most / ppo.games), 1)
+        wanted = max(self.workers / 2, min(self.processes, 2))
+        games, batch_size = ppo.sizes
+        growth = max(min(wanted, most / games), 1)
         scaled: dict[str, float] = {
-            "games": int(ppo.games * growth),
-            "batch_size": int(ppo.batch_size * growth),
+            "games": int(games * growth),
+            "batch_size": int(batch_size * growth),
         }
         if self.processes > 1 and "batch_size" not in ppo.model_fields_set:
             scaled["rate_scale"] = math.sqrt(growth)

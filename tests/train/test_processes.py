@@ -2,13 +2,16 @@
 
 import json
 import os
+import queue
 import signal
 import socket
 import subprocess
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import psutil
@@ -19,7 +22,8 @@ from helpers import TINY, as_arguments
 from kaartspel.agents import Agent
 from kaartspel.agents.networks.actor import load_actor
 from kaartspel.envs import KaartspelError
-from kaartspel.train import Paused, SelfPlayPPO, load_config, ppo_loss, train
+from kaartspel.train import Paused, SelfPlayPPO, load_config, ppo_loss, processes, train
+from kaartspel.train.config_files import shipped
 
 GAME = "eenendertigen"
 posix = pytest.mark.skipif(os.name == "nt", reason="these signals are POSIX")
@@ -103,6 +107,40 @@ def test_what_cannot_be_shared_is_refused_before_the_start():
     with pytest.raises(KaartspelError, match="SelfPlayPPO works in one process only"):
         SelfPlayPPO(GAME, two)
     assert not Path("run").exists()
+
+
+@pytest.mark.parametrize("size", [2, 3, 6, 7, 16])
+def test_every_process_gets_the_sum_at_any_number_of_them(size, monkeypatch):
+    """Threads stand in for the processes, and queues for the wires between them."""
+    own = threading.local()
+    wires = [[queue.SimpleQueue() for _ in range(size)] for _ in range(size)]
+
+    def send(tensor, to):
+        wires[own.rank][to].put(tensor.clone())
+
+    def recv(tensor, source):
+        tensor.copy_(wires[source][own.rank].get(timeout=10))
+
+    def broadcast(tensor, source):
+        for to in range(size) if own.rank == source else ():
+            send(tensor, to)
+        recv(tensor, source)
+
+    def take_part(rank):
+        own.rank = rank
+        return processes.summed(torch.tensor(2**rank), SimpleNamespace(processes=size)).item()
+
+    wiring = SimpleNamespace(send=send, recv=recv, broadcast=broadcast, get_rank=lambda: own.rank)
+    monkeypatch.setattr(processes, "dist", wiring)
+    with ThreadPoolExecutor(size) as threads:
+        assert list(threads.map(take_part, range(size))) == [2**size - 1] * size
+
+
+@pytest.mark.parametrize("config", shipped())
+def test_every_shipped_config_gives_two_processes_twice_the_work(config):
+    one, two = (load_config(config, {"processes": it}).ppo for it in (1, 2))
+    assert (two.games, two.batch_size) == (2 * one.games, 2 * one.batch_size)
+    assert two.rate_scale == pytest.approx(2**0.5)
 
 
 def test_sizes_grow_with_the_processes_unless_given_and_a_resume_keeps_them():

@@ -184,7 +184,7 @@ class RunFolder:
             f"{key} = {old.get(key)} there, and {new.get(key)} now"
             for key in old | new
             if old.get(key) != new.get(key)
-            and key not in (*BUDGETS, "device", "threads", "processes")
+            and key not in (*BUDGETS, "device", "threads", "processes", "ppo.sizes")
         ]
         changes += [
             f"{key} = {old[key]} there, which may only grow, and {new[key]} now"
