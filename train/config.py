@@ -178,7 +178,7 @@ class Evaluation(Section):
         0, ge=0, le=1_000_000, description="The same for the final figure."
     )
     effort: float = Field(
-        0.09, gt=0, le=100, description="Evaluation moves per training step, where those are 0."
+        0.09, gt=0, le=100, description="Moves of evaluation for each step, if matches is 0."
     )
     snapshots: Whole = Field(4, ge=0, le=1000, description="Evaluated agents that are kept.")
     calibration_matches: Whole = Field(
