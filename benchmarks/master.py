@@ -23,7 +23,7 @@ from kaartspel.envs import Game, new_game
 from kaartspel.envs.seats.players import Player
 
 FIRST_SEED, ORDERS = 20270101, 256
-TABLES = [("duizenden", 2, 300), ("duizenden", 4, 200), ("eenendertigen", 2, 1000)]
+TABLES = [("duizenden", 2, 240), ("duizenden", 4, 200), ("eenendertigen", 2, 1000)]
 
 
 def advantage(game: Game, move: str, habit: str, champion: Player, rival: Player) -> float:
