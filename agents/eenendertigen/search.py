@@ -58,5 +58,5 @@ SEARCH = Search(
     speed=lambda players: 230_000 / players,
     pool=2000,
     is_exhaustive=True,
-    stages=((40, 3), (160, 0)),
+    stages=((40, 3), (160, 1)),
 )

@@ -25,7 +25,6 @@ AMPLE_DRAWS = 80  # While a stage has this many for each line, only clear losers
 FINALISTS = 3  # Each stage drops at most half of the lines for lack of room, and leaves this many.
 
 Z_95 = 1.96  # The standard errors on each side of a 95% interval.
-Z_DROP = 2.4  # A line that is this many standard errors behind the leader is dropped.
 # Draws that all went alike show no spread, though a rare world may go otherwise. So an error counts
 # one more world, where two moves differ by about what a round can do to the chance of winning.
 UNSEEN_SWING = 0.3
@@ -66,10 +65,10 @@ def analyse(
     """
     analysis = _Analysis(game, seed, effort, np.flatnonzero(game.action_mask()).tolist())
     included = {game.action(move) for move in ([include] if isinstance(include, str) else include)}
-    race = analysis.race
+    spared = [line for line, (first, *_) in enumerate(analysis.lines) if first in included]
     for stage, room in enumerate(analysis.stages()):
-        race.running = analysis.survivors(included, room if stage else len(race.running))
-        if stage and len({race.lines[it][0] for it in race.running}) == 1:
+        analysis.narrow(room if stage else len(analysis.lines), spared)
+        if stage and len({analysis.lines[it][0] for it in analysis.running}) == 1:
             break
     return analysis.verdicts()
 
@@ -97,7 +96,7 @@ def shipped(name: str, game: str) -> Any:
     return load_agent(name, game, 0)
 
 
-class _Analysis:
+class _Analysis(Race):
     """A race of `actions`, the ways to end the round that start with them, and `more` lines.
 
     The others are the champion in half of the draws and `expert` in the rest, so that a move is not
@@ -125,63 +124,51 @@ class _Analysis:
         lines = [*more, *self.search.lines(worlds.take([0]), actions), *([it] for it in actions)]
         # A comparison has to confirm a mistake, so only true results count in it.
         critic = None if more else functools.partial(estimates, agent)
-        self.race = Race(worlds, lines, champion, [champion, expert], generator, critic=critic)
-        self.best = 0
+        super().__init__(worlds, lines, champion, [champion, expert], generator, critic=critic)
 
     def stages(self) -> Iterator[int]:
         """Spend the budget. After each stage, yield how many lines the next one has room for."""
-        race, spent, length = self.race, WEIGHING * self.budget, FIRST_LENGTH
+        spent, length = WEIGHING * self.budget, FIRST_LENGTH
         for stages_left in range(STAGES, 0, -1):
-            share, lines = max(self.budget - spent, 0) / stages_left, len(race.running)
+            share, lines = max(self.budget - spent, 0) / stages_left, len(self.running)
             draws = max(int(share / length / lines), FEWEST_DRAWS)
-            spent += (work := race.run(draws))
+            spent += (work := self.run(draws))
             length = work / (draws * lines) + 1  # Setting a playout up costs about one decision.
-            race.running.sort(key=lambda it: race.gain(self.best, it)[0])
-            self.best = race.running[0]
             yield max(lines // 2, FINALISTS, int(share / length / AMPLE_DRAWS))
 
-    def survivors(self, included: set[int], room: int) -> list[int]:
-        """The best of the running lines that are not clearly behind."""
-        survivors: list[int] = []
-        for line in self.race.running:
-            (cost, error), is_included = self._cost(line), self.race.lines[line][0] in included
-            is_wanted = len(survivors) < room or is_included
-            is_close = cost <= Z_DROP * error and not self._is_twin(line, survivors)
-            if (is_wanted and is_close) or (is_included and len(self.race.draws) < INCLUDED_DRAWS):
-                survivors.append(line)
-        return survivors
+    def narrow(self, room: int, spared: list[int]) -> None:
+        """As `drop`. Ways out in another order end alike, and need not all be followed."""
+        early = [it for it in self.running if it in spared and len(self.draws) < INCLUDED_DRAWS]
+        by_ending: dict[int | bytes, int] = {}
+        for it in self.running:
+            by_ending.setdefault(self.scores(it).tobytes() if self.lines[it][1:] else it, it)
+        self.running = list(by_ending.values())
+        self.drop(room, spared)
+        self.running = list(dict.fromkeys([*self.running, *early]))
+
+    def cost(self, line: int) -> tuple[float, float]:
+        """With a cautious standard error, since people are told the interval."""
+        (cost, error), draws = super().cost(line), len(self.scores(line))
+        error = math.hypot(error, UNSEEN_SWING / draws) * (1 + WIDENING / math.sqrt(draws))
+        return cost, error * (line != self.running[0])
 
     def verdicts(self) -> list[Verdict]:
         """For each first move, the verdict of its best line."""
-        lines = sorted(range(len(self.race.lines)), key=lambda it: it != self.best)
+        lines = sorted(range(len(self.lines)), key=lambda it: it != self.running[0])
         by_move: dict[str, Verdict] = {}
         for verdict in sorted(map(self._verdict, lines), key=lambda it: it.cost):
             by_move.setdefault(verdict.move, verdict)
         return list(by_move.values())
 
-    def _is_twin(self, line: int, others: list[int]) -> bool:
-        """Ways out in another order end alike, and need not all be followed."""
-        lines, scores = self.race.lines, self.race.scores
-        return len(lines[line]) > 1 and any(
-            len(lines[it]) > 1 and np.array_equal(scores(it), scores(line)) for it in others
-        )
-
-    def _cost(self, line: int) -> tuple[float, float]:
-        """How far `line` is behind the best, and a cautious standard error of that."""
-        if line == self.best:
-            return 0.0, 0.0
-        (cost, error), draws = self.race.gain(self.best, line), len(self.race.scores(line))
-        return cost, math.hypot(error, UNSEEN_SWING / draws) * (1 + WIDENING / math.sqrt(draws))
-
     def _verdict(self, line: int) -> Verdict:
-        (cost, error), texts = self._cost(line), self._texts(self.race.lines[line])
+        (cost, error), texts = self.cost(line), self._texts(self.lines[line])
         # A move that was dropped early may have done better than the best on its few draws.
         low, high, cost = cost - Z_95 * error, max(cost + Z_95 * error, 0), max(cost, 0)
-        chance = max(float(self.race.scores(self.best).mean()) - cost, 0)
+        chance = max(float(self.scores(self.running[0]).mean()) - cost, 0)
         return Verdict(texts[0], chance, cost, low, high, texts, self._facts(line))
 
     def _facts(self, line: int) -> dict[str, float]:
-        playouts, best = self.race.playouts(line), self.race.playouts(self.best).margin
+        playouts, best = self.playouts(line), self.playouts(self.running[0]).margin
         facts = {"ends_round": playouts.turns == 0, "next_ends_round": playouts.turns == 1}
         facts |= self.search.facts(playouts)
         # As with the chance, the points follow from the difference with the best on the same draws.

@@ -1,6 +1,7 @@
 """`master`: the champion, which looks ahead before it moves."""
 
 import copy
+import math
 from functools import partial
 from typing import Any
 
@@ -14,10 +15,10 @@ from kaartspel.envs.engine.game import Game
 from kaartspel.envs.seats.agent import Agent
 from kaartspel.envs.seats.players import Player, check_plays
 
-FAVOURITES = 4
-EFFORT = 0.5  # For weighing the worlds, as `analyse` counts it.
-# The draws of each stage, and how many challengers may go on. Close calls reach the last one.
-STAGES = (48, 4), (96, 3), (192, 2), (320, 1), (320, 0)
+FAVOURITES, UNLIKELY = 5, 5e-5  # Only the best of its kind is tried if it is this unlikely.
+WEIGHING = 1.5  # The effort for weighing the worlds, as `analyse` counts it.
+# The draws of each stage, and how many lines go on after it. Close calls reach the last one.
+STAGES = (64, 4), (128, 3), (320, 2), (640, 2), (640, 1)
 NOTABLE = 0.001  # A move has to gain this much winning chance, and a standard error besides.
 
 
@@ -27,8 +28,8 @@ class Master(Agent):
     Its effort is counted in playouts, so a seed gives the same moves on a slow machine.
     """
 
-    def __init__(self, champion: TrainedAgent, seed: int | None = None) -> None:
-        self.champion, self.game = champion, champion.game
+    def __init__(self, champion: TrainedAgent, seed: int | None = None, effort: float = 1) -> None:
+        self.champion, self.game, self.effort = champion, champion.game, effort
         self.generator = np.random.default_rng(seed)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Master":
@@ -38,15 +39,15 @@ class Master(Agent):
 
     def choose(self, game: Game) -> str:
         check_plays(self.champion, game.spec)
-        if len(moves := list(self.champion.preferences(game))) == 1:
-            return moves[0]
+        if len(moves := self.champion.preferences(game)) == 1:
+            return next(iter(moves))
+        favourites = [move for move in moves if moves[move] > UNLIKELY][:FAVOURITES]
         by_kind = {move.split()[0]: move for move in reversed(moves)}
-        actions = [
-            game.action(it) for it in dict.fromkeys([*moves[:FAVOURITES], *by_kind.values()])
-        ]
-        worlds = likely_worlds(game, self.champion, self.generator, EFFORT)
+        actions = [game.action(it) for it in dict.fromkeys([*favourites, *by_kind.values()])]
+        worlds = likely_worlds(game, self.champion, self.generator, WEIGHING * self.effort)
         ways_out = knowledge_of(game.name).search.lines(worlds.take([0]), actions)
         lines, player = [*([it] for it in actions), *ways_out], Player(self.champion)
         critic = partial(estimates, self.champion)
         race = Race(worlds, lines, player, [player], self.generator, critic=critic)
-        return game.move(lines[race.challenge(STAGES, NOTABLE, doubt=1)][0])
+        stages = [(math.ceil(draws * self.effort), room) for draws, room in STAGES]
+        return game.move(lines[race.challenge(stages, NOTABLE, doubt=1)][0])

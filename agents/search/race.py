@@ -1,7 +1,7 @@
 """Racing moves against each other: all are played out on the same worlds, in stages, and those that
 fall behind are dropped."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from operator import attrgetter
 
 import numpy as np
@@ -18,7 +18,8 @@ from kaartspel.envs.batch import Batch
 from kaartspel.envs.seats.players import Player
 
 MOST_ROWS = 8192  # Games that are played out at once, which bounds the memory.
-HOPELESS = 2  # A line that is this many standard errors behind the habit is dropped.
+HOPELESS = 2.4  # A line that is this many standard errors behind the best is dropped.
+EVEN = 0.1  # Lines last equally long if the critic's share in their playouts differs by less.
 
 
 class Race:
@@ -42,7 +43,7 @@ class Race:
         critic: Critic | None = None,
     ) -> None:
         self.worlds, self.lines, self.generator, self._score = worlds, lines, generator, score
-        self.running = list(range(len(lines)))  # To drop a line, take it out of this list.
+        self.running = list(range(len(lines)))  # The lines that have not been dropped, best first.
         self.draws = np.empty(0, np.int64)  # The rows of `worlds` that have been played.
         self._players = list(dict.fromkeys([own, *rivals]))
         for player in self._players:
@@ -50,7 +51,7 @@ class Race:
         self._rivals = np.array([self._players.index(it) for it in rivals])
         self._likeness = likeness(worlds.states).reshape(len(worlds), -1)
         self._playouts: dict[int, Playouts] = {}
-        self._critic = critic
+        self._critic, self._stop_early = critic, False
 
     def run(self, count: int) -> int:
         """Play the running lines on `count` more worlds, drawn by weight. Gives the decisions."""
@@ -61,6 +62,7 @@ class Race:
                 old = [self._playouts[line]] if line in self._playouts else []
                 self._playouts[line] = Playouts(*map(np.concatenate, zip(*old, new, strict=True)))
                 decisions += int(new.decisions.sum())
+        self.running = sorted(self.running, key=lambda it: self.cost(it)[0])
         return decisions
 
     def playouts(self, line: int) -> Playouts:
@@ -81,26 +83,36 @@ class Race:
         by_world = np.bincount(self.draws[:shared], gains - gains.mean())
         return float(gains.mean()), float(np.sqrt((by_world**2).sum()) / shared)
 
+    def cost(self, line: int) -> tuple[float, float]:
+        """How far `line` is behind the best, and the standard error of that."""
+        return self.gain(self.running[0], line)
+
+    def drop(self, room: int, spared: Container[int], notable: float = 0) -> None:
+        """Keep the lines that may yet beat the best by `notable`: `room`, and any `spared`."""
+        best, *others = self.running
+        costs = zip(others, map(self.cost, others), strict=True)
+        close = [best, *(it for it, (cost, error) in costs if cost + notable <= HOPELESS * error)]
+        self.running = [it for place, it in enumerate(close) if place < room or it in spared]
+
     def challenge(
         self, stages: Iterable[tuple[int, int]], notable: float = 0, doubt: float = 0
     ) -> int:
-        """The line that beats the first, the habit, by most, or else 0.
+        """The best line if it beats the first, the habit, or else 0.
 
         It has to gain more than `notable` plus `doubt` standard errors. Each stage is a number of
-        draws, and how many challengers go on after them.
+        draws, and how many lines go on after them.
         """
-        leads: dict[int, float] = {}
-        for draws, kept in stages:
+        for draws, room in stages:
             self.run(draws)
-            gains = {line: self.gain(line, 0) for line in self.running[1:]}
-            leads = {line: gain - doubt * error - notable for line, (gain, error) in gains.items()}
-            hopeful = [
-                it for it, (gain, error) in gains.items() if gain + HOPELESS * error > notable
-            ]
-            self.running = [0, *sorted(hopeful, key=lambda it: -gains[it][0])[:kept]]
+            if 0 in self.running:
+                cost, error = self.cost(0)
+            self.drop(room, [0], notable)
             if len(self.running) == 1:
                 break
-        return max([0, *leads], key=lambda it: leads.get(it, 0))
+            # If they last equally long, the critic's errors favour no line, and can stay unknown.
+            judged = [self.playouts(it).judged.mean() for it in self.running]
+            self._stop_early = np.ptp(judged) < EVEN
+        return self.running[0] if cost > notable + doubt * error else 0
 
     def _correction(self, line: int, over: int, draws: int) -> np.ndarray:
         """By draw, what the critic's estimates add to the gain.
@@ -123,7 +135,7 @@ class Race:
         known = knowledge_of(batch.spec.name)
         rest = RestOfRound(batch, known.search, self._critic)
         rest.follow(lines, np.arange(len(lines)).repeat(count))
-        rest.play(self._players, np.tile(rivals[firsts], len(lines)))
+        rest.play(self._players, np.tile(rivals[firsts], len(lines)), self._stop_early)
         results = rest.results(known.search.win_chances or known.oracle.win_chances)
         rows = (place * count + twins.ravel() for place in range(len(lines)))
         return [Playouts(*(part[it] for part in results)) for it in rows]

@@ -68,7 +68,7 @@ class Search:
     pool: int = 256
     # Whether that pool holds nearly every hand that one opponent could have.
     is_exhaustive: bool = False
-    stages: tuple[tuple[int, int], ...] = ((256, 0),)  # For `Race.challenge`.
+    stages: tuple[tuple[int, int], ...] = ((256, 1),)  # For `Race.challenge`.
 
 
 class RestOfRound:
@@ -110,8 +110,11 @@ class RestOfRound:
             rows = np.flatnonzero(actions != NO_ACTION)
             self.step(actions[rows], rows)
 
-    def play(self, players: Sequence[Player], others: np.ndarray) -> None:
-        """`players[0]` has the seat, and `others` says for each game who has the rest."""
+    def play(self, players: Sequence[Player], others: np.ndarray, stop_early: bool = False) -> None:
+        """`players[0]` has the seat, and `others` says for each game who has the rest.
+
+        With `stop_early`, a game ends once the critic has judged it, and only its chance counts.
+        """
         rows = np.flatnonzero(self.going)
         while len(rows):
             is_own = self.batch.to_move[rows] == self.seat
@@ -122,7 +125,9 @@ class RestOfRound:
                 if (turns := movers == index).any():
                     actions[turns] = player.act(self.batch, rows[turns])
             self.step(actions, rows)
-            rows = rows[self.going[rows]]
+            rows = rows[
+                self.going[rows] & (self._judged[rows] < (JUDGED if stop_early else np.inf))
+            ]
 
     def results(self, win_chances: Callable[..., None] | None) -> Playouts:
         """Without `win_chances`, a match that goes on is judged by the round's margin."""
@@ -134,6 +139,7 @@ class RestOfRound:
         else:
             win_chances(batch.states, rows, chances)
         chance = np.where(batch.is_over, batch.payoffs[:, seat], chances[:, seat])
+        chance = np.where(self.going, self._estimates / JUDGED, chance)
         scored = margins[:, seat] * batch.spec.round_scale, batch.round_points[:, seat].copy()
         course = self._turns, self._reply, self._call_turn, self._is_own_call
         judged = (self._estimates - self._judged * chance) / JUDGED, self._judged / JUDGED

@@ -1,10 +1,12 @@
+from functools import partial
+
 import numpy as np
 import pytest
 
 from kaartspel.agents import load_agent
 from kaartspel.agents.duizenden.search import align
-from kaartspel.agents.search import master
-from kaartspel.agents.search.beliefs import likely_worlds
+from kaartspel.agents.search import advice, master
+from kaartspel.agents.search.beliefs import estimates, likely_worlds
 from kaartspel.agents.search.race import Race
 from kaartspel.envs import Batch, Game, KaartspelError, new_game
 from kaartspel.envs.seats.players import Player
@@ -21,13 +23,13 @@ def champion():
 
 @pytest.fixture(autouse=True)
 def _think_briefly(monkeypatch):
-    monkeypatch.setattr(master, "STAGES", ((64, 1), (64, 0)))
-    monkeypatch.setattr(master, "EFFORT", 0.05)
+    monkeypatch.setattr(master, "STAGES", ((64, 2), (64, 1)))
+    monkeypatch.setattr(master, "WEIGHING", 0.05)
 
 
 def with_habit(champion, *moves):
     """A master whose champion likes these moves best, in this order."""
-    champion.preferences = lambda game: dict.fromkeys(moves)
+    champion.preferences = lambda game: dict.fromkeys(moves, 1 / len(moves))
     return master.Master(champion, 0)
 
 
@@ -80,6 +82,29 @@ def test_a_critic_that_is_too_hopeful_does_not_count_against_ending_the_round(ch
     hopeful = raced(lambda batch, rows: np.ones(len(rows)))
     assert hopeful.playouts(1).correction.mean() > 0.1
     assert hopeful.gain(0, 1) == pytest.approx(raced(None).gain(0, 1))
+
+
+def test_playouts_stop_early_only_among_lines_that_last_equally_long(champion):
+    def later_stage(position, *lines):
+        """The most turns that a playout took after the first stage."""
+        game, player = Game.from_position("duizenden", position), Player(champion)
+        worlds, generator = Batch.from_game(game, 0, 64, 0), np.random.default_rng(0)
+        lines = [[game.action(move) for move in line] for line in lines]
+        critic = partial(estimates, champion)
+        race = Race(worlds, lines, player, [player], generator, critic=critic)
+        race.challenge([(32, 2), (32, 2)], notable=-1)  # So that neither is dropped.
+        return race.playouts(0).turns[32:].max(), race.playouts(0).chance[32:].mean()
+
+    turns, chance = later_stage(SCATTERED, ["discard 2C"], ["discard KC"])
+    assert turns <= 12 and 0.3 < chance < 0.6  # The critic has its say by the ninth turn or so.
+    assert later_stage(NEARLY_OUT, ["discard 5H"], ["meld 4H 5H 6H"])[0] > 12
+
+
+@pytest.mark.parametrize("move, leads", [("discard KC", True), ("discard *", False)])
+def test_advice_leads_with_its_move_unless_that_is_clearly_worse(monkeypatch, move, leads):
+    monkeypatch.setattr(master.Master, "choose", lambda self, game: move)
+    best, *_ = advice.advise(Game.from_position("duizenden", SCATTERED), 0.3)
+    assert (best.move == move) == leads
 
 
 def test_after_a_take_the_same_cards_are_drawn_as_after_a_draw():
