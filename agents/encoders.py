@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium import spaces
 
+from kaartspel.agents.decisions import DecisionInputs
 from kaartspel.agents.features.cards import CardInputs
 from kaartspel.agents.features.inputs import places_of
-from kaartspel.agents.features.named import DecisionInputs, Features
 from kaartspel.agents.features.recipes import CardRecipe, before_format_4
 from kaartspel.agents.games import knowledge_of
+from kaartspel.agents.named_features import Features
 from kaartspel.common.errors import KaartspelError, quoted
 from kaartspel.envs.cards import SUITS
 from kaartspel.envs.encoders import Encoder, Encoding, Table

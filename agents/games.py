@@ -1,7 +1,7 @@
 """What agents know of each game, by the game's name."""
 
-from kaartspel.agents.duizenden.known import KNOWLEDGE as DUIZENDEN
-from kaartspel.agents.eenendertigen.known import KNOWLEDGE as EENENDERTIGEN
+from kaartspel.agents.duizenden.knowledge import KNOWLEDGE as DUIZENDEN
+from kaartspel.agents.eenendertigen.knowledge import KNOWLEDGE as EENENDERTIGEN
 from kaartspel.agents.game_knowledge import Knowledge
 from kaartspel.envs.engine.registry import game_spec
 

@@ -12,9 +12,9 @@ from kaartspel.arena.entrants import Entrant
 from kaartspel.arena.matches import Outcomes, SeatedMatches
 from kaartspel.arena.results import DealTotals
 from kaartspel.envs import new_game
-from kaartspel.envs.engine.views import listed
 from kaartspel.envs.seats.players import Player
 from kaartspel.envs.spec import Settings
+from kaartspel.envs.views import listed
 
 MATCHES_A_BLOCK = 1024  # Fixed, so that results never depend on the number of workers.
 

@@ -16,7 +16,7 @@ from kaartspel.arena.reports import printable
 from kaartspel.common.errors import KaartspelError, unknown
 from kaartspel.envs.engine.matches import Matches
 from kaartspel.envs.engine.registry import game_spec
-from kaartspel.envs.seats.worlds import copied
+from kaartspel.envs.engine.worlds import copied
 from kaartspel.envs.seeds import checked_seed
 
 PEOPLE = "people"  # Asks for every seat that a person had.

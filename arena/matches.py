@@ -12,8 +12,8 @@ from kaartspel.arena.entrants import Entrant
 from kaartspel.arena.time_limits import AgentFailure, has_time_limit
 from kaartspel.common.errors import CRASHES, BrokenGame, described
 from kaartspel.envs.engine.matches import Matches
+from kaartspel.envs.engine.worlds import copied
 from kaartspel.envs.seats.players import Player
-from kaartspel.envs.seats.worlds import copied
 
 
 class OutOfTime(Exception):

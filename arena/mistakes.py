@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from kaartspel.agents.search.advice import judge
+from kaartspel.agents.advice import judge
 from kaartspel.arena.records import Record
 
 

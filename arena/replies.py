@@ -10,11 +10,11 @@ import numpy as np
 
 from kaartspel.agents.games import knowledge_of
 from kaartspel.agents.portable import PortableAgent
-from kaartspel.agents.search.lookahead import Lookahead
 from kaartspel.arena.blocks import MATCHES_A_BLOCK, Block, Played, play_block
 from kaartspel.arena.entrants import Entrant
 from kaartspel.arena.executors import HERE, Workers, open_workers
 from kaartspel.arena.intervals import Estimate, ratio, share
+from kaartspel.arena.lookahead import Lookahead
 from kaartspel.arena.matches import OutOfTime
 from kaartspel.envs.seats.players import has_own_choose
 from kaartspel.envs.spec import Settings

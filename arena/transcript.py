@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from kaartspel.arena.records import Record
 from kaartspel.arena.reports import printable, rules_text
 from kaartspel.envs import Game
-from kaartspel.envs.engine.views import RoundResult
+from kaartspel.envs.views import RoundResult
 
 
 def transcript(record: Record, marks: Mapping[int, str] | None = None) -> Iterator[str]:
@@ -24,13 +24,16 @@ def transcript(record: Record, marks: Mapping[int, str] | None = None) -> Iterat
     yield f"\nWon by {winners}." if winners else "\nThe match was not finished."
 
 
-def round_summary(result: RoundResult, names: Sequence[str]) -> Iterator[str]:
-    """The lines that explain a round's result."""
+def round_summary(result: RoundResult, names: Sequence[str], own_seat: int = -1) -> Iterator[str]:
+    """The lines that explain a round's result, to whoever has `own_seat`."""
     by = "" if result["ended_by"] is None else f", {names[result['ended_by']]}"
     yield f"Round {result['round']} ends: {result['ending'].replace('_', ' ')}{by}"
-    for seat, hand in enumerate(result["hands"]):
-        if result["outcomes"][seat]:
-            yield f"  {names[seat]} shows {' '.join(hand) or 'nothing'}: {result['outcomes'][seat]}"
+    for seat, (hand, outcome) in enumerate(zip(result["hands"], result["outcomes"], strict=True)):
+        if seat == own_seat:  # The game tells its outcomes of a third person.
+            outcome = outcome.replace("loses ", "lose ").replace(" has ", " have ")
+        if outcome:
+            verb = "show" if seat == own_seat else "shows"
+            yield f"  {names[seat]} {verb} {' '.join(hand) or 'nothing'}: {outcome}"
 
 
 def _round(

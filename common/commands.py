@@ -3,8 +3,11 @@
 import contextlib
 import os
 import shlex
+import shutil
 import subprocess
+import sys
 from collections.abc import Iterator
+from pathlib import Path
 
 # What `--import` and `--trust` were given is kept in the environment, which workers inherit.
 IMPORTED, TRUSTED = "KAARTSPEL_IMPORT", "KAARTSPEL_TRUST"
@@ -37,7 +40,10 @@ def our_command(*words: object) -> str:
     return command("kaartspel", *(word for option in options for word in option), *words)
 
 
-def command(*words: object) -> str:
-    """A line that can be pasted into this system's shell."""
-    texts = [str(word) for word in words]
+def command(program: str, *words: object) -> str:
+    """A line that can be pasted into this system's shell, also if no environment is activated."""
+    ours = Path(sys.argv[0])
+    if ours.name == "kaartspel" and shutil.which(ours.name) != str(ours):
+        program = str(ours.with_name(program))
+    texts = [program, *map(str, words)]
     return subprocess.list2cmdline(texts) if os.name == "nt" else shlex.join(texts)

@@ -13,9 +13,9 @@ import numpy as np
 
 from kaartspel.common.errors import BrokenGame
 from kaartspel.envs.cards import NO_CARD
-from kaartspel.envs.engine.vectors import prefetch
 from kaartspel.envs.jit import Struct, as_int, entry, inlined, is_ours, kernel
 from kaartspel.envs.layout import copy_plane
+from kaartspel.envs.vectors import prefetch
 
 NOBODY = -1  # `to_move` while hands are shown, and once the game is over.
 NO_ACTION = -1

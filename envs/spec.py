@@ -10,10 +10,10 @@ import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from kaartspel.envs.cards import Pack, Row
-from kaartspel.envs.engine.views import RoundResult, View, listed
 from kaartspel.envs.jit import Struct
 from kaartspel.envs.layout import Layout
 from kaartspel.envs.loops import Loops
+from kaartspel.envs.views import RoundResult, View, listed
 
 SHIPPED = "duizenden", "eenendertigen"
 

@@ -9,10 +9,11 @@ from rich.table import Table
 from rich.text import Text
 
 from kaartspel.arena.reports import printable
+from kaartspel.arena.transcript import round_summary
 from kaartspel.envs import IllegalMove, KaartspelError
 from kaartspel.envs.cards import FACE_DOWN, SUIT_SYMBOLS
 from kaartspel.envs.engine.drawing import laid_out
-from kaartspel.envs.engine.views import RoundResult, View
+from kaartspel.envs.views import View
 from kaartspel.play.analysis import judging
 from kaartspel.play.errors import OutOfDate, Refused
 from kaartspel.play.games import table_game
@@ -181,7 +182,7 @@ class _Seat:
             raise KaartspelError(f"{problem['message']}; the match is saved")
         self.console.print()
         if self.state["shows_round"] and (result := self._view["last_round"]):
-            self._print(_summary(result, self._names, self.state["seat"]))
+            self._print(round_summary(result, self._names, self.state["seat"]))
         else:
             self._show_table(self._view)
             self._list(LISTED)
@@ -214,14 +215,3 @@ class _Seat:
     def _print(self, lines: Iterable[str]) -> None:
         for line in lines:
             self.console.print(self._drawn(line))
-
-
-def _summary(result: RoundResult, names: Sequence[str], own_seat: int) -> Iterable[str]:
-    by = "" if result["ended_by"] is None else f", {names[result['ended_by']]}"
-    yield f"Round {result['round']} ends: {result['ending'].replace('_', ' ')}{by}"
-    for seat, (hand, outcome) in enumerate(zip(result["hands"], result["outcomes"], strict=True)):
-        if seat == own_seat:  # The game tells its outcomes of a third person.
-            outcome = outcome.replace("loses ", "lose ").replace(" has ", " have ")
-        if outcome:
-            verb = "show" if seat == own_seat else "shows"
-            yield f"  {names[seat]} {verb} {' '.join(hand) or 'nothing'}: {outcome}"

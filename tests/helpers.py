@@ -125,3 +125,9 @@ def as_arguments(overrides):
 def run(*arguments, **options):
     command = [*COMMAND, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=300, **options)
+
+
+def load_actor(path):
+    from kaartspel.agents.networks import actor, checkpoint  # torch takes seconds to import.
+
+    return actor.stored_actor(checkpoint.read(path, checkpoint.AGENT, None))

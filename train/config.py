@@ -8,11 +8,11 @@ from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from kaartspel.agents.blueprint import Blueprint, Layers
 from kaartspel.agents.factories import Code
 from kaartspel.agents.game_knowledge import Knowledge
 from kaartspel.agents.games import knowledge_of
 from kaartspel.agents.loading import as_name
-from kaartspel.agents.networks.blueprint import Blueprint, Layers
 from kaartspel.common.errors import KaartspelError, unknown
 from kaartspel.envs.engine.registry import GAMES, game_spec
 from kaartspel.envs.spec import AnyCase, Whole
@@ -20,7 +20,9 @@ from kaartspel.train.mixing import RuleMix
 
 FORMAT = 1
 MAX_GAMES, MAX_ROLLOUT = 65_536, 1_048_576
+MOVES_A_DECISION = 16  # A rollout has room for this many at first, and grows if it must.
 DEFAULT_MINUTES = 2.0
+WASTEFUL = "wasteful"  # A move feature that is charged for, from 0 to 1, if it is computed.
 # For a game that we know nothing of. Where good play is a mix, as in poker, self-play runs in
 # circles unless its steps are small, have no momentum, and keep some entropy.
 STEADY = {
@@ -88,7 +90,10 @@ class PPOSettings(Section):
         description="The defaults of games and batch_size, which grow with the cores.",
     )
     warm_up: Whole = Field(
-        0, ge=0, le=1_000_000, description="Rollouts over which the games in play grow to all."
+        0,
+        ge=0,
+        le=1_000_000,
+        description="Start with few games, and reach all after so many rollouts.",
     )
     learning_rate: Schedule = Field([4e-3, 1e-3], description="Adam's step size; a schedule.")
     rate_scale: float = Field(
@@ -111,7 +116,7 @@ class PPOSettings(Section):
         description="The share of decisions the policy learns from, picked by their advantage.",
     )
     averaging: float = Field(
-        0.9, ge=0, lt=1, description="Decay of the average of the weights that is saved."
+        0.9, ge=0, lt=1, description="The saved agent averages past weights, with this decay."
     )
     critic_layers: Layers = Field([96, 32], description="The hidden layers of the critic.")
     critic_factory: Code = Field(
@@ -133,16 +138,28 @@ class Reward(Section):
     chance: Weight = Field(2.0, description="A round's change in the chance of winning the match.")
     margin: Weight = Field(0.5, description="A round's points or lives, less the others' average.")
     win: Weight = Field(0.0, description="The match's payoff. If 0, each round is an episode.")
-    waste: Weight = Field(0.2, description="Taken off for a missed win, or swapping in circles.")
     charges: dict[str, Weight] = Field(
-        {}, description="Taken off for each move, by its features: { way_out_forgone = 0.1 }."
+        {WASTEFUL: 0.2},
+        description="Taken off for a move, by its features. A wasteful one misses a sure win, or "
+        "swaps in circles; that charge holds until you set it.",
     )
     per_round: Code = Field("", description="Your own reward for rounds, as module:function.")
     per_move: Code = Field("", description="Your own reward for moves, as module:function.")
 
+    @model_validator(mode="before")
+    @classmethod
+    def _charging_waste(cls, values: Any) -> Any:
+        """Configs from before release 0.4.0 have that charge apart, as `waste`."""
+        if not isinstance(values, dict) or not isinstance(values.get("charges", {}), dict):
+            return values
+        values, charges = dict(values), {WASTEFUL: 0.2} | values.get("charges", {})
+        if isinstance(values.get("waste"), int | float):
+            charges[WASTEFUL] = values.pop("waste") + values.get("charges", {}).get(WASTEFUL, 0)
+        return values | {"charges": charges}
+
     def check_charges(self, network: Blueprint) -> None:
         """Features that the network does not read may not even be computed."""
-        for name in self.charges.keys() - network.move_features:
+        for name in self.charges.keys() - {WASTEFUL, *network.move_features}:
             problem = unknown(
                 "move feature of this network in reward.charges", name, network.move_features
             )
@@ -152,8 +169,8 @@ class Reward(Section):
 class Opponents(Section):
     """One seat always learns. Each other seat is drawn for a match by these weights."""
 
-    current: Weight = Field(1.0, description="The policy itself; these seats learn too.")
-    pool: Weight = Field(0.0, description="A past self.")
+    current: Weight = Field(1.0, description="The weight of the policy itself, which learns there.")
+    pool: Weight = Field(0.0, description="The weight of its past selves.")
     agents: dict[AgentName, Weight] = Field(
         {}, max_length=32, description='Named agents and checkpoints: { "runs/old" = 0.5 }.'
     )
@@ -168,21 +185,23 @@ class Evaluation(Section):
         ["champion-2", "greedy"],
         min_length=1,
         max_length=16,
-        description="Yardsticks; the first picks `best`.",
+        description="The yardsticks. The first one decides which agent is best.",
     )
     times: Whole = Field(8, ge=1, le=1000, description="Evaluations over the budget.")
     matches: Whole = Field(
-        0, ge=0, le=1_000_000, description="Matches against each yardstick; 0 lets effort say."
+        0, ge=0, le=1_000_000, description="Matches against each yardstick. With 0, effort decides."
     )
     final_matches: Whole = Field(
-        0, ge=0, le=1_000_000, description="The same for the final figure."
+        0, ge=0, le=1_000_000, description="Matches for the final figure. With 0, effort decides."
     )
     effort: float = Field(
-        0.09, gt=0, le=100, description="Moves of evaluation for each step, if matches is 0."
+        0.09, gt=0, le=100, description="Evaluating plays this many moves for each training step."
     )
-    snapshots: Whole = Field(4, ge=0, le=1000, description="Evaluated agents that are kept.")
+    snapshots: Whole = Field(
+        4, ge=0, le=1000, description="How many agents are kept along the way."
+    )
     calibration_matches: Whole = Field(
-        0, ge=0, le=100_000, description="Self-play at the end, to refit `best`'s winning chance."
+        0, ge=0, le=100_000, description="Matches at the end that refit the estimate of winning."
     )
 
 
@@ -207,9 +226,9 @@ class Config(Section):
         "", description="An agent whose network and weights to start from."
     )
     algorithm: Code = Field(OUR_PPO, min_length=1, description="The learner, as module:Class.")
-    processes: Whole = Field(1, ge=1, le=1024, description="Each plays and learns its share.")
+    processes: Whole = Field(1, ge=1, le=1024, description="Processes that share the work.")
     threads: Whole = Field(
-        2, ge=1, le=64, description="The same in each process; 1 if there are several of those."
+        2, ge=1, le=64, description="Threads in each process. With several processes it is 1."
     )
     device: Annotated[str, AnyCase] = Field("cpu", description='"cpu", "cuda", "mps" or "auto".')
     rules: dict[str, Any] = Field(
@@ -237,7 +256,7 @@ class Config(Section):
             raise ValueError("options are for an algorithm of your own; ours has the section ppo")
         if self.algorithm != OUR_PPO and self.processes > 1:
             raise ValueError(f"{self.algorithm} runs in one process; only our PPO shares its work")
-        if not any(self.reward.model_dump(exclude={"waste", "charges"}).values()):
+        if not any(self.reward.model_dump(exclude={"charges"}).values()):
             raise ValueError("reward: chance, margin and win are all 0, and none is your own")
         if not self.opponents.current + self.opponents.pool + sum(self.opponents.agents.values()):
             raise ValueError("opponents: all weights are 0")

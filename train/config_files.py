@@ -12,7 +12,7 @@ from typing import Any
 import tomli_w
 from pydantic import BaseModel
 
-from kaartspel.agents.networks.blueprint import Blueprint
+from kaartspel.agents.blueprint import Blueprint
 from kaartspel.common.errors import KaartspelError, quoted, unknown, validated
 from kaartspel.configs.reading import check_size, parse
 from kaartspel.envs.engine.registry import GAMES, game_spec

@@ -16,7 +16,7 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from kaartspel.agents import Agent, load_agent
-from kaartspel.agents.features.named import DecisionInputs, move_rows
+from kaartspel.agents.decisions import DecisionInputs, move_rows
 from kaartspel.agents.networks import checkpoint
 from kaartspel.agents.networks.actor import Actor, save_actor
 from kaartspel.agents.networks.layers import check_gradient, log_softmax, one_thread, seeded
@@ -245,9 +245,7 @@ def _learn(
         move_loss, win_loss = _losses(actor, batch)
         check_gradient(move_loss, f"the network {actor.blueprint.factory}")
         ((move_loss + win_loss) / BATCH_SIZE).backward()
-        for (
-            weight
-        ) in actor.parameters():  # Adam takes no sparse gradient, as an embedding can give.
+        for weight in actor.parameters():  # An embedding can give Adam a sparse gradient.
             weight.grad = None if weight.grad is None else weight.grad.to_dense()
         optimizer.step()
         if time.monotonic() > deadline:

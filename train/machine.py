@@ -16,8 +16,7 @@ from kaartspel.agents.features.inputs import Inputs
 from kaartspel.agents.networks.layers import one_thread
 from kaartspel.common.errors import KaartspelError
 from kaartspel.envs.engine.registry import game_spec
-from kaartspel.train.config import Config
-from kaartspel.train.ppo.buffer import MOVES_A_DECISION
+from kaartspel.train.config import MOVES_A_DECISION, Config
 from kaartspel.train.processes import launched
 
 T = TypeVar("T")

@@ -4,9 +4,9 @@ import contextlib
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from kaartspel.agents.blueprint import Blueprint
 from kaartspel.agents.factories import LOCAL, code_name, import_factory, trust, trusted
 from kaartspel.agents.networks.actor import Actor, stored_actor
-from kaartspel.agents.networks.blueprint import Blueprint
 from kaartspel.agents.networks.checkpoint import Checkpoint
 from kaartspel.agents.networks.layers import seeded
 from kaartspel.agents.portable import PortableAgent, Source

@@ -10,7 +10,7 @@ import numpy as np
 from kaartspel.agents.duizenden import hands
 from kaartspel.agents.duizenden.hands import HIGH_ACES, widen
 from kaartspel.agents.duizenden.oracle import ends_of
-from kaartspel.envs.engine.bits import count
+from kaartspel.envs.bits import count
 from kaartspel.envs.jit import Struct, entry, kernel
 
 LATE = 8  # From this turn of their own on, a player's hand changes no more in character.

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kaartspel.agents.duizenden import hands, knowledge
+from kaartspel.agents.duizenden import deductions, hands
+from kaartspel.agents.duizenden.deductions import PLAYED, STANDS_FOR, SeatKnowledge
 from kaartspel.agents.duizenden.hands import BIT, QUEEN, Hand, HandPlan, copies, outs
-from kaartspel.agents.duizenden.knowledge import PLAYED, STANDS_FOR, SeatKnowledge
 from kaartspel.envs.duizenden.actions import CARD, DISCARD, DRAW, JOKERS, KIND, SWAP, TAKE
 from kaartspel.envs.duizenden.state import CLAIMING, JOKER
 from kaartspel.envs.jit import Struct, as_int, entry, kernel
@@ -51,7 +51,7 @@ def score(
 ) -> None:
     for i in range(len(observations)):
         o = observations[i]
-        k = knowledge.study(o)
+        k = deductions.study(o)
         now = _situation(o, k)
         for move in range(starts[i], starts[i + 1]):
             scores[move] = _score(o, k, now, actions[move])
@@ -64,12 +64,12 @@ def _situation(o: Struct, k: SeatKnowledge) -> Situation:
     margin, best_other = 0.0, -np.inf
     in_a_hurry = o.reshuffles_left == 0 and o.deck_size < o.players
     for seat in range(1, o.players):
-        theirs = read_wide(o.table_points[seat]) - knowledge.expected_hand_points(o, k, seat)
+        theirs = read_wide(o.table_points[seat]) - deductions.expected_hand_points(o, k, seat)
         margin += (mine - theirs) / (o.players - 1)
         best_other = max(best_other, read_wide(o.totals[seat]) + theirs)
         in_a_hurry |= o.hand_sizes[seat] < STYLE.hurry_below
     total = read_wide(o.totals[0]) + mine
-    is_decisive = max(total, best_other) >= read_wide(o.target) or knowledge.rounds_left(o) == 0
+    is_decisive = max(total, best_other) >= read_wide(o.target) or deductions.rounds_left(o) == 0
     wants_out = total > best_other if is_decisive else margin > STYLE.finish_margin
     return Situation(plan, in_a_hurry, wants_out)
 
@@ -102,8 +102,8 @@ def _pile_worth(o: Struct, k: SeatKnowledge, now: Situation) -> float:
 
 @kernel
 def _lay(o: Struct, k: SeatKnowledge, now: Situation, action: int) -> float:
-    hand, points = knowledge.hand_after(k, action), knowledge.points_played(action)
-    plan = hands.plan(hand, knowledge.ends_after(k.ends, action))
+    hand, points = deductions.hand_after(k, action), deductions.points_played(action)
+    plan = hands.plan(hand, deductions.ends_after(k.ends, action))
     spoiled = now.plan.points - points - plan.points
     stealable = copies(k.unseen, STANDS_FOR[action]) + 5 * copies(
         k.others_known, STANDS_FOR[action]
@@ -123,7 +123,7 @@ def _lay(o: Struct, k: SeatKnowledge, now: Situation, action: int) -> float:
 
 @kernel
 def _discard(k: SeatKnowledge, now: Situation, action: int) -> float:
-    card, hand = CARD[action], knowledge.hand_after(k, action)
+    card, hand = CARD[action], deductions.hand_after(k, action)
     plan = hands.plan(hand, k.ends)
     worth = plan.points - now.plan.points - 100.0 * (card == JOKER)
     if hands.is_last_pair(hand):
@@ -135,7 +135,7 @@ def _discard(k: SeatKnowledge, now: Situation, action: int) -> float:
     stake = STYLE.feeding + STYLE.feeding_card * hands.size(k.pile)
     if hands.partners(as_int(QUEEN)) & BIT[card] and k.rival.known.once & QUEEN:
         stake += 100
-    return worth - knowledge.feed_probability(k, card) * stake
+    return worth - deductions.feed_probability(k, card) * stake
 
 
 @kernel

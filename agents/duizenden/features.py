@@ -10,20 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kaartspel.agents.duizenden import finishing, hands, knowledge
+from kaartspel.agents.duizenden import deductions, finishing, hands
+from kaartspel.agents.duizenden.deductions import PLAYED, STANDS_FOR, SeatKnowledge
 from kaartspel.agents.duizenden.hands import BIT, QUEEN, Ends, Hand, copies, outs
-from kaartspel.agents.duizenden.knowledge import PLAYED, STANDS_FOR, SeatKnowledge
-from kaartspel.agents.features.named import Features, named_floats
-from kaartspel.envs.duizenden.actions import (
-    ADD,
-    CARD,
-    DISCARD,
-    JOKERS,
-    KIND,
-    MELD,
-    SWAP,
-    TAKE,
-)
+from kaartspel.agents.named_features import Features, named_floats
+from kaartspel.envs.duizenden.actions import ADD, CARD, DISCARD, JOKERS, KIND, MELD, SWAP, TAKE
 from kaartspel.envs.duizenden.spec import DUIZENDEN
 from kaartspel.envs.duizenden.state import CLAIMING, DRAWING, MOST_CARDS, SEATS
 from kaartspel.envs.jit import Struct, as_int, entry, kernel
@@ -186,7 +177,7 @@ def describe(
         o, p = observations[i], positions[i]
         if o.to_move != 0:
             continue
-        k = knowledge.study(o)
+        k = deductions.study(o)
         now = _outlook(k, k.hand, k.ends, k.pile)
         totals, if_ended = scratch[0, : o.players], scratch[1, : o.players]
         _table(o, k, p)
@@ -289,11 +280,11 @@ def _match(
     o: Struct, k: SeatKnowledge, totals: np.ndarray, if_ended: np.ndarray, p: Struct
 ) -> None:
     """Describe the score. `if_ended` gets the totals to expect if the round ended now."""
-    target, rounds_left = read_wide(o.target), knowledge.rounds_left(o)
+    target, rounds_left = read_wide(o.target), deductions.rounds_left(o)
     best_other = leader_if_ended = -np.inf
     margin = 0.0
     for seat in range(o.players):
-        held = knowledge.expected_hand_points(o, k, seat) if seat else hands.points(k.hand)
+        held = deductions.expected_hand_points(o, k, seat) if seat else hands.points(k.hand)
         gain = read_wide(o.table_points[seat]) - held
         totals[seat] = read_wide(o.totals[seat])
         if_ended[seat] = totals[seat] + gain
@@ -306,16 +297,16 @@ def _match(
     p.lead = np.tanh((totals[0] - best_other) / 400)
     p.to_go = np.tanh((target - leader_if_ended) / 200)
     p.rounds_left = 1 / (1 + min(rounds_left, 10))
-    p.odds = knowledge.log_odds(totals, target, rounds_left + 1) / 3
-    p.odds_if_ended = knowledge.log_odds(if_ended, target, rounds_left) / 3
+    p.odds = deductions.log_odds(totals, target, rounds_left + 1) / 3
+    p.odds_if_ended = deductions.log_odds(if_ended, target, rounds_left) / 3
     p.match_ends = leader_if_ended >= target or rounds_left == 0
 
 
 @kernel
 def _move(o: Struct, k: SeatKnowledge, now: Outlook, action: int, m: Struct) -> None:
     kind, cards = KIND[action], PLAYED[action]
-    hand, ends = knowledge.hand_after(k, action), knowledge.ends_after(k.ends, action)
-    size, points = hands.size(hand), knowledge.points_played(action)
+    hand, ends = deductions.hand_after(k, action), deductions.ends_after(k.ends, action)
+    size, points = hands.size(hand), deductions.points_played(action)
     m.take, m.meld, m.add = kind == TAKE, kind == MELD, kind == ADD
     m.swap, m.discard = kind == SWAP, kind == DISCARD
     m.points, m.jokers, m.queen = min(points, 60) / 20, JOKERS[action], cards & QUEEN != 0
@@ -365,7 +356,7 @@ def _squash(x: float) -> float:
 @kernel
 def _discard(k: SeatKnowledge, hand: Hand, pile: Hand, card: int, m: Struct) -> None:
     rival, bit = k.rival, BIT[card]
-    m.feed_chance = knowledge.feed_probability(k, card)
+    m.feed_chance = deductions.feed_probability(k, card)
     m.feeds_surely = m.feed_chance == 1
     m.feed_stake = m.feed_chance * LOG[hands.size(pile)]
     m.next_pile_gain = _squash(hands.plan(hands.plus(rival.known, pile), rival.ends).points / 60)
@@ -384,16 +375,16 @@ def _discard(k: SeatKnowledge, hand: Hand, pile: Hand, card: int, m: Struct) -> 
 def _ending(
     o: Struct, k: SeatKnowledge, action: int, if_ended: np.ndarray, p: Struct, m: Struct
 ) -> None:
-    gain = knowledge.points_played(action) * (2 if KIND[action] in (MELD, ADD) else 1)
+    gain = deductions.points_played(action) * (2 if KIND[action] in (MELD, ADD) else 1)
     if_ended[0] += gain
-    odds = knowledge.log_odds(if_ended, read_wide(o.target), knowledge.rounds_left(o)) / 3
+    odds = deductions.log_odds(if_ended, read_wide(o.target), deductions.rounds_left(o)) / 3
     if_ended[0] -= gain
     m.ending_margin, m.ending_odds, m.ending_gain = p.margin_now + gain / 200, odds, odds - p.odds
 
 
 @kernel
 def _missed_wins(o: Struct, k: SeatKnowledge, actions: np.ndarray, moves: np.ndarray) -> None:
-    needed = knowledge.points_to_win(o)
+    needed = deductions.points_to_win(o)
     if o.phase == DRAWING or hands.points(k.hand) + hands.JOKER_POINTS < needed:
         return
     can_win = False
@@ -407,11 +398,11 @@ def _missed_wins(o: Struct, k: SeatKnowledge, actions: np.ndarray, moves: np.nda
 @kernel
 def _gain_by_ending(o: Struct, k: SeatKnowledge, action: int, m: Struct) -> float:
     """The points laid less those left, if the plan ends the round in this turn after `action`."""
-    hand = knowledge.hand_after(k, action)
-    laid = knowledge.points_played(action) * (KIND[action] in (MELD, ADD))
+    hand = deductions.hand_after(k, action)
+    laid = deductions.points_played(action) * (KIND[action] in (MELD, ADD))
     if m.ends_round:
         return laid - hands.points(hand)
-    plan = hands.plan(hand, knowledge.ends_after(k.ends, action))
+    plan = hands.plan(hand, deductions.ends_after(k.ends, action))
     if m.discard or o.laps == 0 or not (hands.goes_out(plan.rest) or hands.pairs_off(plan.rest)):
         return -np.inf
     # A plan that lays everything has to give up a card for the discard.

@@ -6,9 +6,9 @@ except that after `take` the meld of the top card is supposed to stand in nobody
 
 import numpy as np
 
-from kaartspel.agents.duizenden import hands, knowledge, ways_out
+from kaartspel.agents.duizenden import deductions, hands, ways_out
+from kaartspel.agents.duizenden.deductions import SeatKnowledge
 from kaartspel.agents.duizenden.hands import BIT, LOW_ACES, QUEEN, TENS, Ends, Hand, copies, outs
-from kaartspel.agents.duizenden.knowledge import SeatKnowledge
 from kaartspel.agents.duizenden.ways_out import BUDGET, NO_WAY, STACK, Turn
 from kaartspel.envs.duizenden.actions import ADD, CARD, DISCARD, DRAW, KIND, MELD, SWAP
 from kaartspel.envs.duizenden.state import DRAWING, QUEEN_OF_SPADES, SEATS
@@ -71,7 +71,7 @@ def describe(
     for i in range(len(observations)):
         o, p, legal = observations[i], positions[i], slice(starts[i], starts[i + 1])
         if o.to_move == 0:
-            k = knowledge.study(o)
+            k = deductions.study(o)
             _prospects(o, k, actions[legal], p, moves[legal])
             best = _gains(o, k, actions[legal], moves[legal], stack, gains[legal])
             if best != NO_WAY:
@@ -106,16 +106,16 @@ def _gains(
 
 @kernel
 def _gain(k: SeatKnowledge, turn: Turn, action: int, ends_round: bool, stack: np.ndarray) -> int:
-    kind, hand = KIND[action], knowledge.hand_after(k, action)
-    laid, swaps = knowledge.points_played(action) * (kind in (MELD, ADD)), turn.swaps
+    kind, hand = KIND[action], deductions.hand_after(k, action)
+    laid, swaps = deductions.points_played(action) * (kind in (MELD, ADD)), turn.swaps
     if kind == SWAP:
-        laid = hands.JOKER_POINTS - knowledge.points_played(action)
+        laid = hands.JOKER_POINTS - deductions.points_played(action)
         swaps &= ~BIT[CARD[action]]
     if kind == DRAW or (kind == DISCARD and not ends_round):
         return NO_WAY
     if ends_round:
         return laid - hands.points(hand)
-    ends = knowledge.ends_after(k.ends, action)
+    ends = deductions.ends_after(k.ends, action)
     rest = ways_out.best_gain(
         Turn(hand, ends, swaps, turn.drew_queen, turn.is_last, turn.twin_melds), stack
     )
@@ -133,9 +133,9 @@ def _ways_out(
     moves: np.ndarray,
 ) -> None:
     for seat in range(o.players):
-        held = knowledge.expected_hand_points(o, k, seat) if seat else -best
+        held = deductions.expected_hand_points(o, k, seat) if seat else -best
         totals[seat] = read_wide(o.totals[seat]) + read_wide(o.table_points[seat]) - held
-    odds = knowledge.log_odds(totals, read_wide(o.target), knowledge.rounds_left(o)) / 3
+    odds = deductions.log_odds(totals, read_wide(o.target), deductions.rounds_left(o)) / 3
     p.way_out, p.way_out_odds, p.way_out_gain = 1, odds, odds - p.odds
     p.way_out_margin = p.margin_now + (hands.points(k.hand) + best) / 200
     p.way_out_loses = odds < 0 and _ends_match(o, totals)
@@ -151,7 +151,7 @@ def _ways_out(
 
 @kernel
 def _ends_match(o: Struct, totals: np.ndarray) -> bool:
-    ends = knowledge.rounds_left(o) == 0
+    ends = deductions.rounds_left(o) == 0
     for total in totals:
         ends = ends or total >= read_wide(o.target)
     return ends
@@ -169,7 +169,7 @@ def _prospects(
     outs_points = _outs_points(k, rest)
     for move in range(len(actions)):
         m, action = moves[move], actions[move]
-        hand, ends = knowledge.hand_after(k, action), knowledge.ends_after(k.ends, action)
+        hand, ends = deductions.hand_after(k, action), deductions.ends_after(k.ends, action)
         then = hands.plan(hand, ends).rest
         size, m.finish_outs = hands.size(then), _finish_outs(k, hand, ends, then)
         m.finish_outs_change, m.rest_has_pair = m.finish_outs - p.finish_outs, _has_pair(then)

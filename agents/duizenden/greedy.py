@@ -18,8 +18,8 @@ from kaartspel.envs.duizenden.actions import (
     TRIOS_WITH,
 )
 from kaartspel.envs.duizenden.state import JOKER, POINTS
-from kaartspel.envs.engine.vectors import read_set
 from kaartspel.envs.jit import entry, kernel
+from kaartspel.envs.vectors import read_set
 
 # Moves by their kind and their number of jokers, with the most wanted first.
 _ORDER = [(TAKE, 0), (SWAP, 0), (MELD, 0), (ADD, 0), (MELD, 1), (MELD, 2), (ADD, 1), (MELD, 3)]

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kaartspel.envs.bits import count
 from kaartspel.envs.duizenden.state import JOKER, POINTS, QUEEN_OF_SPADES, RANKS
-from kaartspel.envs.engine.bits import count
-from kaartspel.envs.engine.vectors import flagged
 from kaartspel.envs.jit import as_int, inlined, kernel
+from kaartspel.envs.vectors import flagged
 
 _SUITS = 0x0001_0001_0001_0001
 ALL = 0x3FFF * _SUITS

@@ -8,16 +8,9 @@ import numpy as np
 from kaartspel.agents.duizenden import hands
 from kaartspel.agents.duizenden.chances import win_chances
 from kaartspel.agents.duizenden.features import LOG
-from kaartspel.agents.duizenden.hands import (
-    HIGH_ACES,
-    LOW_ACES,
-    QUEEN,
-    Ends,
-    Hand,
-    copies,
-    widen,
-)
-from kaartspel.agents.features.named import Oracle, named_floats
+from kaartspel.agents.duizenden.hands import HIGH_ACES, LOW_ACES, QUEEN, Ends, Hand, copies, widen
+from kaartspel.agents.game_knowledge import Oracle
+from kaartspel.agents.named_features import named_floats
 from kaartspel.envs.duizenden.actions import HIGH, LOW, SET
 from kaartspel.envs.duizenden.state import DRAWING, ENDINGS
 from kaartspel.envs.jit import Struct, as_int, entry, kernel

@@ -5,15 +5,15 @@ import numpy as np
 from kaartspel.agents.duizenden import belief, hands, ways_out
 from kaartspel.agents.duizenden.oracle import ends_of
 from kaartspel.agents.duizenden.ways_out import BUDGET, NO_WAY, STACK, Turn
-from kaartspel.agents.search.rollouts import Playouts, Search
+from kaartspel.agents.game_knowledge import Playouts, Search
 from kaartspel.envs.batch import Batch
 from kaartspel.envs.duizenden.actions import ACTIONS, DISCARD, DRAW, JOKERS, KIND, TAKE
 from kaartspel.envs.duizenden.legality import deck_is_spent, is_first_turn, list_actions
 from kaartspel.envs.duizenden.rules import play
 from kaartspel.envs.duizenden.state import CLAIMING, MOST_CARDS, POINTS, QUEEN_OF_SPADES
+from kaartspel.envs.engine.worlds import copied
 from kaartspel.envs.jit import Struct, as_int, entry, kernel
 from kaartspel.envs.loops import NOBODY
-from kaartspel.envs.seats.worlds import copied
 
 # The search may take this many steps for all first moves together, and this many for each one.
 # Only hands of some 30 cards need more.

@@ -12,8 +12,8 @@ import numpy as np
 
 from kaartspel.agents.duizenden import hands
 from kaartspel.agents.duizenden.hands import BIT, HIGH_ACES, JOKER_POINTS, QUEEN, Ends, Hand, copies
+from kaartspel.envs.bits import count, lowest
 from kaartspel.envs.duizenden.state import JOKER, MOST_CARDS, RANKS
-from kaartspel.envs.engine.bits import count, lowest
 from kaartspel.envs.jit import as_int, kernel
 
 NO_WAY = -10_000

@@ -3,11 +3,11 @@
 import numpy as np
 
 from kaartspel.agents.eenendertigen.hands import Trio, best_with, worth
+from kaartspel.envs.bits import count, has, lowest
 from kaartspel.envs.eenendertigen.state import CARDS, LAST_LAP, THIRTY_ONE
-from kaartspel.envs.engine.bits import count, has, lowest
-from kaartspel.envs.engine.vectors import read_set
 from kaartspel.envs.jit import Struct, inlined, kernel
 from kaartspel.envs.seeds import mix
+from kaartspel.envs.vectors import read_set
 
 GUESSES = 32  # Hands kept for each opponent, all equally likely.
 CANDIDATES = 330  # Enough for every pair of unseen cards.

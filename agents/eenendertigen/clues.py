@@ -10,10 +10,10 @@ import numpy as np
 
 from kaartspel.agents.eenendertigen.belief import best_of
 from kaartspel.agents.eenendertigen.hands import Trio, best_with, shape, worth
+from kaartspel.envs.bits import count, has, lowest
 from kaartspel.envs.eenendertigen.state import CARDS, POINTS, RANKS, THIRTY_ONE
-from kaartspel.envs.engine.bits import count, has, lowest
-from kaartspel.envs.engine.vectors import flagged, read_set
 from kaartspel.envs.jit import Struct, as_int, inlined, kernel
+from kaartspel.envs.vectors import flagged, read_set
 
 # How many values each small fact has.
 _LAPS = 4  # The laps played: 0, 1, 2, or more.

@@ -20,6 +20,7 @@ from kaartspel.agents.eenendertigen.open_hands import (
     flipped,
     outcome_at,
 )
+from kaartspel.envs.bits import count, has
 from kaartspel.envs.eenendertigen.state import (
     ACTIONS,
     FIRST_SWAP,
@@ -28,9 +29,8 @@ from kaartspel.envs.eenendertigen.state import (
     SWAPPING,
     THIRTY_ONE,
 )
-from kaartspel.envs.engine.bits import count, has
-from kaartspel.envs.engine.vectors import above, read_set
 from kaartspel.envs.jit import Struct, as_int, entry, kernel
+from kaartspel.envs.vectors import above, read_set
 
 POSITION = {
     "known": "Your cards that everyone has seen.",

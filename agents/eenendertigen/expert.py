@@ -14,8 +14,8 @@ from kaartspel.agents.eenendertigen.hands import (
     read_slots,
     worth,
 )
+from kaartspel.envs.bits import count, lowest
 from kaartspel.envs.eenendertigen.state import BLIND, LAST_LAP, PASS, SWAP_ALL, THIRTY_ONE
-from kaartspel.envs.engine.bits import count, lowest
 from kaartspel.envs.jit import Struct, entry, kernel
 
 

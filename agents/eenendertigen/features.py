@@ -18,7 +18,8 @@ from kaartspel.agents.eenendertigen.hands import (
     shape,
     worth,
 )
-from kaartspel.agents.features.named import Features, named_floats
+from kaartspel.agents.named_features import Features, named_floats
+from kaartspel.envs.bits import count, has
 from kaartspel.envs.eenendertigen.spec import EENENDERTIGEN
 from kaartspel.envs.eenendertigen.state import (
     ACE,
@@ -32,9 +33,8 @@ from kaartspel.envs.eenendertigen.state import (
     SWAP_ALL,
     THIRTY_ONE,
 )
-from kaartspel.envs.engine.bits import count, has
-from kaartspel.envs.engine.vectors import read_set
 from kaartspel.envs.jit import Struct, as_int, entry, kernel
+from kaartspel.envs.vectors import read_set
 
 POSITION = named_floats(
     {

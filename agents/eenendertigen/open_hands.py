@@ -15,8 +15,8 @@ import numpy as np
 from kaartspel.agents.eenendertigen.belief import GUESSES
 from kaartspel.agents.eenendertigen.hands import Trio, worth
 from kaartspel.envs.eenendertigen.state import ACTIONS, FIRST_SWAP, SWAP_ALL, THIRTY_ONE
-from kaartspel.envs.engine.vectors import above
 from kaartspel.envs.jit import Struct, as_int, inlined, kernel
+from kaartspel.envs.vectors import above
 
 _HANDS = [frozenset(it) for it in itertools.combinations(range(9), 3)]
 _CHOICES = [frozenset(it) for it in itertools.combinations(range(6), 3)]

@@ -4,7 +4,8 @@ import numpy as np
 
 from kaartspel.agents.eenendertigen.chances import win_chances
 from kaartspel.agents.eenendertigen.hands import Trio, after, best_from, worth
-from kaartspel.agents.features.named import Oracle, named_floats
+from kaartspel.agents.game_knowledge import Oracle
+from kaartspel.agents.named_features import named_floats
 from kaartspel.envs.eenendertigen.state import (
     ACTIONS,
     BLIND,

@@ -6,9 +6,9 @@ from kaartspel.agents.eenendertigen import belief, clues
 from kaartspel.agents.eenendertigen.belief import SCRATCH
 from kaartspel.agents.eenendertigen.clues import CLUES, OF_CARD, OF_HAND, OF_ROUND, Story
 from kaartspel.agents.eenendertigen.hands import Trio, worth
-from kaartspel.agents.features.named import Reader
+from kaartspel.agents.named_features import Reader
+from kaartspel.envs.bits import count
 from kaartspel.envs.eenendertigen.state import CARDS, SWAPPING, THIRTY_ONE
-from kaartspel.envs.engine.bits import count
 from kaartspel.envs.jit import Struct, as_int, entry, inlined, kernel
 
 WIDTH = 32  # The units of the reader's hidden layer.

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from kaartspel.agents.eenendertigen import belief, stakes
-from kaartspel.agents.search.rollouts import Playouts, Search
+from kaartspel.agents.game_knowledge import Playouts, Search
 from kaartspel.envs.eenendertigen.state import VERBIED
 from kaartspel.envs.engine.game import Game
-from kaartspel.envs.engine.vectors import read_set
 from kaartspel.envs.jit import as_int, entry
+from kaartspel.envs.vectors import read_set
 
 
 def facts(playouts: Playouts) -> dict[str, np.ndarray]:

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kaartspel.agents.features.named import DecisionInputs
+from kaartspel.agents.decisions import DecisionInputs
 from kaartspel.agents.features.numbers import Numbers, seats_of
 from kaartspel.agents.features.recipes import CardRecipe, parts_named
 from kaartspel.agents.games import knowledge_of
 from kaartspel.envs.batch import Batch
-from kaartspel.envs.engine.bits import count, lowest
+from kaartspel.envs.bits import count, lowest
 from kaartspel.envs.engine.registry import game_spec
 from kaartspel.envs.jit import as_int, entry, kernel
 

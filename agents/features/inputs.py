@@ -7,12 +7,13 @@ from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
+from kaartspel.agents.blueprint import Blueprint
+from kaartspel.agents.decisions import DecisionInputs
 from kaartspel.agents.features.cards import CardInputs
-from kaartspel.agents.features.named import NO_WEIGHTS, DecisionInputs, Features
 from kaartspel.agents.features.own import OwnInputs
 from kaartspel.agents.features.recipes import Recipe
 from kaartspel.agents.games import knowledge_of
-from kaartspel.agents.networks.blueprint import Blueprint
+from kaartspel.agents.named_features import NO_WEIGHTS, Features
 from kaartspel.common.errors import KaartspelError, quoted
 from kaartspel.envs.batch import Batch
 from kaartspel.envs.engine.registry import game_spec
@@ -78,13 +79,8 @@ class Inputs:
             self._features = _GameFeatures(game, features.needs_more(*chosen))
             self.reader = features.reader if self._features.is_slow else None
         self.cards = CardInputs(game, recipe.cards) if self.blueprint.cards else None
-        is_own = any(
-            (
-                blueprint.extra_position_features,
-                blueprint.extra_move_features,
-                blueprint.observation,
-            )
-        )
+        functions = blueprint.extra_position_features, blueprint.extra_move_features
+        is_own = any(functions) or blueprint.observation
         self._own = OwnInputs(game, blueprint, recipe.observation) if is_own else None
         self.recipe = Recipe(
             cards=self.cards.recipe if self.cards else None,

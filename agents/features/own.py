@@ -5,10 +5,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from kaartspel.agents.blueprint import Blueprint
+from kaartspel.agents.decisions import DecisionInputs, move_rows
 from kaartspel.agents.factories import import_factory, users_code
-from kaartspel.agents.features.named import DecisionInputs, move_rows
 from kaartspel.agents.features.recipes import parts_named
-from kaartspel.agents.networks.blueprint import Blueprint
 from kaartspel.common.errors import KaartspelError
 from kaartspel.envs.batch import Batch
 from kaartspel.envs.engine.registry import game_spec

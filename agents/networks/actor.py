@@ -8,12 +8,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from kaartspel.agents.blueprint import CHANCE_LAYERS, Blueprint
+from kaartspel.agents.decisions import DecisionInputs, move_rows
 from kaartspel.agents.factories import import_factory, users_code
 from kaartspel.agents.features.inputs import Inputs
-from kaartspel.agents.features.named import DecisionInputs, move_rows
 from kaartspel.agents.features.recipes import Recipe
 from kaartspel.agents.networks import checkpoint
-from kaartspel.agents.networks.blueprint import CHANCE_LAYERS, Blueprint
 from kaartspel.agents.networks.checkpoint import Checkpoint
 from kaartspel.agents.networks.compiled import CompiledNetwork
 from kaartspel.agents.networks.layers import MoveScorer, one_thread, perceptron, seeded, settled
@@ -116,10 +116,6 @@ def _scorer(inputs: Inputs) -> nn.Module:
     if getattr(logits, "shape", None) != (3,):
         raise KaartspelError(f"the network {blueprint.factory} must return one logit for each move")
     return scorer
-
-
-def load_actor(path: Path, game: str | None = None) -> Actor:
-    return stored_actor(checkpoint.read(path, checkpoint.AGENT, game))
 
 
 def checkpoint_of(actor: Actor, **notes: Any) -> Checkpoint:

@@ -13,10 +13,10 @@ import safetensors.numpy
 from pydantic import BaseModel
 from safetensors import SafetensorError, safe_open
 
+from kaartspel.agents.blueprint import Blueprint
 from kaartspel.agents.factories import named_by
 from kaartspel.agents.features.inputs import Inputs
 from kaartspel.agents.features.recipes import Recipe, before_format_4
-from kaartspel.agents.networks.blueprint import Blueprint
 from kaartspel.common.errors import KaartspelError, quoted, validated
 from kaartspel.common.files import write_atomically
 from kaartspel.envs.engine.registry import game_spec
@@ -92,6 +92,21 @@ class Checkpoint:
 
     def damaged(self, how: str) -> KaartspelError:
         return KaartspelError(f"{self.name} is damaged: {how}")
+
+
+@contextlib.contextmanager
+def fitting(path: Path) -> Iterator[None]:
+    """Blame the file at `path` if what it holds does not fit."""
+    try:
+        yield
+    except KaartspelError:
+        raise
+    except (LookupError, TypeError, ValueError, RuntimeError) as error:
+        reason = f"it has no {error}" if isinstance(error, KeyError) else error
+        reason = "its weights do not fit" if isinstance(error, RuntimeError) else reason
+        raise KaartspelError(
+            f"{path} is damaged, or belongs to a run with other settings: {reason}"
+        ) from None
 
 
 def _within(part: str, named: dict[str, Any]) -> dict[str, Any]:

@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
+from kaartspel.agents.blueprint import CHANCE_LAYERS
+from kaartspel.agents.decisions import DecisionInputs
 from kaartspel.agents.features.inputs import Inputs
-from kaartspel.agents.features.named import DecisionInputs
-from kaartspel.agents.networks.blueprint import CHANCE_LAYERS
 from kaartspel.agents.networks.perceptron import NO_SUMMARIES, Layer, Perceptron, Places, Summaries
 from kaartspel.common.errors import KaartspelError
 

@@ -5,8 +5,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from kaartspel.agents.decisions import DecisionInputs, moves_of
 from kaartspel.agents.features.inputs import Inputs
-from kaartspel.agents.features.named import DecisionInputs, moves_of
 from kaartspel.agents.picking import pick_best, pick_sampled
 from kaartspel.common.errors import IllegalMove, KaartspelError
 from kaartspel.envs.engine.game import Game

@@ -6,14 +6,9 @@ from operator import attrgetter
 
 import numpy as np
 
+from kaartspel.agents.game_knowledge import Playouts, all_different
 from kaartspel.agents.games import knowledge_of
-from kaartspel.agents.search.rollouts import (
-    Critic,
-    Playouts,
-    RestOfRound,
-    all_different,
-    systematic,
-)
+from kaartspel.agents.search.rollouts import Critic, RestOfRound, systematic
 from kaartspel.envs.batch import Batch
 from kaartspel.envs.seats.players import Player
 

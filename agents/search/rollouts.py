@@ -1,14 +1,12 @@
 """Playing worlds out to the end of their round."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
+from kaartspel.agents.game_knowledge import Playouts, Search
 from kaartspel.common.errors import KaartspelError
 from kaartspel.envs.batch import Batch
-from kaartspel.envs.engine.game import Game
 from kaartspel.envs.loops import NO_ACTION
 from kaartspel.envs.seats.players import Player
 
@@ -16,59 +14,6 @@ from kaartspel.envs.seats.players import Player
 # seat's chance in three of its turns, from this turn of the playout on.
 FIRST_JUDGED, JUDGED = 4, 3
 Critic = Callable[[Batch, np.ndarray], np.ndarray]  # For some rows; NaN where it cannot say.
-
-
-class Playouts(NamedTuple):
-    """How each world's round went for the seat that looks ahead."""
-
-    chance: np.ndarray  # Of winning the match, after the round.
-    margin: np.ndarray  # The seat's lead over the others in this round, in points or lives.
-    own_points: np.ndarray
-    turns: np.ndarray  # How often the turn passed on before the round ended.
-    reply: np.ndarray  # The next player's first action, or -1.
-    call_turn: np.ndarray  # The `turns` when the game's `Search.call` was made, or -1.
-    is_own_call: np.ndarray
-    decisions: np.ndarray  # The work that it took.
-    # The mean of the critic's estimates less `chance`, which stands in for any that are missing.
-    correction: np.ndarray
-    judged: np.ndarray  # The share of those estimates that the round lasted long enough for.
-
-
-def all_different(states: np.ndarray) -> np.ndarray:
-    return np.arange(len(states))
-
-
-@dataclass(frozen=True)
-class Search:
-    """What a game may add to looking ahead."""
-
-    # Given a world and some legal actions, this finds whole turns that a policy may miss.
-    lines: Callable[[Batch, list[int]], list[list[int]]] = lambda world, actions: []
-    # What a verdict tells besides the chance, by name, with a value for each playout.
-    facts: Callable[[Playouts], dict[str, np.ndarray]] = lambda playouts: {}
-    call: int = NO_ACTION  # An action that the facts tell of, such as verbied.
-    # A slower and better estimate than the oracle's `win_chances`.
-    win_chances: Callable[..., None] | None = None
-    # Given the mover's observation and some worlds, how well each explains the others' earlier
-    # moves. It is for a position that was set up, as that has no moves to weigh its worlds by.
-    plausibility: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None
-    # With long rounds `plausibility` weighs all worlds, playouts get a critic, and `master` gains.
-    has_long_rounds: bool = False
-    # Gets the states, rows and actions of a step. It may reorder cards that nobody has seen, so
-    # that two playouts of one world keep the same luck.
-    align: Callable[[np.ndarray, np.ndarray, np.ndarray], None] = lambda states, rows, actions: None
-    # What the mover's hand is worth after a move, where that can decide between equal moves.
-    worth_after: Callable[[Game, str], float] = lambda game, move: 0
-    # States for which this is equal play out alike.
-    likeness: Callable[[np.ndarray], np.ndarray] = all_different
-    # Given the players who are still in, this is about the decisions played out in a second.
-    speed: Callable[[int], float] = lambda players: 170_000
-
-    # The rest is for `Lookahead`, which weighs this many worlds. With none, `exploit` only trains.
-    pool: int = 256
-    # Whether that pool holds nearly every hand that one opponent could have.
-    is_exhaustive: bool = False
-    stages: tuple[tuple[int, int], ...] = ((256, 1),)  # For `Race.challenge`.
 
 
 class RestOfRound:

@@ -13,9 +13,9 @@ from kaartspel.envs.adapters.tallies import book, clear, new_tallies
 from kaartspel.envs.encoders import Encoder, Encoding, row_of
 from kaartspel.envs.engine.drawing import draw
 from kaartspel.envs.engine.matches import Matches, integers
+from kaartspel.envs.engine.worlds import copied
 from kaartspel.envs.loops import NO_ACTION
 from kaartspel.envs.seats.agent import Agent
-from kaartspel.envs.seats.worlds import copied
 from kaartspel.envs.seeds import SEEDS
 from kaartspel.envs.spec import Whole
 

@@ -8,18 +8,3 @@ from kaartspel.envs.duizenden.rules import deal, next_round, play, start
 from kaartspel.envs.loops import same_action as same_move
 
 OBSERVATION = LAYOUT.dtype
-
-__all__ = [
-    "ACTIONS",
-    "KINDS",
-    "SLOTS",
-    "deal",
-    "involved",
-    "list_actions",
-    "next_round",
-    "observe",
-    "play",
-    "refusal",
-    "same_move",
-    "start",
-]

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from kaartspel.envs.bits import append, count, has, lowest
 from kaartspel.envs.duizenden.actions import (
     ADD,
     CARD,
@@ -25,7 +26,6 @@ from kaartspel.envs.duizenden.actions import (
     TRIO_CARDS,
 )
 from kaartspel.envs.duizenden.state import CLAIMING, DRAWING, JOKER, QUEEN_OF_SPADES, RANK, RANKS
-from kaartspel.envs.engine.bits import append, count, has, lowest
 from kaartspel.envs.jit import TRUE, Struct, as_int, inlined, kernel
 from kaartspel.envs.loops import ALLOWED
 

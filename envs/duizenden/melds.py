@@ -3,6 +3,7 @@
 A meld is a line of *slots*: the 14 ranks of a suit from ace to ace, or the 4 suits of a rank.
 """
 
+from kaartspel.envs.bits import count, has, lowest
 from kaartspel.envs.duizenden.actions import (
     CARD,
     END,
@@ -15,7 +16,6 @@ from kaartspel.envs.duizenden.actions import (
     TRIOS,
 )
 from kaartspel.envs.duizenden.state import JOKER, POINTS, RANKS
-from kaartspel.envs.engine.bits import count, has, lowest
 from kaartspel.envs.jit import Struct, as_int, kernel
 
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 from kaartspel.envs.duizenden.state import CARDS, JOKER, MOST_CARDS, SEATS
-from kaartspel.envs.engine.vectors import mark
 from kaartspel.envs.jit import Struct, as_int, inlined, kernel
 from kaartspel.envs.layout import Layout, Part, copy_plane, write_wide
 from kaartspel.envs.loops import place_of
+from kaartspel.envs.vectors import mark
 
 LAYOUT = Layout(
     Part("players", (), SEATS, "The table size."),
@@ -85,7 +85,7 @@ LAYOUT = Layout(
         "ends",
         (SEATS, JOKER),
         7,
-        "Where a card fits a seat's melds: 1 low + 2 high + 4 set.",
+        "The sum of 1 if a card fits below a seat's run, 2 above one, and 4 in a set.",
         holds="flags",
         by_seat=True,
     ),
@@ -101,7 +101,7 @@ LAYOUT = Layout(
         "passed_on",
         (SEATS, CARDS),
         3,
-        "In this round: 1 left it on the pile + 2 discarded it.",
+        "The sum of 1 if a seat left a card on the pile in this round, and 2 if it discarded it.",
         holds="flags",
         by_seat=True,
     ),

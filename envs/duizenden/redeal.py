@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kaartspel.envs.bits import lowest
 from kaartspel.envs.cards import NO_CARD
 from kaartspel.envs.duizenden.state import CARDS, CLAIMING, DRAWING, MOST_CARDS, SEATS
-from kaartspel.envs.engine.bits import lowest
 from kaartspel.envs.jit import Struct, as_int, entry, kernel
 from kaartspel.envs.loops import NOBODY
 from kaartspel.envs.seeds import below, mix, shuffle

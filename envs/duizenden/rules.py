@@ -1,5 +1,6 @@
 """How a Duizenden match goes: dealing, playing a legal move, and scoring."""
 
+from kaartspel.envs.bits import lowest
 from kaartspel.envs.cards import NO_CARD
 from kaartspel.envs.duizenden import melds
 from kaartspel.envs.duizenden.actions import (
@@ -30,7 +31,6 @@ from kaartspel.envs.duizenden.state import (
     SHOWN,
     WENT_OUT,
 )
-from kaartspel.envs.engine.bits import lowest
 from kaartspel.envs.jit import Struct, as_int, kernel
 from kaartspel.envs.loops import NOBODY
 from kaartspel.envs.seeds import mix, shuffle

@@ -4,8 +4,8 @@ import numpy as np
 
 from kaartspel.envs.cards import FACE_DOWN, Row
 from kaartspel.envs.duizenden.state import ENDINGS, PACK, PHASES, POINTS, RANKS
-from kaartspel.envs.engine.views import RoundResult, View
 from kaartspel.envs.jit import Struct
+from kaartspel.envs.views import RoundResult, View
 
 Melds = list[list[list[str]]]  # By seat, oldest first.
 

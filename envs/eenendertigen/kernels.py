@@ -8,18 +8,3 @@ from kaartspel.envs.eenendertigen.rules import deal, next_round, play, start
 from kaartspel.envs.eenendertigen.state import ACTIONS
 
 OBSERVATION = LAYOUT.dtype
-
-__all__ = [
-    "ACTIONS",
-    "KINDS",
-    "SLOTS",
-    "deal",
-    "involved",
-    "list_actions",
-    "next_round",
-    "observe",
-    "play",
-    "refusal",
-    "same_move",
-    "start",
-]

@@ -4,10 +4,10 @@ import numpy as np
 
 from kaartspel.envs.cards import NO_CARD
 from kaartspel.envs.eenendertigen.state import BLIND, CARDS, MOST_LIVES, SEATS, halves
-from kaartspel.envs.engine.vectors import mark
 from kaartspel.envs.jit import Struct, as_int, inlined, kernel
 from kaartspel.envs.layout import Layout, Part
 from kaartspel.envs.loops import place_of
+from kaartspel.envs.vectors import mark
 
 LAYOUT = Layout(
     Part("players", (), SEATS, "The table size, with those who are out."),
@@ -77,7 +77,7 @@ LAYOUT = Layout(
         "passed_on",
         (SEATS, CARDS),
         3,
-        "In this round: 1 left it in the pot + 2 gave it away.",
+        "The sum of 1 if a seat left a card in the pot in this round, and 2 if it gave it away.",
         holds="flags",
         by_seat=True,
     ),

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from kaartspel.envs.bits import count, has, lowest
 from kaartspel.envs.eenendertigen.observation import sees_hand
 from kaartspel.envs.eenendertigen.state import BLIND, CARDS, FIRST_SWAP, HALVES, THIRTY_ONE, as_set
-from kaartspel.envs.engine.bits import count, has, lowest
 from kaartspel.envs.jit import Struct, as_int, entry, kernel
 from kaartspel.envs.loops import NO_ACTION
 from kaartspel.envs.seeds import below, mix, shuffle

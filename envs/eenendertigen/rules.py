@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from kaartspel.envs.bits import count, has
 from kaartspel.envs.cards import NO_CARD
 from kaartspel.envs.eenendertigen.legality import must_call
 from kaartspel.envs.eenendertigen.state import (
@@ -26,7 +27,6 @@ from kaartspel.envs.eenendertigen.state import (
     as_set,
     halves,
 )
-from kaartspel.envs.engine.bits import count, has
 from kaartspel.envs.jit import FALSE, Struct, as_int, inlined, kernel
 from kaartspel.envs.loops import NOBODY
 from kaartspel.envs.seeds import mix, shuffle

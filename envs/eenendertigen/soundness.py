@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from kaartspel.envs.bits import count
 from kaartspel.envs.eenendertigen.state import BLIND, CARDS, FIRST_SWAP, SHOWN, as_set
-from kaartspel.envs.engine.bits import count
-from kaartspel.envs.engine.vectors import read_set
 from kaartspel.envs.jit import Struct, entry, kernel
+from kaartspel.envs.vectors import read_set
 
 
 @entry

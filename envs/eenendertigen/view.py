@@ -4,9 +4,9 @@ import numpy as np
 
 from kaartspel.envs.cards import FACE_DOWN, NO_CARD, Row
 from kaartspel.envs.eenendertigen.state import BLIND, CARDS, ENDINGS, HALVES, PACK, PHASES, SEATS
-from kaartspel.envs.engine.views import RoundResult, View, listed
 from kaartspel.envs.jit import Struct
 from kaartspel.envs.loops import NOBODY
+from kaartspel.envs.views import RoundResult, View, listed
 
 
 class EenendertigenView(View):

@@ -12,7 +12,7 @@ from PIL import Image, ImageDraw, ImageFont
 from kaartspel.common.errors import KaartspelError, unknown
 from kaartspel.envs.cards import FACE_DOWN, SUIT_SYMBOLS, Row
 from kaartspel.envs.engine.registry import game_spec
-from kaartspel.envs.engine.views import View
+from kaartspel.envs.views import View
 
 RENDER_MODES = ["ansi", "rgb_array"]
 _WIDTH, _LABELS, _ROW, _CARD = 960, 230, 64, (38, 54)

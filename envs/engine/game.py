@@ -9,13 +9,12 @@ import numpy as np
 from kaartspel.common.errors import IllegalMove, KaartspelError, quoted, validated
 from kaartspel.envs import loops
 from kaartspel.envs.cards import words
-from kaartspel.envs.engine import drawing, positions, single
+from kaartspel.envs.engine import drawing, positions, single, worlds
 from kaartspel.envs.engine.history import checked_length, moves_along, padded, seen_by
 from kaartspel.envs.engine.registry import GAMES, game_spec
-from kaartspel.envs.engine.views import RoundResult, View, listed
-from kaartspel.envs.seats import worlds
 from kaartspel.envs.seeds import SEEDS, checked_seed
 from kaartspel.envs.spec import GameSpec
+from kaartspel.envs.views import RoundResult, View, listed
 
 MAX_DECKS = 200
 Deck = str | Sequence[str]

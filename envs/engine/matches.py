@@ -16,8 +16,8 @@ from kaartspel.envs import loops
 from kaartspel.envs.engine.game import Game
 from kaartspel.envs.engine.history import NOT_KEPT, checked_length, padded, seen_by
 from kaartspel.envs.engine.registry import GAMES, game_spec
+from kaartspel.envs.engine.worlds import copied
 from kaartspel.envs.jit import Struct, entry, kernel
-from kaartspel.envs.seats.worlds import copied
 from kaartspel.envs.seeds import SEEDS
 from kaartspel.envs.spec import GameSpec, Settings
 

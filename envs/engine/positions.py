@@ -7,9 +7,8 @@ import numpy as np
 
 from kaartspel.common.errors import KaartspelError, validated
 from kaartspel.envs.clauses import BadPosition, Clauses, PositionForm, clause_text, setting_text
-from kaartspel.envs.engine import single
+from kaartspel.envs.engine import single, worlds
 from kaartspel.envs.jit import Struct
-from kaartspel.envs.seats import worlds
 from kaartspel.envs.spec import GameSpec, Settings
 
 TRIES = 1, 200, 20_000  # How many deals of the unknown cards are tried, until one fits.

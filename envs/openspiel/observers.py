@@ -12,9 +12,9 @@ from gymnasium import spaces
 from kaartspel.envs.cards import FACE_DOWN, Row
 from kaartspel.envs.encoders import Encoding, row_of
 from kaartspel.envs.engine.drawing import as_text, laid_out
-from kaartspel.envs.engine.views import View
 from kaartspel.envs.loops import NOBODY
 from kaartspel.envs.openspiel.dealing import DealtRound
+from kaartspel.envs.views import View
 
 # By size and seat: the last observation that was asked for, as an array and as floats.
 _LATEST: dict[tuple[int, int], tuple[np.ndarray, list[float]]] = {}

@@ -7,9 +7,9 @@ import numpy as np
 
 from kaartspel.envs.cards import FACE_DOWN
 from kaartspel.envs.engine.registry import CACHES, GAMES
+from kaartspel.envs.engine.worlds import Past, sample_worlds
 from kaartspel.envs.loops import NOBODY
 from kaartspel.envs.openspiel.dealing import DealtRound
-from kaartspel.envs.seats.worlds import Past, sample_worlds
 from kaartspel.envs.spec import Settings
 
 

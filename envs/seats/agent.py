@@ -8,10 +8,10 @@ from kaartspel.common.errors import IllegalMove, KaartspelError
 from kaartspel.envs.engine.game import Game
 from kaartspel.envs.engine.history import checked_history, history_for, history_length
 from kaartspel.envs.engine.registry import GAMES, game_spec
-from kaartspel.envs.engine.vectors import append_flagged, pick_flagged
 from kaartspel.envs.jit import as_int, entry
 from kaartspel.envs.seeds import checked_seed
 from kaartspel.envs.spec import GameSpec
+from kaartspel.envs.vectors import append_flagged, pick_flagged
 
 _NO_ACTION = "a mask has no legal action: the seat is not to move"
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from kaartspel.common.errors import KaartspelError
 from kaartspel.envs.engine.matches import Matches
+from kaartspel.envs.engine.worlds import Past, Worlds, starts_of
 from kaartspel.envs.loops import NO_ACTION, NO_MOVE
 from kaartspel.envs.seats.players import Player
-from kaartspel.envs.seats.worlds import Past, Worlds, starts_of
 
 # If an agent's share of random moves is below `HARDLY`, a world whose log-likelihood is `HOPELESS`
 # below the best is dropped. With more slips none is, as only a few would be left after ten moves.

@@ -6,9 +6,8 @@ from dataclasses import replace
 
 from typing_extensions import TypedDict
 
-from kaartspel.agents import Verdict
+from kaartspel.agents import Verdict, advice
 from kaartspel.agents.loading import shipped_agents
-from kaartspel.agents.search import advice
 from kaartspel.envs import Game
 from kaartspel.play.games import table_game
 from kaartspel.play.games.reasons import Reasons

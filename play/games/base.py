@@ -5,7 +5,7 @@ from typing import Any, ClassVar, NotRequired, TypedDict
 
 from kaartspel.envs import Game
 from kaartspel.envs.clauses import english_card
-from kaartspel.envs.engine.views import RoundResult
+from kaartspel.envs.views import RoundResult
 from kaartspel.play.games.reasons import Reasons
 from kaartspel.play.words import Note
 

@@ -7,7 +7,7 @@ from kaartspel.envs import Game, IllegalMove
 from kaartspel.envs.cards import move_words
 from kaartspel.envs.duizenden.state import PACK
 from kaartspel.envs.duizenden.view import DuizendenResult, DuizendenView
-from kaartspel.envs.engine.views import RoundResult
+from kaartspel.envs.views import RoundResult
 from kaartspel.play.games import laying
 from kaartspel.play.games.base import Entry, TableGame, Ways
 from kaartspel.play.games.duizenden_reasons import DuizendenReasons

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from kaartspel.agents import Verdict
+from kaartspel.agents.advice import beliefs
 from kaartspel.agents.eenendertigen.search import worth_after
-from kaartspel.agents.search.advice import beliefs
 from kaartspel.envs import Batch
 from kaartspel.envs.eenendertigen.state import HALVES, PACK
 from kaartspel.play.games.reasons import Reasons, more_often

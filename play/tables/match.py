@@ -6,7 +6,7 @@ from typing import NamedTuple, TypedDict
 from kaartspel.agents.loading import best_quick_agent
 from kaartspel.arena.records import Record
 from kaartspel.envs import Game, IllegalMove
-from kaartspel.envs.engine.views import View
+from kaartspel.envs.views import View
 from kaartspel.play.analysis.judging import can_judge
 from kaartspel.play.errors import OutOfDate, Refused
 from kaartspel.play.games import table_game

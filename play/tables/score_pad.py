@@ -3,7 +3,7 @@
 from typing import Any
 
 from kaartspel.envs import Game
-from kaartspel.envs.engine.views import RoundResult
+from kaartspel.envs.views import RoundResult
 
 
 class ScorePad:

@@ -2,7 +2,7 @@
 
 from typing import NotRequired, TypedDict
 
-from kaartspel.envs.engine.views import View
+from kaartspel.envs.views import View
 from kaartspel.play.errors import Refused
 from kaartspel.play.games.base import Entry
 from kaartspel.play.players.names import Occupant

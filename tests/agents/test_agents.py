@@ -9,8 +9,8 @@ from sb3_contrib.common.maskable.evaluation import evaluate_policy
 from stable_baselines3.common.monitor import Monitor
 
 from kaartspel.agents import load_agent
-from kaartspel.agents.features.named import as_records
 from kaartspel.agents.games import knowledge_of
+from kaartspel.agents.named_features import as_records
 from kaartspel.agents.picking import pick_sampled
 from kaartspel.arena import tournament
 from kaartspel.envs import Batch, IllegalMove, KaartspelError, new_game

@@ -9,8 +9,7 @@ from helpers import TINY, as_arguments, positions
 from reference.eenendertigen import PACK, worth
 from typer.testing import CliRunner
 
-from kaartspel.agents import Agent, Verdict, analyse, load_agent
-from kaartspel.agents.search import advice
+from kaartspel.agents import Agent, Verdict, advice, analyse, load_agent
 from kaartspel.agents.search.race import Race
 from kaartspel.arena import Record
 from kaartspel.cli.main import app

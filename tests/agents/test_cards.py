@@ -9,11 +9,11 @@ from helpers import DATA
 from sb3_contrib import MaskablePPO
 
 from kaartspel.agents import MoveCards, MoveFeatures, SB3Agent, load_agent
+from kaartspel.agents.blueprint import Blueprint
 from kaartspel.agents.features.inputs import Inputs, places_of
 from kaartspel.agents.games import KNOWLEDGE, knowledge_of
 from kaartspel.agents.move_network import MoveNetwork
 from kaartspel.agents.networks.actor import Actor, save_actor
-from kaartspel.agents.networks.blueprint import Blueprint
 from kaartspel.agents.sb3 import MovePolicy
 from kaartspel.arena import tournament
 from kaartspel.envs import GAMES, Batch, KaartspelError, Table, new_game

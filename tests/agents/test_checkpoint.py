@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 import safetensors.torch
 import torch
-from helpers import DATA
+from helpers import DATA, load_actor
 from safetensors import safe_open
 
 from kaartspel.agents import load_agent
-from kaartspel.agents.features.named import DecisionInputs
+from kaartspel.agents.blueprint import Blueprint
+from kaartspel.agents.decisions import DecisionInputs
 from kaartspel.agents.games import knowledge_of
-from kaartspel.agents.networks.actor import Actor, load_actor, save_actor
-from kaartspel.agents.networks.blueprint import Blueprint
+from kaartspel.agents.networks.actor import Actor, save_actor
 from kaartspel.agents.networks.layers import seeded
 from kaartspel.arena import read_records
 from kaartspel.envs import Batch, KaartspelError

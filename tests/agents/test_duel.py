@@ -11,7 +11,7 @@ from reference import eenendertigen as reference
 from kaartspel.agents import load_agent
 from kaartspel.agents.eenendertigen import belief
 from kaartspel.agents.eenendertigen.features import FEATURES
-from kaartspel.agents.features.named import as_records
+from kaartspel.agents.named_features import as_records
 from kaartspel.envs import Batch, new_game
 
 

@@ -3,9 +3,9 @@ from functools import partial
 import numpy as np
 import pytest
 
-from kaartspel.agents import load_agent
+from kaartspel.agents import advice, load_agent
 from kaartspel.agents.duizenden.search import align
-from kaartspel.agents.search import advice, master
+from kaartspel.agents.search import master
 from kaartspel.agents.search.beliefs import estimates, likely_worlds
 from kaartspel.agents.search.race import Race
 from kaartspel.envs import Batch, Game, KaartspelError, new_game

@@ -9,9 +9,9 @@ import pytest
 from helpers import positions
 from reference.eenendertigen import PACK, worth
 
-from kaartspel.agents.duizenden import hands, knowledge
-from kaartspel.agents.features.named import as_records
+from kaartspel.agents.duizenden import deductions, hands
 from kaartspel.agents.games import knowledge_of
+from kaartspel.agents.named_features import as_records
 from kaartspel.envs import new_game
 from kaartspel.envs.duizenden.actions import ADD, DISCARD, DRAW, KIND, MELD, TAKE
 
@@ -19,8 +19,8 @@ from kaartspel.envs.duizenden.actions import ADD, DISCARD, DRAW, KIND, MELD, TAK
 @numba.njit
 def foreseen(observations, action):
     o = observations[0]
-    k = knowledge.study(o)
-    hand, ends = knowledge.hand_after(k, action), knowledge.ends_after(k.ends, action)
+    k = deductions.study(o)
+    hand, ends = deductions.hand_after(k, action), deductions.ends_after(k.ends, action)
     takes = hands.takeable(k.hand, k.ends, o.hand_sizes[0]) & hands.BIT[o.pile[0] - 1] != 0
     return k.hand, k.ends, hand, ends, hands.is_last_pair(hand), takes
 

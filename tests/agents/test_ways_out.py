@@ -8,7 +8,7 @@ import pytest
 from kaartspel.agents import analyse, load_agent
 from kaartspel.agents.duizenden import search
 from kaartspel.agents.duizenden.features import FEATURES
-from kaartspel.agents.features.named import as_records
+from kaartspel.agents.named_features import as_records
 from kaartspel.envs import Batch, new_game
 from kaartspel.envs.duizenden.actions import DRAW, TAKE
 

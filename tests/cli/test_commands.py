@@ -14,6 +14,7 @@ from typer.testing import CliRunner
 from kaartspel.arena import tournament
 from kaartspel.cli.main import app
 from kaartspel.cli.options import lists, pairs
+from kaartspel.common import commands
 from kaartspel.envs import KaartspelError
 
 
@@ -172,3 +173,14 @@ def test_bad_input_gets_a_message_and_no_traceback(arguments, reason):
     assert result.returncode != 0
     assert reason in result.stderr
     assert "Traceback" not in result.stderr
+
+
+def test_printed_commands_work_without_an_activated_environment(monkeypatch):
+    ours = Path(sys.executable).with_name("kaartspel")
+    monkeypatch.setattr(sys, "argv", [str(ours)])
+    monkeypatch.setenv("PATH", "")
+    assert shlex.split(commands.command("tensorboard", "runs"))[0] == str(
+        ours.with_name("tensorboard")
+    )
+    monkeypatch.setenv("PATH", str(ours.parent))
+    assert commands.command("tensorboard", "runs") == "tensorboard runs"

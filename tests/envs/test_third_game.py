@@ -17,10 +17,10 @@ from sb3_contrib import MaskablePPO
 from typer.testing import CliRunner
 
 from kaartspel.agents import Agent, CardPlanes, MoveFeatures, SB3Agent, load_agent
+from kaartspel.agents.blueprint import Blueprint
 from kaartspel.agents.game_knowledge import Knowledge
 from kaartspel.agents.games import register_knowledge
 from kaartspel.agents.networks.actor import Actor, save_actor
-from kaartspel.agents.networks.blueprint import Blueprint
 from kaartspel.agents.portable import PortableAgent
 from kaartspel.arena import tournament
 from kaartspel.arena.entrants import Entrant

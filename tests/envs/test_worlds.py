@@ -77,7 +77,7 @@ def test_the_cards_that_took_the_pile_are_dealt_at_once_if_it_has_their_twins(mo
         game.play(f"discard {card}")
     for move in "take", "meld 5H 6H 7H", "discard 3D":
         game.play(move)
-    monkeypatch.setattr("kaartspel.envs.seats.worlds.MOST_TRIES", 2)
+    monkeypatch.setattr("kaartspel.envs.engine.worlds.MOST_TRIES", 2)
     assert all({"5H", "6H"} <= set(it) for it in hands_in(Batch.from_game(game, 0, 50, 0), 1))
 
 

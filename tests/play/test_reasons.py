@@ -8,7 +8,7 @@ from helpers import positions
 from hosting import four_left, played, rival_jokers, second_turn
 
 from kaartspel.agents import Verdict
-from kaartspel.agents.search.advice import beliefs
+from kaartspel.agents.advice import beliefs
 from kaartspel.envs import new_game
 from kaartspel.play.analysis import judging
 from kaartspel.play.games import table_game

@@ -145,3 +145,20 @@ def test_the_defaults_follow_what_a_game_has_brought(monkeypatch):
     two, four = (load_config({"game": "duizenden", "threads": it}) for it in (2, 4))
     assert two.evaluation.against == ["champion-2"]
     assert four.ppo.games == 2 * two.ppo.games == 256
+
+
+@pytest.mark.parametrize(
+    "reward, charges",
+    [
+        ({}, {"wasteful": 0.2}),
+        ({"charges": {"passes": 1}}, {"wasteful": 0.2, "passes": 1}),
+        ({"charges": {"wasteful": 0}}, {"wasteful": 0}),
+        # Release 0.3.0 stored `waste`, and took off both that and the charges.
+        ({"waste": 0.2, "charges": {}}, {"wasteful": 0.2}),
+        ({"waste": 0}, {"wasteful": 0}),
+        ({"waste": 0.5, "charges": {"wasteful": 1}}, {"wasteful": 1.5}),
+    ],
+)
+def test_waste_is_charged_until_a_config_says_otherwise(reward, charges):
+    config = load_config({"game": "eenendertigen", "reward": reward})
+    assert config.reward.charges == load_config(config).reward.charges == charges

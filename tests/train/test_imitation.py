@@ -5,11 +5,10 @@ import signal
 from pathlib import Path
 
 import pytest
-from helpers import DATA, TINY, as_arguments
+from helpers import DATA, TINY, as_arguments, load_actor
 from typer.testing import CliRunner
 
 from kaartspel.agents import load_agent
-from kaartspel.agents.networks.actor import load_actor
 from kaartspel.arena import read_decisions, tournament
 from kaartspel.cli.main import app
 from kaartspel.envs import KaartspelError

@@ -227,7 +227,7 @@ def test_sampling_favours_large_advantages_and_stays_unbiased():
 
 
 def test_every_seat_is_paid_its_own_result():
-    reward = {"chance": 0, "margin": 0, "win": 1, "waste": 0}
+    reward = {"chance": 0, "margin": 0, "win": 1, "charges": {"wasteful": 0}}
     rules = {"scoring": "highest", "players": [2, 4]}
     ppo = collected("eenendertigen", {"reward": reward, "rules": rules, "ppo.n_steps": 200})
     rollout = ppo.rollouts[0]
@@ -242,14 +242,14 @@ def test_every_seat_is_paid_its_own_result():
 
 
 def test_waste_is_charged_to_the_move_that_made_it():
-    ppo = collected("eenendertigen", {"reward.waste": 100})
+    ppo = collected("eenendertigen", {"reward.charges.wasteful": 100})
     wasteful = ppo.rollouts[0].made()[1]["wasteful"]
     assert wasteful.any()
     assert ppo.rollouts[0].rewards.of_moves == pytest.approx(-100 * wasteful)
 
 
 def test_any_feature_of_a_move_can_be_charged():
-    reward = {"waste": 0, "charges": {"passes": 2, "makes_31": 5}}
+    reward = {"charges": {"wasteful": 0, "passes": 2, "makes_31": 5}}
     ppo = collected("eenendertigen", {"reward": reward})
     made = ppo.rollouts[0].made()[1]
     assert {*ppo.rollouts[0].rewards.of_moves} == {0, -2, -5}

@@ -4,10 +4,9 @@ import sys
 import numpy as np
 import pytest
 import torch
-from helpers import TINY
+from helpers import TINY, load_actor
 
 from kaartspel.agents import load_agent, trust
-from kaartspel.agents.networks.actor import load_actor
 from kaartspel.envs import KaartspelError, game_spec, new_game
 from kaartspel.train import SelfPlayPPO, ppo_loss, read_curves, train
 
@@ -55,7 +54,7 @@ class Tied(torch.nn.Module):
     def forward(self, positions, moves, rows):
         return self.second(self.first(moves).relu()).sum(1)
 """
-NO_REWARD = {"reward.chance": 0, "reward.margin": 0, "reward.waste": 0}
+NO_REWARD = {"reward.chance": 0, "reward.margin": 0, "reward.charges.wasteful": 0}
 
 
 @pytest.fixture(autouse=True)

@@ -17,10 +17,9 @@ import numpy as np
 import psutil
 import pytest
 import torch
-from helpers import TINY, as_arguments
+from helpers import TINY, as_arguments, load_actor
 
 from kaartspel.agents import Agent
-from kaartspel.agents.networks.actor import load_actor
 from kaartspel.envs import KaartspelError
 from kaartspel.train import Paused, SelfPlayPPO, load_config, ppo_loss, processes, train
 from kaartspel.train.config_files import shipped

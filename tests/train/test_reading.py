@@ -7,7 +7,7 @@ from helpers import TINY
 from kaartspel.agents import load_agent
 from kaartspel.agents.eenendertigen.features import FEATURES
 from kaartspel.agents.eenendertigen.reader import DECOYS
-from kaartspel.agents.features.named import as_records
+from kaartspel.agents.named_features import as_records
 from kaartspel.agents.networks.actor import save_actor
 from kaartspel.agents.networks.reading import read
 from kaartspel.envs import Batch

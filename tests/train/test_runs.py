@@ -14,13 +14,12 @@ from unittest.mock import Mock
 import psutil
 import pytest
 import torch
-from helpers import COMMAND, TINY, as_arguments, run
+from helpers import COMMAND, TINY, as_arguments, load_actor, run
 from training import assert_same_runs
 from typer.testing import CliRunner
 
 from kaartspel.agents import load_agent
 from kaartspel.agents.loading import checkpoint_path
-from kaartspel.agents.networks.actor import load_actor
 from kaartspel.agents.portable import PortableAgent
 from kaartspel.arena.blocks import play_block
 from kaartspel.cli.main import app

@@ -102,7 +102,7 @@ def test_a_bare_learn_moves_the_schedules():
 @pytest.mark.slow
 def test_callbacks_hear_each_games_rewards_and_episodes():
     """A round is a whole match here, which pays 1 to its winner and a half for a tie."""
-    reward = {"chance": 0, "margin": 0, "win": 1, "waste": 0}
+    reward = {"chance": 0, "margin": 0, "win": 1, "charges": {"wasteful": 0}}
     overrides = AGAINST_RANDOM | {"reward": reward, "rules.scoring": "highest", "steps": 15_000}
     run = train(GAME, "run", overrides=overrides, callback=(callback := Listener()))
     rewards, dones, infos = map(np.array, zip(*callback.heard, strict=True))

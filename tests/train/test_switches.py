@@ -10,8 +10,8 @@ import torch
 from helpers import ROOT, TINY
 from torch import nn
 
+from kaartspel.agents.blueprint import Blueprint
 from kaartspel.agents.networks.actor import Actor
-from kaartspel.agents.networks.blueprint import Blueprint
 from kaartspel.agents.networks.layers import log_softmax
 from kaartspel.arena import tournament
 from kaartspel.envs import GAMES, KaartspelError

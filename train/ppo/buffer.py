@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kaartspel.agents.decisions import DecisionInputs, moves_of
 from kaartspel.agents.features.inputs import Inputs
-from kaartspel.agents.features.named import DecisionInputs, moves_of
+from kaartspel.train.config import MOVES_A_DECISION
 from kaartspel.train.ppo.hidden import Hidden, HiddenInputs
 
-MOVES_A_DECISION = 16  # There is room for this many at first, and the buffer grows if it must.
 FLOOR = 0.2  # Added to the size of each advantage, so that no decision's weight gets extreme.
 FEWEST_SAMPLED = 16  # Of fewer decisions than this, the policy learns from all.
 

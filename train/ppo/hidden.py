@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from kaartspel.agents.features.inputs import Inputs
-from kaartspel.agents.features.named import as_records, width
 from kaartspel.agents.games import knowledge_of
+from kaartspel.agents.named_features import as_records, width
 from kaartspel.envs.batch import Batch
 
 

@@ -11,8 +11,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from kaartspel.agents.decisions import move_rows
 from kaartspel.agents.features.inputs import READER
-from kaartspel.agents.features.named import move_rows
 from kaartspel.agents.networks.compiled import CompiledNetwork, NamedPerceptron
 from kaartspel.agents.networks.layers import check_gradient
 from kaartspel.agents.networks.reading import read, read_back

@@ -40,9 +40,8 @@ class Rewards(NamedTuple):
 def rewards_of(weights: Reward, rounds: Rounds, positions: np.ndarray, made: np.ndarray) -> Rewards:
     """`positions` and `made` have the features, by name, of each decision and of its move."""
     of_moves = np.zeros(len(made), np.float32)
-    waste = [("wasteful", weights.waste)] if "wasteful" in (made.dtype.names or ()) else []
-    for feature, charge in [*waste, *weights.charges.items()]:
-        of_moves -= charge * made[feature]
+    for feature, charge in weights.charges.items():
+        of_moves -= charge * made[feature] if feature in (made.dtype.names or ()) else 0
     of_rounds = weights.chance * rounds.chance_gains + weights.margin * rounds.margins
     of_rounds += weights.win * rounds.payoffs
     if weights.per_move and len(of_moves):

@@ -7,8 +7,8 @@ from time import perf_counter
 
 import numpy as np
 
-from kaartspel.agents.features.named import as_records
 from kaartspel.agents.games import knowledge_of
+from kaartspel.agents.named_features import as_records
 from kaartspel.agents.networks.actor import Actor
 from kaartspel.agents.networks.trained import Network, TrainedAgent
 from kaartspel.agents.picking import pick_sampled
@@ -51,12 +51,8 @@ class Rollout:
     def __init__(
         self, config: Config, number: int, policy: Policy, opponents: Sequence[PortableAgent]
     ) -> None:
-        self.config, self.number, self._hidden, inputs = (
-            config,
-            number,
-            policy.hidden,
-            policy.inputs,
-        )
+        self.config, self.number = config, number
+        self._hidden, inputs = policy.hidden, policy.inputs
         self.generator = np.random.default_rng([config.seed, 1 + number, 0])
         games = len(range(number, config.ppo.games, config.workers))
         self.buffer = RolloutBuffer(inputs, policy.hidden, games * config.ppo.n_steps)

@@ -10,6 +10,8 @@ from torch import Tensor
 
 from kaartspel.agents.networks.actor import Actor
 from kaartspel.agents.networks.checkpoint import Tensors
+from kaartspel.common.errors import KaartspelError
+from kaartspel.envs.seats.agent import checked_inputs
 from kaartspel.train.ppo.policy import Policy
 from kaartspel.train.ppo.rollout import Rollout
 
@@ -93,8 +95,10 @@ def restore_games(rollouts: Sequence[Rollout], stored: Mapping[str, Any]) -> Non
         fits = np.isin(rollout.controllers, range(2 + len(config.opponents.agents))).all()
         if not fits or batch.states["players"].max() > batch.settings.players:
             raise ValueError("it has other opponents or table sizes")
-        if not batch.observe()[1].any(axis=1).all():
-            raise ValueError("it has a game with no legal move")
+        try:
+            checked_inputs(batch.spec, *batch.observe())
+        except KaartspelError:
+            raise ValueError("it has a game that cannot be played on") from None
 
 
 def _flat(policy: Policy, named: Tensors) -> Tensor:

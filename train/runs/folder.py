@@ -12,6 +12,7 @@ import filelock
 from pydantic import BaseModel
 
 from kaartspel.agents.loading import BEST, SNAPSHOTS, as_name
+from kaartspel.arena.intervals import Estimate
 from kaartspel.common.commands import our_command
 from kaartspel.common.errors import KaartspelError
 from kaartspel.common.files import write_atomically
@@ -33,16 +34,10 @@ _PACKAGES = ("kaartspel", "torch", "numpy", "numba", "stable-baselines3", "sb3-c
 _LISTS = ("position_features", "move_features")
 
 
-class Rate(BaseModel):
-    value: float
-    low: float
-    high: float
-
-
-class Evaluated(BaseModel):
+class Measurement(BaseModel):
     steps: int
     seconds: float
-    win_rates: dict[str, Rate]
+    win_rates: dict[str, Estimate]
 
 
 class Summary(BaseModel):
@@ -51,8 +46,8 @@ class Summary(BaseModel):
     steps: int
     seconds: float
     finished: bool
-    final: dict[str, Rate]
-    evaluations: list[Evaluated]
+    final: dict[str, Estimate]
+    evaluations: list[Measurement]
 
 
 @contextlib.contextmanager

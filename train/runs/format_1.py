@@ -3,8 +3,6 @@
 Nothing here follows the games' code: it is how release 0.1.0 stored things, for good.
 """
 
-from collections import Counter
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,7 +13,6 @@ from kaartspel.agents.networks.checkpoint import Checkpoint, Tensors
 from kaartspel.train.ppo.state import CRITIC, MOMENTS, parts_of
 
 Field = tuple[str, str, tuple[int, ...], float, float]  # Name, type, shape, lowest and highest.
-Game = dict[str, Any]  # One state's fields, as Python's numbers and lists.
 
 
 def _shared(seats: int) -> list[Field]:
@@ -154,89 +151,10 @@ def _weight_names(policy: Tensors, actor: Actor) -> list[str]:
 
 
 def _fields(game: str, raw: np.ndarray) -> Tensors:
-    """Kernels trust a state, so raise `ValueError` for any that play could not have led to."""
+    """Kernels trust a state, so raise `ValueError` for a number that is out of bounds."""
     layout = np.dtype([field[:3] for field in FIELDS[game]], align=True)
     states = raw.view(layout).reshape(len(raw))
     for name, _, _, low, high in FIELDS[game]:
         if not ((low <= states[name]) & (states[name] <= high)).all():
             raise ValueError(name)
-    names = [field[0] for field in FIELDS[game]]
-    if not all(_IS_SOUND[game]({name: it[name].tolist() for name in names}) for it in states):
-        raise ValueError("its parts disagree")
-    return {name: torch.from_numpy(states[name].copy()) for name in names}
-
-
-def _members(cards: int) -> list[int]:
-    return [i for i in range(cards.bit_length()) if cards >> i & 1]
-
-
-def _held(copies: list[int]) -> list[int]:
-    return [card for card, count in enumerate(copies) for _ in range(count)]
-
-
-def _is_sound_duizenden(s: Game) -> bool:
-    players, hands = s["players"], [_held(it) for it in s["hand"]]
-    deck, pile = s["deck"][s["deck_top"] : s["deck_end"]], s["pile"][: s["pile_size"]]
-    cards = Counter([card for it in (*hands, _held(s["melded"]), deck, pile) for card in it])
-    return (
-        s["to_move"] < players <= 3 * s["packs"]
-        and s["rounds_played"] + 1 == s["round"] <= s["max_rounds"]
-        and s["reshuffled"] <= s["reshuffles"]
-        and s["deck_top"] <= s["deck_end"]
-        and (s["phase"] == 2 or bool(deck and pile))
-        and cards == Counter([*range(53), 52] * s["packs"])
-        and [bool(it) for it in hands] == [seat < players for seat in range(6)]
-        and s["hand_size"] == [len(it) for it in hands]
-        and [_members(it) for it in s["holds"]] == [sorted(set(it)) for it in hands]
-        and bool((np.array(s["known"]) <= s["hand"]).all())
-        and not any(s["is_out"])
-        and _melds_agree(s)
-    )
-
-
-def _melds_agree(s: Game) -> bool:
-    """Whether the melds are runs and sets, and are what the fields that sum them up say."""
-    melded, ends, stand_ins = [], [[0, 0, 0] for _ in range(6)], [0] * 6
-    for meld in range(s["melds"]):
-        owner, is_set, line = (s[f"meld_{it}"][meld] for it in ("owner", "is_set", "line"))
-        slots, jokers = _members(s["meld_slots"][meld]), _members(s["meld_jokers"][meld])
-        if len(slots) < 3 or owner >= s["players"] or not set(jokers) <= set(slots):
-            return False
-        if slots[-1] > 3 if is_set else line > 3 or slots[-1] - slots[0] >= len(slots):
-            return False
-        cards = (
-            [13 * i + line for i in range(4)] if is_set else [13 * line + i % 13 for i in range(14)]
-        )
-        melded += [52 if slot in jokers else cards[slot] for slot in slots]
-        for slot, card in enumerate(cards):
-            stand_ins[owner] |= (slot in jokers) << card
-            if slot not in slots and (is_set or slot in (slots[0] - 1, slots[-1] + 1)):
-                ends[owner][2 if is_set else slot > slots[0]] |= 1 << card
-    return (sorted(melded), ends, stand_ins) == (_held(s["melded"]), s["ends"], s["stand_ins"])
-
-
-def _is_sound_eenendertigen(s: Game) -> bool:
-    players, alive = s["players"], [seat for seat, lives in enumerate(s["lives"]) if lives]
-    dealt = [card for seat in alive for card in s["hand"][seat]] + s["pot"] + _members(s["aside"])
-    return (
-        len(alive) > 1
-        and alive[-1] < players
-        and s["is_out"] == [seat < players and seat not in alive for seat in range(8)]
-        and {s["to_move"], s["dealer"]} <= set(alive)
-        and (s["passer"] in alive if s["phase"] == 2 else s["passer"] == -1)
-        and (s["phase"] != 0 or s["to_move"] == s["dealer"])
-        and s["laps"] < s["max_laps"]
-        and sorted(s["deck"]) == list(range(32))
-        and sorted(dealt) == sorted(s["deck"][: s["deck_top"]])
-        and all(
-            set(_members(it)) <= set(hand) for it, hand in zip(s["known"], s["hand"], strict=True)
-        )
-        and all(max(s["hand"][seat]) == -1 for seat in range(players) if seat not in alive)
-        and all((given < 0) == (taken < 0) for given, taken in s["last_swap"])
-    )
-
-
-_IS_SOUND: dict[str, Callable[[Game], bool]] = {
-    "duizenden": _is_sound_duizenden,
-    "eenendertigen": _is_sound_eenendertigen,
-}
+    return {name: torch.from_numpy(states[name].copy()) for name in layout.names or ()}

@@ -1,8 +1,7 @@
 """Everything that a run needs to go on exactly where it stood, in one file and by name."""
 
-import contextlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,19 +11,14 @@ from pydantic import BaseModel
 
 from kaartspel.agents.networks import checkpoint
 from kaartspel.agents.networks.actor import Actor
-from kaartspel.agents.networks.checkpoint import Checkpoint, Tensors
+from kaartspel.agents.networks.checkpoint import Checkpoint, Tensors, fitting
 from kaartspel.agents.networks.layers import seeded
 from kaartspel.arena.intervals import Estimate
 from kaartspel.common.errors import KaartspelError, validated
 from kaartspel.train.config import Config
 from kaartspel.train.learners import Learner
 from kaartspel.train.runs import format_1
-
-
-class Measurement(BaseModel):
-    steps: int
-    seconds: float
-    win_rates: dict[str, Estimate]
+from kaartspel.train.runs.folder import Measurement
 
 
 class Logbook(BaseModel):
@@ -68,21 +62,6 @@ def restore(path: Path, actor: Actor, learner: Learner) -> Logbook:
         actor.load_state_dict(stored.tensors("agent/"))
         learner.load_state_dict(state)
     return logbook
-
-
-@contextlib.contextmanager
-def fitting(path: Path) -> Iterator[None]:
-    """Blame the file at `path` if what it holds does not fit."""
-    try:
-        yield
-    except KaartspelError:
-        raise
-    except (LookupError, TypeError, ValueError, RuntimeError) as error:
-        reason = f"it has no {error}" if isinstance(error, KeyError) else error
-        reason = "its weights do not fit" if isinstance(error, RuntimeError) else reason
-        raise KaartspelError(
-            f"{path} is damaged, or belongs to a run with other settings: {reason}"
-        ) from None
 
 
 def _state(stored: Checkpoint, actor: Actor) -> Mapping[str, Any]:

@@ -22,8 +22,8 @@ from kaartspel.train.machine import checked_device
 from kaartspel.train.runs import resume
 from kaartspel.train.runs.calibration import calibrate
 from kaartspel.train.runs.evaluation import DURING, FINAL, Evaluator
-from kaartspel.train.runs.folder import RunFolder
-from kaartspel.train.runs.resume import Logbook, Measurement
+from kaartspel.train.runs.folder import Measurement, RunFolder
+from kaartspel.train.runs.resume import Logbook
 
 SAVE_SECONDS = 20
 LOG_POINTS = 200  # Over the budget, but at least one every `LOG_ITERATIONS`.
@@ -51,12 +51,8 @@ class Supervisor:
         logger: Logger,
         on_status: Callable[[Status], None] | None,
     ) -> None:
-        self.actor, self.learner, self.evaluator, self.config = (
-            actor,
-            learner,
-            evaluator,
-            evaluator.config,
-        )
+        self.actor, self.learner = actor, learner
+        self.evaluator, self.config = evaluator, evaluator.config
         self.folder, self.book, self.logger, self.on_status = folder, book, logger, on_status
         self._evaluating = 0.0  # The seconds that this has taken in this sitting.
         self.unit = "steps" if self.config.steps else "seconds"

@@ -11,7 +11,7 @@ from kaartspel.agents.factories import trust
 from kaartspel.agents.loading import BEST, SNAPSHOTS
 from kaartspel.agents.networks import checkpoint
 from kaartspel.agents.networks.actor import stored_actor
-from kaartspel.agents.networks.checkpoint import TRAINING
+from kaartspel.agents.networks.checkpoint import TRAINING, fitting
 from kaartspel.common.errors import KaartspelError, quoted, validated
 from kaartspel.common.outputs import Kind, check_outputs
 from kaartspel.train.config import OUR_PPO, Config
@@ -19,7 +19,6 @@ from kaartspel.train.config_files import CONFIG, load_config
 from kaartspel.train.named import check_network, code_in
 from kaartspel.train.ppo import state
 from kaartspel.train.ppo.learner import PPO
-from kaartspel.train.runs.resume import fitting
 
 _OPTIONS = {"agents", "verbose", "tensorboard_log"}
 

@@ -29,9 +29,9 @@ class Blueprint(BaseModel):
     cards: bool = Field(
         False, description="Add the cards themselves, and what lies around a move's."
     )
-    extra_position_features: Code = Field("", description="Your own, as module:function.")
-    extra_move_features: Code = Field("", description="Your own, as module:function.")
-    observation: bool = Field(False, description="Add the scaled observation to the position's.")
+    extra_position_features: Code = Field("", description="Your inputs, as module:function.")
+    extra_move_features: Code = Field("", description="Your inputs, as module:function.")
+    observation: bool = Field(False, description="Add the whole observation, scaled.")
     factory: Code = Field("", description="Your own network in place of ours, as module:factory.")
     history: Whole = Field(
         0, ge=0, le=256, description="How many of the round's last moves your own network is given."

@@ -14,7 +14,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from kaartspel.envs.engine.bits import append, count, lowest
+from kaartspel.envs.bits import append, count, lowest
 from kaartspel.envs.jit import as_int, inlined
 
 _WORD, _LANES = ir.IntType(64), ir.VectorType(ir.IntType(8), 16)

@@ -1,11 +1,12 @@
-"""What networks see: named numbers for a position, and for each of its legal moves."""
+"""A game's hand-written features: named numbers for a position, and for each of its legal moves."""
 
-from collections.abc import Callable, Iterable, Sized
-from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol, Self
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from kaartspel.agents.decisions import DecisionInputs
 from kaartspel.envs.seats.agent import checked_inputs
 from kaartspel.envs.spec import GameSpec
 
@@ -25,34 +26,6 @@ def width(record: np.dtype) -> int:
 
 def as_records(table: np.ndarray, dtype: np.dtype) -> np.ndarray:
     return np.frombuffer(table, dtype).reshape(len(table))
-
-
-class DecisionInputs(NamedTuple):
-    """The inputs of positions and of their legal moves. Those of `i` begin at `starts[i]`."""
-
-    positions: np.ndarray  # A row of inputs for each position,
-    moves: np.ndarray  # and one for each move.
-    actions: np.ndarray  # Each move's action number.
-    starts: np.ndarray
-
-    @classmethod
-    def empty(cls, position: Sized, move: Sized, actions: np.ndarray, starts: np.ndarray) -> Self:
-        """With room for a column for each of the names in `position` and in `move`."""
-        positions = np.empty((len(starts) - 1, len(position)), np.float32)
-        return cls(positions, np.empty((len(actions), len(move)), np.float32), actions, starts)
-
-
-def move_rows(starts: np.ndarray) -> np.ndarray:
-    """For each move, the position that it belongs to."""
-    return np.repeat(np.arange(len(starts) - 1), starts[1:] - starts[:-1])
-
-
-def moves_of(positions: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Where the moves of some `positions` are, and the `starts` of those moves by themselves."""
-    firsts = starts[positions]
-    counts = starts[positions + 1] - firsts
-    own_starts = np.concatenate([[0], counts.cumsum()])
-    return np.arange(own_starts[-1]) + (firsts - own_starts[:-1]).repeat(counts), own_starts
 
 
 class SecondPass(Protocol):
@@ -84,10 +57,7 @@ NO_WEIGHTS = np.empty((0, 0), np.float32)
 
 @dataclass(frozen=True)
 class Features:
-    """One game's features. Checkpoints name them, so a name keeps its meaning for good.
-
-    Training charges for the move feature `wasteful`, from 0 to 1, if there is one.
-    """
+    """One game's features. Checkpoints name them, so a name keeps its meaning for good."""
 
     spec: GameSpec
     position: np.dtype
@@ -141,17 +111,3 @@ class Features:
         return more is not None and not (
             more.POSITION.keys().isdisjoint(position) and more.MOVE.keys().isdisjoint(move)
         )
-
-
-@dataclass(frozen=True)
-class Oracle:
-    """What training may see of a game and agents may not: it reads whole states."""
-
-    hidden: np.dtype = field(default_factory=named_floats)  # The critic's extra features,
-    reveal: Callable[..., None] = lambda states, rows, hidden: None  # which this fills in.
-    # (states, rows, out): each seat's chance of winning the match, judged by the score alone.
-    win_chances: Callable[..., None] | None = None
-    # Figures for card players, from positions, the moves made in them, the state after each round,
-    # and the share of the seats that made those moves.
-    habits: Callable[[np.ndarray, np.ndarray, np.ndarray, float], dict[str, float]] = lambda *_: {}
-    endings: tuple[str, ...] = ()  # What the numbers in a state's `ending` stand for.

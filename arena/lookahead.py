@@ -5,11 +5,11 @@ from typing import Any, Self
 
 import numpy as np
 
+from kaartspel.agents.game_knowledge import all_different
 from kaartspel.agents.games import knowledge_of
 from kaartspel.agents.loading import best_quick_agent, load_agent
 from kaartspel.agents.portable import PortableAgent
 from kaartspel.agents.search.race import Race
-from kaartspel.agents.search.rollouts import all_different
 from kaartspel.envs.batch import Batch
 from kaartspel.envs.engine.game import Game
 from kaartspel.envs.seats.agent import Agent

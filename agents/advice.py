@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kaartspel.agents.analysis import Verdict, analyse, compare, shipped
 from kaartspel.agents.games import knowledge_of
-from kaartspel.agents.search.analysis import Verdict, analyse, compare, shipped
 from kaartspel.agents.search.beliefs import likely_worlds
 from kaartspel.agents.search.master import Master
 from kaartspel.envs.batch import Batch
