@@ -3,6 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt
 # pip would write the bytecode on one core. A few files of libraries are for other Pythons, and fail.
 BYTECODE := $(BIN)/python -m compileall -qq -j 0 .venv/lib common envs agents arena train play cli || true
+MINUTES ?= 2
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
 .PHONY: install demo test check lint docs kernels browser benchmarks check-package
@@ -20,12 +21,9 @@ install: .venv/installed
 	$(BYTECODE)
 	touch $@
 
+# It ends with commands that show the curves and play the agent. To shorten it: make demo MINUTES=0.5
 demo: install
-	$(BIN)/kaartspel train duizenden --out $(DEMO)/duizenden
-	$(BIN)/kaartspel tournament duizenden $(DEMO)/duizenden champion --matches 2000 --workers 2
-	$(BIN)/kaartspel train eenendertigen --out $(DEMO)/eenendertigen
-	$(BIN)/kaartspel tournament eenendertigen $(DEMO)/eenendertigen champion --matches 10000
-	@echo "See them learn: $(BIN)/tensorboard --logdir $(DEMO)"
+	$(BIN)/kaartspel train duizenden --set minutes=$(MINUTES) --out $(DEMO)
 
 # The kernels are compiled beside the linters, or else each of pytest's processes would do it.
 test: .venv/installed-dev

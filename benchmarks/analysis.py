@@ -12,8 +12,8 @@ import numpy as np
 
 from common import heading
 from kaartspel.agents import load_agent
-from kaartspel.agents.search.advice import NOTABLE, advise, judge
-from kaartspel.agents.search.analysis import compare
+from kaartspel.agents.advice import NOTABLE, advise, judge
+from kaartspel.agents.analysis import compare
 from kaartspel.envs import Game, new_game
 
 FIRST_SEED, POSITIONS, TIMED = 20270101, 300, 8

@@ -1,6 +1,7 @@
 """The engines beside Pgx, OpenSpiel and RLCard: heads-up, random legal play, an observation and
 the legal moves made at every decision."""
 
+import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
@@ -43,9 +44,10 @@ def batched(name: str, size: int, threads: int = 1, lists: bool = False) -> Call
     return step
 
 
-def main() -> None:
-    for name, peer_name in PEERS.items():
+def main(*games: str) -> None:
+    for name in games or PEERS:
         heading(name)
+        peer_name = PEERS[name]
         peer = rate(open_spiel(peer_name))
         row(f"OpenSpiel {peer_name}", peer)
         if name == "duizenden":
@@ -70,4 +72,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -17,7 +17,7 @@ import numpy as np
 
 from common import first_champion, heading, true_world
 from kaartspel.agents import load_agent
-from kaartspel.agents.search.advice import advise
+from kaartspel.agents.advice import advise
 from kaartspel.agents.search.master import Master
 from kaartspel.agents.search.race import Race
 from kaartspel.envs import Game, new_game

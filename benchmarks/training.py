@@ -2,7 +2,7 @@
 
 The clock starts before a learner is set up, with everything compiled, and stands still while it is
 measured. That happens each time that its time has grown by a fifth. Each learner follows the
-schedules of its whole run.
+schedules of its whole run. Give a game, and then some seeds, to measure only those.
 """
 
 import statistics
@@ -81,17 +81,18 @@ def stock(game: str, seed: int, settings: dict, first: float = 1.0) -> float:
     return watch.result()
 
 
-def main(*games: str) -> None:
+def main(only: str = "", *given: str) -> None:
     torch.set_num_threads(1)
-    for game in games or GOALS:
+    seeds = [*map(int, given)] or SEEDS
+    for game in [only] if only else GOALS:
         heading(f"{game}: CPU seconds to {GOALS[game]:.0%}")
         SelfPlayPPO(game, {"threads": 1}).learn(1)
         stock_ppo(game, 0, **TUNED[game]).learn(1)
         first = 2 if game == "duizenden" else 0.3  # None is near its goal any sooner.
         times = {
-            "kaartspel train": [ours(game, seed, first) for seed in SEEDS],
-            "the stock recipe": [stock(game, seed, RECIPE, 3 * first) for seed in SEEDS],
-            "the same, tuned": [stock(game, seed, TUNED[game], first) for seed in SEEDS],
+            "kaartspel train": [ours(game, seed, first) for seed in seeds],
+            "the stock recipe": [stock(game, seed, RECIPE, 3 * first) for seed in seeds],
+            "the same, tuned": [stock(game, seed, TUNED[game], first) for seed in seeds],
         }
         own = statistics.median(times["kaartspel train"])
         for name, seconds in times.items():

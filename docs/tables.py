@@ -1,9 +1,9 @@
 """Writes the tables of the manual that follow from the code: `python docs/tables.py`."""
 
-import importlib
 import itertools
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -15,8 +15,6 @@ from kaartspel.agents.games import knowledge_of
 from kaartspel.cli.main import app
 from kaartspel.envs import game_spec, new_game
 from kaartspel.envs.eenendertigen.notation import CALLS
-from kaartspel.envs.engine.faults import KERNELS
-from kaartspel.envs.spec import SHIPPED
 from kaartspel.train.config import Config
 
 BLOCK = re.compile(r"(<!-- table: (\w+) ?(\w*) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -43,9 +41,9 @@ def settings(game: str) -> str:
 
 def actions(game: str) -> str:
     if game == "eenendertigen":
-        moves = [f"`{call}`" for call in CALLS]
-        moves += [f"swap hand slot {i} for pot slot {j}" for i in range(3) for j in range(3)]
-        return _table(("action", "move"), enumerate(moves))
+        rows = [(action, f"`{call}`") for action, call in enumerate(CALLS)]
+        swaps = f"{len(CALLS)} + 3 × i + j", "`swap` of hand slot i for pot slot j, each 0 to 2"
+        return _table(("action", "move"), [*rows, swaps])
     match, rows = new_game(game), []
     numbers = range(match.spec.actions)
     for _, group in itertools.groupby(numbers, key=lambda action: match.move(action).split()[0]):
@@ -78,26 +76,11 @@ def features(game: str) -> str:
     for title, record, fast in [
         ("Of a position", known.features.position, position),
         ("Of a move", known.features.move, move),
-        ("For the critic only", known.oracle.hidden, known.oracle.hidden.names),
     ]:
-        rows = [
-            (f"`{name}`" + " (slow)" * (name not in fast), meaning)
-            for name, meaning in record.metadata.items()
-        ]
-        sections.append(f"### {title}\n\n{_table(('feature', 'what it measures'), rows)}")
+        for kind, is_fast in ("feature", True), ("slow feature", False):
+            rows = [(f"`{k}`", it) for k, it in record.metadata.items() if (k in fast) == is_fast]
+            sections.append(f"### {title}\n\n" * is_fast + _table((kind, "what it measures"), rows))
     return "\n".join(sections)
-
-
-def steps(_: str) -> str:
-    def row(game: str) -> tuple[str, str]:
-        rules = importlib.import_module(f"kaartspel.envs.{game}.rules")
-        own = (
-            k for k, it in vars(rules).items() if getattr(it, "__module__", "") == rules.__name__
-        )
-        names = (f"`{it}`" for it in own if not it.startswith("_") and it not in KERNELS)
-        return f"`{game}.rules`", ", ".join(names)
-
-    return _table(("module", "steps"), map(row, SHIPPED))
 
 
 def config(_: str) -> str:
@@ -114,23 +97,27 @@ def config(_: str) -> str:
 
 
 def commands(_: str) -> str:
-    def row(it: Any) -> tuple[str, str, str]:
+    def row(it: Any) -> tuple[str, str]:
         is_option = it.param_type_name == "option"
         flags = " / ".join(it.opts + it.secondary_opts)
         name = f"{flags} {it.metavar or ''}".strip() if is_option else it.name.upper()
-        return f"`{name}`", f"`{it.default}`" if it.default else "", it.help or ""
+        return f"`{name}`", (it.help or "") + f" Default: `{it.default}`." * bool(it.default)
 
-    sections = []
-    for name, command in typer.main.get_command(app).commands.items():
-        text, _, example = command.help.partition("Example: ")
-        usage = f"## `{name}`\n\n{' '.join(text.split())}\n\n```sh\n{example.strip()}\n```\n"
-        arguments = _table(("argument", "default", "meaning"), map(row, command.params))
-        sections.append(f"{usage}\n{arguments}")
+    found = typer.main.get_command(app).commands
+    rows = {name: [*map(row, command.params)] for name, command in found.items()}
+    uses = Counter(it for own in rows.values() for it in own if it[0].startswith("`--"))
+    shared = [it for it, count in uses.items() if count > 2]
+    sections = [f"## Options of several commands\n\n{_table(('option', 'meaning'), shared)}"]
+    for name, command in found.items():
+        usage = f"## `{name}`\n\n{' '.join(command.help.partition('Example: ')[0].split())}\n"
+        own = _table(("argument", "meaning"), (it for it in rows[name] if it not in shared))
+        also = ", ".join(it[0].split()[0].rstrip("`") + "`" for it in rows[name] if it in shared)
+        sections.append(f"{usage}\n{own}" + f"\nIt also takes {also}.\n" * bool(also))
     return "\n".join(sections)
 
 
 def refreshed(text: str) -> str:
-    makers = settings, actions, observation, features, steps, config, commands
+    makers = settings, actions, observation, features, config, commands
     tables = {table.__name__: table for table in makers}
     return BLOCK.sub(lambda it: it[1] + tables[it[2]](it[3]) + it[4], text)
 
