@@ -110,10 +110,11 @@ def survivors(processes):
     return left
 
 
-def undocumented(written, heading):
-    """The keys, at any depth of a JSON value, that its section of the manual does not name."""
+def undocumented(written, file):
+    """The keys, at any depth of a JSON value, that the manual does not name for this `file`."""
     text = (ROOT / "docs" / "formats.md").read_text(encoding="utf-8")
-    section = text.split(f"## {heading}\n")[1].split("\n## ")[0]
+    shared, table = text.split("## Results as JSON\n")[1].split("\n|", 1)
+    section = shared + table.split(f"| {file} |")[1].split("\n")[0]
     keys = re.findall(r'"([^"]+)": ', json.dumps(written))
     return {it for it in keys if f"`{it}`" not in section}
 

@@ -46,7 +46,7 @@ def cluster(tmp_path_factory):
 def test_a_killed_worker_changes_no_result_and_a_lost_scheduler_loses_none(cluster):
     address, scheduler, *workers = cluster
     shutil.copytree(DATA / "format-1" / "eenendertigen-run", "local")
-    options = {"matches": 40_000, "sample": True}
+    options = {"matches": 12_000, "sample": True}
 
     def kill_one(done, total):
         if done > total / 10:

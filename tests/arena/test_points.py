@@ -53,7 +53,7 @@ def test_who_earns_more_ranks_above_who_wins_more_often():
     assert (results.ranking, results.as_dict()["ranked_by"]) == ([1, 0], "margin")
     assert results.leads[1][0].value == pytest.approx(1 / 3, abs=0.1)
     assert results.leads[0][1].value == -results.leads[1][0].value
-    assert undocumented(results.as_dict(), "Tournament results") == {*results.rules}
+    assert undocumented(results.as_dict(), "a tournament") == {*results.rules}
     assert "the margin ranks" in reports.remarks(results)[0]
     assert f'class="ahead">{reports.margin_text(results.leads[1][0])}' in as_html(results)
 

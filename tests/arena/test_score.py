@@ -31,7 +31,7 @@ def test_protocol_1_gives_the_figures_that_it_gave_in_release_0_3_0():
     # The champion's moves that tie may round apart differently on another CPU.
     assert [it.margin.value for it in marks] == pytest.approx(expected, abs=0.02)
     assert [it.margin.value for it in marks[::3]] == pytest.approx(expected[::3], abs=1e-4)
-    assert not undocumented(found.as_dict(), "Scores") - {*scores.YARDSTICKS}
+    assert not undocumented(found.as_dict(), "a score") - {*scores.YARDSTICKS}
 
 
 @pytest.mark.slow

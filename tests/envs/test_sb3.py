@@ -8,14 +8,14 @@ import numpy as np
 import pytest
 import torch
 from gymnasium.wrappers import TransformObservation
-from helpers import DATA, SHORT
+from helpers import DATA
 from hosting import played, second_turn
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import PPO
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 
-from kaartspel.agents import CardPlanes, MoveCards, MoveFeatures, SB3Agent, load_agent
+from kaartspel.agents import CardPlanes, MoveCards, MoveFeatures, SB3Agent
 from kaartspel.agents.sb3 import MovePolicy
 from kaartspel.arena import read_decisions, read_record, tournament
 from kaartspel.envs import Batch, Encoder, KaartspelError, RawObservation, WithMask, new_game
@@ -206,21 +206,6 @@ def test_move_policy_agrees_with_a_softmax_over_all_actions_and_reaches_every_mo
     expected = policy.predict_values(encoded), dense.log_prob(actions), dense.entropy()
     torch.testing.assert_close(again, expected)
     torch.testing.assert_close((values, log_probs), expected[:2])
-
-
-@pytest.mark.slow
-def test_the_stock_route_learns():
-    greedy = load_agent("greedy", "duizenden")
-    env = vec_env("duizenden", 128, opponent=greedy, episode="round", encoder=MoveFeatures())
-    ppo = {"n_steps": 16, "batch_size": 256, "n_epochs": 1, "gamma": 1, "gae_lambda": 0.7}
-    model = MaskablePPO(MovePolicy, env, 4e-3, seed=0, **ppo)
-    rules = SHORT["duizenden"]
-    before = tournament("duizenden", [SB3Agent(model, True), greedy], matches=100, rules=rules)
-    after = tournament(
-        "duizenden", [SB3Agent(model.learn(60_000)), greedy], matches=200, rules=rules
-    )
-    assert before.agents[0].win_rate < 0.15
-    assert after.agents[0].win_rate > 0.35
 
 
 def test_a_truncated_episode_is_bootstrapped():

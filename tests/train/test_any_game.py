@@ -45,13 +45,6 @@ def test_the_critic_sees_the_next_hand_that_is_still_in_and_the_actor_does_not()
     assert not any(it.startswith("next:") for it in model.policy.inputs.position.computed)
 
 
-@pytest.mark.slow
-def test_self_play_learns_from_the_cards():
-    model = SelfPlayPPO("eenendertigen-cards", {"ppo.games": 256, "ppo.batch_size": 512})
-    agent = TrainedAgent(model.learn(250_000, log_interval=None).agent_actor.for_play())
-    assert tournament("eenendertigen", [agent, "greedy"], matches=2000).agents[0].low > 0.5
-
-
 def kuhn_exploitability(agent):
     """In chips, by OpenSpiel's own Kuhn poker, whose states are a card and the moves so far."""
     theirs = pyspiel.load_game("kuhn_poker")

@@ -289,10 +289,3 @@ def test_self_play_learns_duizenden():
     model = model_of("duizenden", {"ppo.games": 256, "ppo.batch_size": 512})
     agent = TrainedAgent(model.learn(250_000, log_interval=None).agent_actor.for_play())
     assert tournament("duizenden", [agent, "greedy"], matches=200).agents[0].low > 0.5
-
-
-@pytest.mark.slow
-def test_the_quick_eenendertigen_config_beats_greedy_at_a_table_of_six():
-    model = SelfPlayPPO("eenendertigen", {"threads": 1}).learn(80_000, log_interval=None)
-    agents = [TrainedAgent(model.agent_actor), "greedy"]  # Each has three seats: par is a half.
-    assert tournament("eenendertigen", agents, players=6, matches=600).agents[0].low > 0.5

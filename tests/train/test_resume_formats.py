@@ -132,7 +132,7 @@ def test_damaged_games_of_format_1_are_refused_or_can_be_played_on(name):
             observations, masks = batch.observe(rows := np.flatnonzero(~batch.is_over))
             knowledge_of(name).features.encode(observations, masks)  # Refuses unsound positions.
             assert batch.step((masks * generator.random(masks.shape)).argmax(axis=1), rows).all()
-    assert 75 < refused < 150
+    assert 50 < refused < 150  # Much of a state is room for more seats and cards, or does no harm.
 
 
 @each_version

@@ -11,12 +11,14 @@ from torch import Tensor
 from kaartspel.agents.networks.actor import Actor
 from kaartspel.agents.networks.checkpoint import Tensors
 from kaartspel.common.errors import KaartspelError
+from kaartspel.envs.batch import Batch
 from kaartspel.envs.seats.agent import checked_inputs
 from kaartspel.train.ppo.policy import Policy
 from kaartspel.train.ppo.rollout import Rollout
 
 MOMENTS = ("exp_avg", "exp_avg_sq")
 CRITIC = "critic.0.weight"  # Its rows are stored with the names of the inputs that they read.
+TRIAL_MOVES = "trial_moves"  # For how many moves to try the games of a file without a checksum.
 
 
 def of_networks(policy: Policy, pool: list[Actor]) -> dict[str, Any]:
@@ -95,10 +97,19 @@ def restore_games(rollouts: Sequence[Rollout], stored: Mapping[str, Any]) -> Non
         fits = np.isin(rollout.controllers, range(2 + len(config.opponents.agents))).all()
         if not fits or batch.states["players"].max() > batch.settings.players:
             raise ValueError("it has other opponents or table sizes")
+        _try_out(batch.take(np.arange(len(batch))), stored.get(TRIAL_MOVES, 1))
+
+
+def _try_out(batch: Batch, moves: int) -> None:
+    """Kernels trust a state, so raise `ValueError` if random play meets one that is unsound."""
+    rows, generator = np.arange(len(batch)), np.random.default_rng(0)
+    for _ in range(moves):
         try:
-            checked_inputs(batch.spec, *batch.observe())
+            checked_inputs(batch.spec, *batch.observe(rows))
         except KaartspelError:
             raise ValueError("it has a game that cannot be played on") from None
+        batch.step(batch.random_actions(rows, generator.random(len(rows))), rows)
+        rows = rows[~batch.is_over[rows]]
 
 
 def _flat(policy: Policy, named: Tensors) -> Tensor:

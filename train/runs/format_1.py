@@ -10,7 +10,7 @@ import torch
 
 from kaartspel.agents.networks.actor import Actor
 from kaartspel.agents.networks.checkpoint import Checkpoint, Tensors
-from kaartspel.train.ppo.state import CRITIC, MOMENTS, parts_of
+from kaartspel.train.ppo.state import CRITIC, MOMENTS, TRIAL_MOVES, parts_of
 
 Field = tuple[str, str, tuple[int, ...], float, float]  # Name, type, shape, lowest and highest.
 
@@ -130,7 +130,7 @@ def migrated(stored: Checkpoint, actor: Actor) -> dict[str, Any]:
     except (KeyError, IndexError, TypeError, ValueError):
         raise stored.damaged("its games or its optimizer cannot be right") from None
     position, hidden = network.position_features, [f"hidden {it}" for it in HIDDEN[game].split()]
-    return {**new, "inputs": {CRITIC: position + hidden}}
+    return {**new, "inputs": {CRITIC: position + hidden}, TRIAL_MOVES: 300}
 
 
 def _weight_names(policy: Tensors, actor: Actor) -> list[str]:
