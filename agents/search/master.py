@@ -18,7 +18,7 @@ from kaartspel.envs.seats.players import Player, check_plays
 FAVOURITES, UNLIKELY = 5, 5e-5  # Only the best of its kind is tried if it is this unlikely.
 WEIGHING = 1.5  # The effort for weighing the worlds, as `analyse` counts it.
 # The draws of each stage, and how many lines go on after it. Close calls reach the last one.
-STAGES = (64, 4), (128, 3), (320, 2), (640, 2), (640, 1)
+STAGES = (64, 4), (160, 3), (384, 2), (768, 2), (768, 1)
 NOTABLE = 0.001  # A move has to gain this much winning chance, and a standard error besides.
 
 

@@ -99,14 +99,14 @@ class Race:
         """
         for draws, room in stages:
             self.run(draws)
-            if 0 in self.running:
-                cost, error = self.cost(0)
             self.drop(room, [0], notable)
             if len(self.running) == 1:
                 break
+            self.running += [] if 0 in self.running else [0]  # The winner is measured against it.
             # If they last equally long, the critic's errors favour no line, and can stay unknown.
             judged = [self.playouts(it).judged.mean() for it in self.running]
             self._stop_early = np.ptp(judged) < EVEN
+        cost, error = self.cost(0)
         return self.running[0] if cost > notable + doubt * error else 0
 
     def _correction(self, line: int, over: int, draws: int) -> np.ndarray:

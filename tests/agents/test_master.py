@@ -84,6 +84,16 @@ def test_a_critic_that_is_too_hopeful_does_not_count_against_ending_the_round(ch
     assert hopeful.gain(0, 1) == pytest.approx(raced(None).gain(0, 1))
 
 
+def test_a_twin_of_the_habit_that_leads_at_first_does_not_hide_a_better_move(champion, monkeypatch):
+    game, player = Game.from_position("duizenden", SCATTERED), Player(champion)
+    lines = [[game.action(f"discard {it}")] for it in ("2C", "5C", "9C")]
+    race = Race(Batch.from_game(game, 0, 99, 0), lines, player, [player], np.random.default_rng(0))
+    # The last line gains 0.1, but bad luck hides that in the first two draws.
+    scores = np.zeros(99), np.full(99, 1e-4), np.array([-0.1, *[0.1] * 98])
+    monkeypatch.setattr(race, "scores", lambda it: scores[it][: len(race.playouts(it).chance)])
+    assert race.challenge([(2, 3), (97, 1)], notable=0.001, doubt=1) == 2
+
+
 def test_playouts_stop_early_only_among_lines_that_last_equally_long(champion):
     def later_stage(position, *lines):
         """The most turns that a playout took after the first stage."""
