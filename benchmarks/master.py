@@ -24,7 +24,7 @@ from kaartspel.envs import Game, new_game
 from kaartspel.envs.seats.players import Player
 
 FIRST_SEED, ORDERS = 20270102, 256
-TABLES = [("duizenden", 2, 120, True), ("duizenden", 4, 200), ("eenendertigen", 2, 1000)]
+TABLES = [("duizenden", 2, 170), ("duizenden", 4, 110), ("eenendertigen", 2, 400)]
 
 
 class Trial:
