@@ -15,7 +15,8 @@ from kaartspel.envs.engine.game import Game
 from kaartspel.envs.seats.agent import Agent
 from kaartspel.envs.seats.players import Player, check_plays
 
-FAVOURITES, UNLIKELY = 5, 5e-5  # Only the best of its kind is tried if it is this unlikely.
+FAVOURITES = 5
+UNLIKELY = 5e-5  # A move that the champion gives less probability is no favourite.
 WEIGHING = 1.5  # The effort for weighing the worlds, as `analyse` counts it.
 # The draws of each stage, and how many lines go on after it. Close calls reach the last one.
 STAGES = (64, 4), (160, 3), (384, 2), (768, 2), (768, 1)

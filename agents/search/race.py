@@ -83,7 +83,10 @@ class Race:
         return self.gain(self.running[0], line)
 
     def drop(self, room: int, spared: Container[int], notable: float = 0) -> None:
-        """Keep the lines that may yet beat the best by `notable`: `room`, and any `spared`."""
+        """Drop the lines that can no longer beat the best by `notable`.
+
+        Of the rest, the first `room` go on, and so do those that are `spared`.
+        """
         best, *others = self.running
         costs = zip(others, map(self.cost, others), strict=True)
         close = [best, *(it for it, (cost, error) in costs if cost + notable <= HOPELESS * error)]
